@@ -1,0 +1,1 @@
+"""TensorFlow optimizations, each as a before and an after implementation."""

@@ -1,0 +1,1 @@
+"""Performance regression verdicts for asv suites, on noisy machines."""

@@ -1,0 +1,1 @@
+"""Taking samples: the scheduler, and the processes that it drives."""

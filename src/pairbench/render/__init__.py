@@ -1,0 +1,1 @@
+"""Drawing verdicts, never deciding them."""

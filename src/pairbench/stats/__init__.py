@@ -1,0 +1,1 @@
+"""Numbers in, records out: no files, processes or printing."""
