@@ -1,0 +1,1 @@
+"""The plain data that passes between the other parts, and the shape of what is stored."""

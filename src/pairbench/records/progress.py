@@ -1,0 +1,36 @@
+"""What long work tells its caller on the way."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    """How far the measuring has come."""
+
+    round: int
+    decided: int
+    total: int
+    elapsed: float
+    #: None until the first round shows what the suite costs.
+    budget: float | None
+
+
+class Progress(Protocol):
+    """Shows progress, on standard error."""
+
+    def message(self, text: str) -> None:
+        """Show one line that stays."""
+
+    def status(self, status: Status) -> None:
+        """Called after every case of every round, so it must be cheap and throttle itself."""
+
+
+class Silent:
+    """Shows nothing."""
+
+    def message(self, text: str) -> None:
+        pass
+
+    def status(self, status: Status) -> None:
+        pass
