@@ -1,0 +1,67 @@
+"""Running git."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from pairbench.errors import UserError
+
+#: Set inside git's hooks, where they would turn every command on the user's own repository.
+_LOCATORS = frozenset(
+    {
+        "GIT_DIR",
+        "GIT_COMMON_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_PREFIX",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    }
+)
+#: The mode of a submodule's entry in a tree.
+GITLINK = "160000"
+
+
+class GitError(UserError):
+    """git failed. The message holds what it said."""
+
+
+def callers_variables() -> dict[str, str]:
+    """This process's environment, less what ties git to one repository."""
+    return {name: value for name, value in os.environ.items() if name not in _LOCATORS}
+
+
+def git(
+    folder: Path, *arguments: str, stdin: str = "", variables: Mapping[str, str] | None = None
+) -> str:
+    """Run git in `folder`, without prompts or hooks, and return its output less the last newline."""
+    # Without optional locks, `git status` does not refresh the user's index.
+    quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+    options = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor="]
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *options, *arguments],
+            input=os.fsencode(stdin),
+            capture_output=True,
+            env={**callers_variables(), **quiet, **(variables or {})},
+        )
+    except FileNotFoundError as error:
+        raise UserError("git is not on PATH; install it, or use `-E existing`") from error
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip()
+        raise GitError(f"`git {' '.join(arguments)}` failed in {folder}: {said}")
+    return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def ask(folder: Path, *arguments: str, variables: Mapping[str, str] | None = None) -> str | None:
+    """Like `git`, for a question to which failure is the answer "there is none"."""
+    try:
+        return git(folder, *arguments, variables=variables)
+    except GitError:
+        return None
+
+
+def git_path(folder: Path, name: str) -> Path:
+    """Where the repository at `folder` keeps `name`, be it bare, a worktree or a submodule."""
+    return (folder / git(folder, "rev-parse", "--git-path", name)).resolve()
