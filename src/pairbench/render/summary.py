@@ -108,6 +108,18 @@ def figures(case: Case) -> Figures:
     return Figures(change, " to ".join(bounds), base, head)
 
 
+def change_title(cases: Iterable[Case]) -> str:
+    """The heading of the column that holds `Figures.change`."""
+    by_difference = any(case.ratio is None and case.difference is not None for case in cases)
+    return "change" if by_difference else "ratio"
+
+
+def reproductions(cases: Iterable[Case]) -> list[str]:
+    """The commands that measure the `worse` cases again."""
+    commands = (case.reproduce for case in cases if case.verdict == "worse")
+    return list(dict.fromkeys(filter(None, commands)))
+
+
 def own_share(case: Case) -> str | None:
     """Peak memory includes imports and setup, which can hide what the body did."""
     if case.own is None:

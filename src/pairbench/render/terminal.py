@@ -75,8 +75,7 @@ class _Printer:
         for error in run.errors:
             first, *rest = visible_lines(error) or [""]
             self._output(first, rest)
-        commands = [case.reproduce for case in listed if case.verdict == "worse" and case.reproduce]
-        self._section("To measure again:", list(dict.fromkeys(commands)), wrap=False)
+        self._section("To measure again:", summary.reproductions(listed), wrap=False)
         self._section("Where the time went:", summary.time_sinks(run))
         self._section(None, summary.run_notes(run))
         self._console.print()
@@ -133,9 +132,8 @@ class _Printer:
                 self._line(" " * margin + share, "dim")
 
     def _figure_lines(self, cases: list[Case]) -> list[list[Segment]]:
-        by_difference = any(case.ratio is None and case.difference is not None for case in cases)
         table = Table(box=None, pad_edge=False, header_style="bold")
-        for title in ("change" if by_difference else "ratio", "interval", "base", "head"):
+        for title in (summary.change_title(cases), "interval", "base", "head"):
             table.add_column(title, justify="right", no_wrap=True)
         for case in cases:
             change, interval, base, head = map(log_line, summary.figures(case))

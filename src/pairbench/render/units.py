@@ -34,11 +34,14 @@ def scale_for(unit: str, *values: float | None) -> Scale:
     return next((s for s in reversed(scales) if smallest >= 0.9995 * s.size), scales[0])
 
 
-def format_number(value: float) -> str:
-    """Three significant digits, or all those before the point: 0.0123, 1.20, 12, 12,345."""
+def format_number(value: float, counted: bool = False) -> str:
+    """Three significant digits, or all those before the point: 0.0123, 1.20, 12,345.
+
+    A whole number that was `counted` gets no decimals.
+    """
     if not math.isfinite(value) or (value and not 1e-4 <= abs(value) < 1e12):
         return f"{value:.3g}"
-    if value == round(value):
+    if not value or (counted and value == round(value)):
         return f"{round(value):,}"
     magnitude = math.floor(math.log10(abs(float(f"{value:.3g}"))))
     return f"{value:,.{max(0, 2 - magnitude)}f}"
@@ -49,7 +52,8 @@ def format_value(value: float | None, unit: str, scale: Scale | None = None) -> 
     if value is None:
         return ""
     scale = scale or scale_for(unit, value)
-    return f"{format_number(value / scale.size)} {scale.symbol}".rstrip()
+    counted = unit != "seconds" and scale.size == 1
+    return f"{format_number(value / scale.size, counted)} {scale.symbol}".rstrip()
 
 
 def format_values(base: float | None, head: float | None, unit: str) -> tuple[str, str]:
