@@ -47,7 +47,7 @@ def prepare() -> int:
     base = _base(Repository(project))
     # The week lets unpinned dependencies move on, which a restored environment never would.
     week = date.today().isocalendar()[:2]
-    setting = digest(sys.version, platform.machine(), os.getenv("ImageOS"), project.document, week)
+    setting = digest(sys.version, platform.machine(), platform.libc_ver(), project.document, week)
     prefix = f"{name}-{sys.platform}-{setting}-"
     _set_output("base", base)
     _set_output("builds", project.state_dir)

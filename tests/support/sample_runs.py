@@ -5,8 +5,10 @@ import random
 import re
 import shlex
 
+from msgspec.structs import replace
+
 from pairbench.records.run import Case, Cost, Round, Rule, Run, Side
-from pairbench.records.settings import Options
+from pairbench.records.settings import Options, Shard
 from pairbench.records.suite import Environment
 
 ENV = "virtualenv-py3.11"
@@ -116,3 +118,37 @@ def every_verdict():
         bare("suite.time_old", "gone"),
         bare("suite.time_late", "unmeasured", reason="the budget ran out"),
     )
+
+
+AWKWARD = [
+    "[bold red]x[/] :smile:",
+    "::error::x",
+    "a\n::stop-commands::x ##[error]y " + "word ::error::z " * 9,
+    "\x1b[2J\x1b]0;title\x07\r\x00\u202e\x85",
+    "@octocat #1 https://example.org www.example.org $x$",
+    "`|``` \\| **b** _i_ ~~s~~ ![i](x) [l](x)\n```\n# h",
+    "</details><script>alert(1)</script> &amp; ]]> \"'",
+    "=HYPERLINK(1)",
+    " +1+1",
+    "-2+3",
+]
+
+
+def awkward_run():
+    """Text that some reader would obey, in every place that users' text can reach."""
+    cases = []
+    for text in AWKWARD:
+        everywhere = {"params": {text: text}, "unit": text, "env": text, "notes": [text]}
+        cases.append(measured(text, "worse", 1.2, advisory=text, cost=Cost(setup=9), **everywhere))
+        cases.append(bare(f"{text}2", "failed", reason=text, failures={"head": text}, **everywhere))
+    return run_of(*cases, base=Side(label=AWKWARD[2]), notes=AWKWARD, errors=AWKWARD)
+
+
+def shards_of(run, count):
+    def shard(index):
+        cases = run.cases[index - 1 :: count]
+        benchmarks = {case.name: run.benchmarks[case.name] for case in cases}
+        options = replace(run.options, shard=Shard(index, count), seed=index)
+        return replace(run, cases=cases, benchmarks=benchmarks, options=options)
+
+    return [shard(index) for index in range(1, count + 1)]

@@ -58,7 +58,8 @@ def _add_case(
         time=f"{case.cost.total if case.cost else 0:.3f}",
     )
     headline = visible(_headline(case))
-    lines = [headline, *map(visible, filter(None, [summary.own_share(case), *remarks]))]
+    said = map(visible, filter(None, [summary.own_share(case), *remarks]))
+    lines = [headline, *(text for text in said if not headline.endswith(text))]
     lines += [f"To measure again: {visible(command)}" for command in summary.reproductions([case])]
     for side, output, _ in summary.failures([case]):
         lines += [f"On {visible(side)}:", *visible_lines(output)]

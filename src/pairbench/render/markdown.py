@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 from pairbench.records.run import Case, Run
 from pairbench.render import summary
@@ -10,8 +11,9 @@ from pairbench.render.text import visible, visible_lines
 #: GitHub refuses a comment of more than 65,536 characters. This leaves room for a bot's header.
 MAX_BYTES = 64_000
 _MAX_CELL = 500
-_MAX_OUTPUT = 3_000
-_MAX_TRACEBACKS = 10
+_MAX_OUTPUT = 2_000
+#: Notes, build errors, commands and tracebacks each get this at most, so the table has room.
+_SHARE = MAX_BYTES // 6
 #: Words and figures that mean nothing to Markdown, nor to GitHub's links, mentions and emoji.
 _HARMLESS = re.compile(r"[(+-]?[^\W_]+(?:(?:['/-]|[.,](?=\d))[^\W_]+)*%?[).,;:]*|")
 
@@ -30,10 +32,10 @@ def render_markdown(run: Run) -> str:
 
 
 def _row_limits(notable: int, quiet: int) -> Iterator[tuple[int, int]]:
-    # No row is shorter than 32 bytes. The first limit also caps notes and build errors.
+    # No row is shorter than 32 bytes.
     most = MAX_BYTES // 32
-    notable, quiet = min(max(notable, 50), most), min(quiet, most)
-    while notable:
+    notable, quiet = min(notable, most), min(quiet, most)
+    while notable or quiet:
         yield notable, quiet
         notable, quiet = (notable, quiet * 3 // 4) if quiet else (notable * 3 // 4, 0)
     yield 0, 0
@@ -53,13 +55,10 @@ class _Page:
         only = self._environments[0] if len(self._environments) == 1 else ""
         where = f" in {_code(only)}" if only else ""
         yield f"Base {base}, head {head}{where}. {summary.method(run)}."
-        yield from (f"> {_prose(note)}" for note in summary.run_notes(run)[: self._limit])
-        for error in run.errors[: min(self._limit, _MAX_TRACEBACKS)]:
-            first, *rest = visible_lines(error) or [""]
-            yield _prose(first)
-            yield from [_output(rest)] if rest else []
+        yield from _within_share([f"> {_prose(note)}" for note in summary.run_notes(run)])
+        yield from _within_share([_build_error(error) for error in run.errors])
         yield from self._table(notable, self._limit)
-        yield from self._details(notable[: self._limit])
+        yield from _details(notable[: self._limit])
         if quiet:
             groups = summary.by_verdict(quiet).items()
             title = ", ".join(f"{len(cases):,} {verdict}" for verdict, cases in groups)
@@ -77,7 +76,7 @@ class _Page:
             if remarks := list(self._remarks.numbers.items())[known:]:
                 yield "\n".join(f"- \\[{number}\\] {_prose(text)}" for text, number in remarks)
         if rest := len(cases) - len(shown):
-            yield f"{rest:,} more did not fit in a comment; the run file has them all."
+            yield _left_out(rest)
 
     def _row(self, case: Case) -> str:
         verdict = (
@@ -91,14 +90,36 @@ class _Page:
         cells = [verdict, name, *map(_prose, summary.figures(case))]
         return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
-    def _details(self, cases: list[Case]) -> Iterator[str]:
-        if commands := summary.reproductions(cases):
-            yield "To measure again:"
-            yield _fenced("\n".join(map(visible, commands)), "sh")
-        for side, output, (first, *others) in summary.failures(cases)[:_MAX_TRACEBACKS]:
-            more = f" and {len(others):,} more" if others else ""
-            yield f"{_code(first.id)}{more}, on {_prose(side)}:"
-            yield _output(visible_lines(output))
+
+def _details(cases: list[Case]) -> Iterator[str]:
+    if commands := summary.reproductions(cases):
+        yield "To measure again:"
+        yield _fenced("\n".join(_within_share(list(map(visible, commands)), "# ")), "sh")
+    yield from _within_share([_traceback(failure) for failure in summary.failures(cases)])
+
+
+def _traceback(failure: summary.Failure) -> str:
+    first, *others = failure.cases
+    more = f" and {len(others):,} more" if others else ""
+    title = f"{_code(first.id)}{more}, on {_prose(failure.side)}:"
+    return f"{title}\n\n{_output(visible_lines(failure.output))}"
+
+
+def _build_error(error: str) -> str:
+    first, *rest = visible_lines(error) or [""]
+    return f"{_prose(first)}\n\n{_output(rest)}" if rest else _prose(first)
+
+
+def _within_share(blocks: list[str], comment: str = "") -> list[str]:
+    """As many as fit in one part's share of the page, and a line for the rest."""
+    sizes = accumulate(len(block.encode()) + 2 for block in blocks)
+    kept = [block for block, size in zip(blocks, sizes, strict=True) if size <= _SHARE]
+    rest = len(blocks) - len(kept)
+    return [*kept, comment + _left_out(rest)] if rest else kept
+
+
+def _left_out(count: int) -> str:
+    return f"{count:,} more did not fit in a comment; the run file has them all."
 
 
 def _folded(title: str, *blocks: str) -> str:

@@ -80,7 +80,7 @@ class _Printer:
         self._section(None, summary.run_notes(run))
         self._console.print()
         self._line(summary.method(run), "dim", wrap=True)
-        self._line(summary.tally(run), STYLES[listed[0].verdict] if listed else "")
+        self._line(summary.tally(run), STYLES[listed[0].verdict] if listed else "", wrap=True)
 
     def _choose(self) -> tuple[list[Case], list[str]]:
         """The cases that get a row, and a line for each verdict that has more."""

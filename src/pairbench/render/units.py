@@ -57,8 +57,9 @@ def format_value(value: float | None, unit: str, scale: Scale | None = None) -> 
 
 
 def format_values(base: float | None, head: float | None, unit: str) -> tuple[str, str]:
-    """Both sides on one scale, so that they can be compared at a glance."""
-    scale = scale_for(unit, base, head)
+    """Both sides on one scale, to be compared at a glance, unless that takes too many digits."""
+    shared = scale_for(unit, base, head)
+    scale = shared if max(abs(base or 0), abs(head or 0)) < 1e5 * shared.size else None
     return format_value(base, unit, scale), format_value(head, unit, scale)
 
 

@@ -1,4 +1,4 @@
-"""Reading a JSON file that may be cut off, foreign, newer than this release or far too large."""
+"""JSON files. One that is read may be cut off, foreign, newer than this release or too large."""
 
 import codecs
 import gzip
@@ -10,6 +10,7 @@ from typing import TypeVar
 import msgspec
 
 from pairbench.errors import UserError
+from pairbench.files import write_atomically
 
 T = TypeVar("T")
 
@@ -24,6 +25,16 @@ _STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
 
 class _Header(msgspec.Struct):
     format: int
+
+
+def write_document(record: object, path: Path) -> None:
+    """Write strict JSON, replacing `path` in one step."""
+    try:
+        data = msgspec.json.encode(record)
+    except UnicodeEncodeError:
+        # Python keeps the undecodable bytes of a path as lone surrogates, which UTF-8 cannot hold.
+        data = msgspec.json.encode(_escaped(msgspec.to_builtins(record)))
+    write_atomically(path, data + b"\n")
 
 
 def read_document(path: Path, shape: type[T], what: str, newest_format: int) -> T:
@@ -68,11 +79,19 @@ def decode(data: bytes, shape: type[T], path: Path, what: str) -> T:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         if not data.strip():
             problem = "is empty; copy or write it again"
-        elif "truncated" in str(error):
+        elif "truncated" in str(error) or (data[:1] == b"{" and data.rstrip()[-1:] != b"}"):
             problem = "is cut off; copy or write it again"
         else:
             problem = f"is not a {what}, which is JSON in UTF-8: {error}"
         raise UserError(f"{path} {problem}") from error
+
+
+def _escaped(value: object) -> object:
+    if isinstance(value, dict):
+        return {_escaped(key): _escaped(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_escaped(item) for item in value]
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
 def _read_within_limit(path: Path) -> bytes | None:

@@ -3,18 +3,16 @@
 import math
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
-from pairbench.files import write_atomically
 from pairbench.records.run import FORMAT, Case, Round, Run
-from pairbench.store.documents import read_document
+from pairbench.store.documents import read_document, write_document
 
 
 def save_run(run: Run, path: Path) -> None:
     """Write strict JSON, replacing `path` in one step."""
     storable = replace(run, cases=[_storable(case) for case in run.cases])
-    write_atomically(path, msgspec.json.encode(storable) + b"\n")
+    write_document(storable, path)
 
 
 def load_run(path: Path) -> Run:
