@@ -1,5 +1,5 @@
 """Grappler's constant folding, and its extension to Merge nodes."""
 
-from impl.merge_folding.before import fold_constants
+from impl.merge_folding.after import fold_constants
 
 __all__ = ["fold_constants"]
