@@ -1,0 +1,13 @@
+"""TensorFlow's status codes, as exceptions."""
+
+
+class StatusError(Exception):
+    """A status other than OK."""
+
+
+class InvalidArgumentError(StatusError):
+    """An input is malformed, or does not fit the others."""
+
+
+class UnimplementedError(StatusError):
+    """The input may be valid, but uses an operation or a type that this port lacks."""
