@@ -27,6 +27,8 @@ class Round(Struct, kw_only=True, omit_defaults=True):
     head: list[float]
     #: Calls in each sample, on base and on head.
     number: tuple[int, int] = (1, 1)
+    #: Which side was set up and sampled first; a fair coin decides.
+    head_first: bool = False
     #: Positions of the pairs in which a side lost its CPU; the round's value leaves them out.
     preempted: list[int] = []
     #: The round's value: a log ratio, or a difference where the case is compared by difference.

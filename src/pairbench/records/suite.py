@@ -33,14 +33,14 @@ class Benchmark(Struct, frozen=True, kw_only=True):
     #: The module to import, and the class (if any) and function to look up in it.
     module: str
     path: tuple[str, ...]
+    #: The class that runs it, as `module:name`.
+    kind: str = "asv_runner.benchmarks.time:TimeBenchmark"
     #: asv's type: time, memory, peakmemory, track, or a plugin's.
     type: str
     unit: str
     param_names: tuple[str, ...] = ()
-    #: asv's labels, one tuple for each parameter.
+    #: asv's labels, with sets in order and no addresses; one tuple for each parameter.
     params: tuple[tuple[str, ...], ...] = ()
-    #: The same labels, made independent of addresses and the hash seed.
-    keys: tuple[tuple[str, ...], ...] = ()
     setup_cache_key: str | None = None
     setup_cache_timeout: float | None = None
     timeout: float | None = None
@@ -48,9 +48,19 @@ class Benchmark(Struct, frozen=True, kw_only=True):
     metadata: dict[str, Any] = {}
 
 
+class Trouble(Struct, frozen=True, kw_only=True):
+    """Why one side gave no value."""
+
+    #: One line.
+    reason: str
+    #: The traceback and the end of the output.
+    detail: str = ""
+    skipped: bool = False
+
+
 class Suite(Struct, frozen=True, kw_only=True):
     """The benchmarks that one build can see."""
 
     benchmarks: tuple[Benchmark, ...] = ()
-    #: Modules and benchmarks that could not be loaded, by asv name, with the traceback.
-    broken: dict[str, str] = {}
+    #: Modules and benchmarks that could not be loaded, by asv name; "" is the whole suite.
+    broken: dict[str, Trouble] = {}

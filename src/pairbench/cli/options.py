@@ -1,0 +1,162 @@
+"""The flags that the measuring commands share."""
+
+import dataclasses
+import functools
+import inspect
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from typer import Option
+
+from pairbench.errors import UserError
+from pairbench.project.settings import parse_duration, parse_percent
+from pairbench.records.settings import Options, Shard
+
+T = TypeVar("T")
+
+
+def _flag(metavar: str, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+@dataclasses.dataclass(frozen=True)
+class Flags:
+    """As typed. `options` checks them."""
+
+    config: Annotated[
+        Path | None, _flag("FILE", "The asv config; by default the nearest asv.conf.json.")
+    ] = None
+    environment: Annotated[
+        list[str] | None,
+        _flag("SPEC", "As in asv: uv, virtualenv:3.12, existing, ...", "-E", "--environment"),
+    ] = None
+    bench: Annotated[
+        list[str] | None, _flag("REGEX", "Only the cases that match.", "-b", "--bench")
+    ] = None
+    exclude: Annotated[list[str] | None, _flag("REGEX", "Leave out the cases that match.")] = None
+    list_cases: Annotated[bool, Option("--list", help="List the cases and measure nothing.")] = (
+        False
+    )
+    quick: Annotated[bool, Option("--quick", help="Run each case once; judge only failures.")] = (
+        False
+    )
+    threshold: Annotated[
+        str | None, _flag("PERCENT", "The smallest change that matters.  [default: 3%]")
+    ] = None
+    fail_above: Annotated[
+        str | None, _flag("PERCENT", "Fail only for a larger slowdown.  [default: the threshold]")
+    ] = None
+    accept: Annotated[
+        list[str] | None, _flag("REGEX", "These cases are meant to get worse: do not fail.")
+    ] = None
+    budget: Annotated[
+        str | None, _flag("TIME", "For all but the builds, as 90s or 10m.  [default: by the suite]")
+    ] = None
+    strict: Annotated[
+        bool, Option("--strict", help="Exit with 4 if a case is unsure, changed or gone.")
+    ] = False
+    seed: Annotated[int | None, _flag("N", "For the order, hash seeds and random input.")] = None
+    shard: Annotated[str | None, _flag("I/N", "Measure only part I of N, counting from 1.")] = None
+    resume: Annotated[
+        bool, Option("--resume", help="Go on with the run in --json, or with the last one.")
+    ] = False
+    json: Annotated[Path | None, _flag("FILE", "Write the run file.", "--json")] = None
+    markdown: Annotated[Path | None, _flag("FILE", "Write a summary in Markdown.")] = None
+    junit: Annotated[Path | None, _flag("FILE", "Write the verdicts as JUnit XML.")] = None
+    html: Annotated[Path | None, _flag("FILE", "Write a report that opens from disk.")] = None
+
+    @property
+    def environments(self) -> list[str]:
+        return self.environment or []
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [path for path in (self.json, self.markdown, self.junit, self.html) if path]
+
+    @property
+    def project_arguments(self) -> tuple[str, ...]:
+        """The flags that find the same config and environments again."""
+        config = ("--config", str(self.config)) if self.config else ()
+        return (*config, *(word for spec in self.environments for word in ("-E", spec)))
+
+    def options(self, **more: Any) -> Options:
+        """Raises UserError for a bad flag, so call it before anything slow."""
+        _check_outputs(self.outputs)
+        threshold = _parsed("--threshold", self.threshold, parse_percent)
+        if threshold == 0:
+            raise UserError("--threshold must be above 0, as no measurement shows exact equality")
+        return Options(
+            bench=checked_patterns("--bench", self.bench),
+            exclude=checked_patterns("--exclude", self.exclude),
+            accept=checked_patterns("--accept", self.accept),
+            quick=self.quick,
+            threshold=threshold,
+            fail_above=_parsed("--fail-above", self.fail_above, parse_percent),
+            budget=_parsed("--budget", self.budget, parse_duration),
+            strict=self.strict,
+            # NumPy takes seeds of 32 bits.
+            seed=None if self.seed is None else self.seed % 2**31,
+            shard=_parsed("--shard", self.shard, _parse_shard),
+            **more,
+        )
+
+
+def with_flags(*without: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the shared flags, less `without`. They reach it as its first argument."""
+    shared = [field for field in dataclasses.fields(Flags) if field.name not in without]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def gather(**given: Any) -> None:
+            command(Flags(**{field.name: given.pop(field.name) for field in shared}), **given)
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        own = list(inspect.signature(command).parameters.values())[1:]
+        parameters = [parameter.replace(kind=keyword) for parameter in own] + [
+            inspect.Parameter(field.name, keyword, default=field.default, annotation=field.type)
+            for field in shared
+        ]
+        gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        gather.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return gather
+
+    return decorate
+
+
+def checked_patterns(flag: str, patterns: list[str] | None) -> tuple[str, ...]:
+    for pattern in patterns or ():
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise UserError(
+                f'{flag} "{pattern}" is no regular expression: {error}; write \\( for a bracket'
+            ) from error
+    return tuple(patterns or ())
+
+
+def _parsed(flag: str, text: str | None, parse: Callable[[str], T]) -> T | None:
+    try:
+        return None if text is None else parse(text)
+    except UserError as error:
+        raise UserError(f"{flag}: {error}") from error
+
+
+def _parse_shard(text: str) -> Shard:
+    found = re.fullmatch(r"\s*([0-9]{1,6})\s*/\s*([0-9]{1,6})\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise UserError(f'"{text}" is no shard; write I/N with I from 1 to N, as in 2/4')
+    return Shard(int(found[1]), int(found[2]))
+
+
+def _check_outputs(paths: list[Path]) -> None:
+    for path in paths:
+        if path.is_dir():
+            raise UserError(f"{path} is a folder; name a file to write")
+        if [other.resolve() for other in paths].count(path.resolve()) > 1:
+            raise UserError(f"{path} is named for two outputs; give each a file of its own")
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        if not path.is_char_device() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise UserError(f"cannot write {path}, as {folder} is no writable folder")

@@ -1,0 +1,35 @@
+"""`pairbench pairs`."""
+
+from contextlib import AbstractContextManager
+from typing import Annotated
+
+from typer import Option
+
+from pairbench.cli.measuring import finish, measure
+from pairbench.cli.options import Flags, with_flags
+from pairbench.project.config import load_project
+from pairbench.records.progress import Progress
+from pairbench.workflows.pairs import DEFAULT_AXIS, plan_pairs
+from pairbench.workflows.plan import Plan
+
+
+@with_flags()
+def command(
+    flags: Flags,
+    axis: Annotated[
+        str, Option(metavar="NAME", help="The parameter whose values are compared.")
+    ] = DEFAULT_AXIS,
+) -> None:
+    """Judge every other value of one benchmark parameter against its first, in the working tree.
+
+    \b
+    Example:
+      pairbench pairs --axis variant -b set_diag --json run.json
+    """
+    options = flags.options(axis=axis)
+    project = load_project(flags.config)
+
+    def planner(progress: Progress) -> AbstractContextManager[Plan]:
+        return plan_pairs(project, flags.environments, options, progress)
+
+    finish(measure(flags, project, planner), flags)

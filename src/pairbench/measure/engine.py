@@ -1,0 +1,87 @@
+"""The small interface behind which all measuring happens, so that a fake can stand in for it."""
+
+from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct
+
+from pairbench.records.run import Cost, Round
+from pairbench.records.settings import DEFAULT_THRESHOLD, LaunchMethod
+from pairbench.records.suite import Benchmark, Build, Suite, Trouble
+
+SideName = Literal["base", "head"]
+SIDES: tuple[SideName, SideName] = ("base", "head")
+
+
+class Workload(Struct, frozen=True, kw_only=True):
+    """What holds for every case of a run."""
+
+    suite_dir: Path
+    #: Folders that may lie inside `suite_dir` and are no part of the suite.
+    not_suite: tuple[Path, ...] = ()
+    seed: int = 0
+    #: One call of each case, and no warm-up.
+    quick: bool = False
+    attributes: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    #: For importing a module, and for a benchmark that names none.
+    timeout: float = 60.0
+
+
+class Target(Struct, frozen=True, kw_only=True):
+    """A case on one side."""
+
+    build: Build
+    benchmark: Benchmark
+    #: For each parameter, the position of its value among the benchmark's labels.
+    positions: tuple[int, ...]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        axes = zip(self.benchmark.params, self.positions, strict=True)
+        return tuple(axis[position] for axis, position in axes)
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """A case to measure, on the sides that have it."""
+
+    #: The case's position in the run.
+    key: int
+    environment: str
+    targets: dict[SideName, Target]
+    threshold: float = DEFAULT_THRESHOLD
+    one_side_alive: bool = False
+    launch_method: LaunchMethod = "auto"
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return next(iter(self.targets.values())).benchmark
+
+
+class Outcome(Struct, kw_only=True):
+    """What one round of one case gave."""
+
+    job: Job
+    round: Round
+    troubles: dict[SideName, Trouble]
+    notes: list[str]
+    cost: Cost
+
+
+class Bench(Protocol):
+    """A suite that is ready to be measured."""
+
+    def discover(self, build: Build, side: SideName) -> Suite:
+        """List the benchmarks. May be called for both sides at once, from two threads."""
+
+    def round(self, jobs: Sequence[Job], seed: int) -> Generator[Outcome, None, None]:
+        """Measure each job once, in fresh processes. Closing the generator ends the round early."""
+
+
+class Engine(Protocol):
+    def now(self) -> float:
+        """Seconds on a clock that only goes forward."""
+
+    def open(self, workload: Workload) -> AbstractContextManager[Bench]:
+        """No process and no scratch file outlives the context."""

@@ -1,0 +1,128 @@
+"""How many calls make a sample, and how many pairs make a round."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from msgspec import Struct
+
+from pairbench.measure.engine import SideName
+
+# The figures below were chosen on the study's project; docs/method.md has the reasons.
+SAMPLE_TIME = 0.001
+_LEAST_ROUND_TIME = 0.016
+_MOST_ROUND_TIME = 0.25
+_MOST_PAIRS = 60
+# Calls longer than this are a few of the kernel's time slices long.
+_SHARED_CALL = 0.02
+# Calls longer than asv's whole default warm-up.
+_LONG_CALL = 0.1
+# Sides that differ more than this each get the number of calls that suits them.
+_SIMILAR_SPEED = 3.0
+# A first call that is this much slower than the second did something once.
+_FIRST_CALL_COST = 1.25
+# A call that waits for the clock needs half its CPU time when it gets half a CPU. The machine's own
+# drift stays above this.
+_LEAST_SHARED_CPU = 0.62
+
+
+class Limits(Struct, frozen=True):
+    """What a benchmark's attributes ask for, once its setup has run."""
+
+    awaited: bool = False
+    timed: bool = False
+    #: A sample is a whole multiple of this many calls: asv's `number`.
+    step: int = 1
+    fixed_number: bool = False
+    #: From asv's `repeat`.
+    most_samples: int | None = None
+    warmup_time: float | None = None
+    wall_clock: bool = False
+
+    def fit(self, number: int) -> int:
+        """The nearest number of calls that the benchmark allows in a sample."""
+        if self.fixed_number and self.most_samples:
+            return self.step
+        return self.step * max(1, round(number / self.step))
+
+
+class Sample(Struct, frozen=True):
+    #: Per call.
+    value: float
+    number: int = 1
+    #: Wall and CPU time of the whole sample, hooks included.
+    wall: float = 0.0
+    cpu: float = 0.0
+    #: One thread did all the work, and never waited.
+    plain: bool = False
+    preempted: bool = False
+    own: float | None = None
+    #: After a warm-up: the value of the process's first call.
+    first: float = 0.0
+
+    @property
+    def lost_cpu(self) -> bool:
+        """Whether another process took a noticeable part of the sample."""
+        return self.plain and self.preempted and self.cpu < 0.98 * self.wall
+
+
+@dataclass
+class Pace:
+    """What a case's first round found out, for all its later rounds."""
+
+    numbers: dict[SideName, int]
+    #: Time per call, from when each side ran alone.
+    alone: dict[SideName, float]
+    shares_cpu: bool = False
+    steady_from_first_call: bool = False
+    leans_to_change: bool = False
+
+    @classmethod
+    def joined(cls, paces: Sequence[Self]) -> Self:
+        """The pace of both sides, where they were measured one after the other."""
+        first, last = paces[0], paces[-1]
+        if first is last:
+            return first
+        return cls({**first.numbers, **last.numbers}, {**first.alone, **last.alone})
+
+    @property
+    def skips_warmup(self) -> bool:
+        """Saves half the time of a long call. A change is always judged on warm calls."""
+        return self.steady_from_first_call and not self.leans_to_change
+
+    def note_ratio(self, ratio: float, threshold: float) -> None:
+        self.leans_to_change = not 1 / (1 + threshold) <= ratio <= 1 + threshold
+
+    def confirms_sharing(self, samples: Mapping[SideName, Sample]) -> bool:
+        """Whether CPU time on a shared CPU was the time that these calls take alone."""
+        shared = sum(sample.value for sample in samples.values())
+        plain = all(sample.plain for sample in samples.values())
+        return plain and shared >= _LEAST_SHARED_CPU * sum(self.alone.values())
+
+
+def choose_pace(warmed: Mapping[SideName, Sample | None]) -> Pace:
+    steady = {side: sample for side, sample in warmed.items() if sample is not None}
+    if not steady:
+        return Pace({}, {})
+    walls = {side: max(sample.wall / sample.number, 1e-9) for side, sample in steady.items()}
+    if max(walls.values()) <= _SIMILAR_SPEED * min(walls.values()):
+        walls = dict.fromkeys(walls, min(walls.values()))
+    quickest = min(sample.value for sample in steady.values())
+    return Pace(
+        numbers={side: max(1, round(SAMPLE_TIME / wall)) for side, wall in walls.items()},
+        alone={side: s.value * min(1.0, s.cpu / max(s.wall, 1e-9)) for side, s in steady.items()},
+        shares_cpu=quickest >= _SHARED_CALL and all(s.plain for s in steady.values()),
+        steady_from_first_call=quickest >= _LONG_CALL
+        and all(s.first <= _FIRST_CALL_COST * s.value for s in steady.values()),
+    )
+
+
+def wants_pair(limits: Sequence[Limits], pairs: int, spent: float, overhead: float) -> bool:
+    """Sample for about as long as it took to get to the first sample, in whole ABBA blocks."""
+    most = min(limit.most_samples or _MOST_PAIRS if limit.timed else 1 for limit in limits)
+    if pairs >= min(most, _MOST_PAIRS):
+        return False
+    allowed = min(max(overhead, _LEAST_ROUND_TIME), _MOST_ROUND_TIME)
+    if pairs % 2:
+        return spent < _MOST_ROUND_TIME
+    return spent < allowed

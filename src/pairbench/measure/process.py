@@ -1,0 +1,257 @@
+"""One worker process, as pairbench sees it: requests, replies, and how it ended."""
+
+import contextlib
+import fcntl
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import IO, Any, Self
+
+import psutil
+
+from pairbench.records.suite import Trouble
+
+# Loads the worker by path, with the working directory off sys.path, as it is under asv.
+_BOOTSTRAP = """\
+import sys
+if sys.path[0] == "": del sys.path[0]
+package = sys.modules["_pairbench_worker"] = type(sys)("_pairbench_worker")
+package.__path__ = [sys.argv.pop()]
+from _pairbench_worker.serve import main
+main(int(sys.argv.pop()))
+"""
+_WORKER_FOLDER = str(Path(__file__).with_name("worker"))
+# How often a silent worker is looked at; rare enough not to disturb a sample.
+_LOOK_EVERY = 0.25
+# A worker's output is dropped beyond this, so that a flood cannot fill the disk.
+_MOST_OUTPUT = 1 << 20
+_TAIL = 2000
+# For exit handlers, and for a parent to report on its child.
+_GRACE = 5.0
+
+
+class Troubled(Exception):
+    """A worker skipped, failed, died or ran out of time."""
+
+    def __init__(self, trouble: Trouble) -> None:
+        super().__init__(trouble.reason)
+        self.trouble = trouble
+
+
+class Process:
+    """A worker in a process group of its own. Only its own running time counts to its timeout."""
+
+    def __init__(
+        self,
+        pid: int,
+        channel: socket.socket,
+        output: IO[bytes],
+        reap: Callable[[], int],
+        timeout: float,
+    ) -> None:
+        self._pid = pid
+        self._channel = channel
+        self._output = output
+        self._reap = reap
+        self._poll = select.poll()
+        self._poll.register(channel, select.POLLIN)
+        self._exit_code: int | None = None
+        self._sent_at = 0.0
+        self._tail = b""
+        self.flooded = False
+        self.allow(timeout)
+
+    @classmethod
+    def spawn(
+        cls, executable: str, variables: Mapping[str, str], cwd: Path, timeout: float
+    ) -> Self:
+        ours, theirs = socket.socketpair()
+        output = _output_file()
+        with theirs:
+            try:
+                child = subprocess.Popen(
+                    [executable, "-c", _BOOTSTRAP, str(theirs.fileno()), _WORKER_FOLDER],
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    cwd=cwd,
+                    env=variables,
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                )
+            except OSError as error:
+                ours.close()
+                output.close()
+                reason = f"cannot start {executable}: {error.strerror}"
+                raise Troubled(Trouble(reason=reason)) from error
+        return cls(child.pid, ours, output, child.wait, timeout)
+
+    def fork(self, timeout: float) -> Self:
+        ours, theirs = socket.socketpair()
+        output = _output_file()
+        self.allow(max(timeout, _GRACE))
+        with theirs:
+            self._send({"request": "fork"}, [theirs.fileno(), output.fileno()])
+        pid: int = self.receive()
+
+        def reap() -> int:
+            self.allow(max(timeout, _GRACE))
+            try:
+                return int(self.call("reap", pid=pid))
+            except Troubled:
+                return -signal.SIGKILL
+
+        return type(self)(pid, ours, output, reap, timeout)
+
+    @property
+    def alive(self) -> bool:
+        return self._exit_code is None
+
+    def allow(self, timeout: float) -> None:
+        """Start the timeout afresh."""
+        self._timeout = self._time_left = timeout
+
+    def call(self, request: str, **arguments: Any) -> Any:
+        self.send(request, **arguments)
+        return self.receive()
+
+    def send(self, request: str, **arguments: Any) -> None:
+        self._send({"request": request, **arguments}, [])
+
+    def _send(self, message: dict[str, Any], descriptors: list[int]) -> None:
+        self._sent_at = time.monotonic()
+        line = json.dumps(message).encode() + b"\n"
+        # If the worker is gone, receive() says how.
+        with contextlib.suppress(OSError):
+            if descriptors:
+                socket.send_fds(self._channel, [line], descriptors)
+            else:
+                self._channel.sendall(line)
+
+    def receive(self, share: float = 1.0) -> Any:
+        """The reply to the last request, while which the worker had this `share` of its CPU."""
+        line = self._read_line(self._sent_at + self._time_left / share)
+        self._time_left -= (time.monotonic() - self._sent_at) * share
+        self._trim_output()
+        reply = json.loads(line)
+        if "skipped" in reply:
+            raise Troubled(Trouble(reason=reply["skipped"], skipped=True))
+        if "failed" in reply:
+            raise self._troubled(reply["failed"], reply["traceback"])
+        return reply["result"]
+
+    def _read_line(self, deadline: float) -> bytes:
+        chunks = [b""]
+        while not chunks[-1].endswith(b"\n"):
+            if not self.alive:
+                raise self._ended()
+            left = deadline - time.monotonic()
+            if self._poll.poll(1000 * max(0.0, min(left, _LOOK_EVERY))):
+                chunks.append(self._read())
+                if not chunks[-1]:
+                    self._kill()
+            elif self._is_zombie():  # Its own children keep the channel open.
+                self._kill()
+            elif left <= 0:
+                self._kill()
+                flood = ", flooding its output" if self.flooded else ""
+                raise self._troubled(f"timed out after {self._timeout:g} s{flood}")
+            else:
+                self._trim_output()
+        return b"".join(chunks)
+
+    def _read(self) -> bytes:
+        try:
+            return self._channel.recv(1 << 16)
+        except ConnectionError:
+            return b""
+
+    def _is_zombie(self) -> bool:
+        try:
+            return psutil.Process(self._pid).status() == psutil.STATUS_ZOMBIE
+        except psutil.Error:
+            return True
+
+    def pause(self) -> None:
+        """Stop the worker's threads and children too, while the other side runs."""
+        self._signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self._signal(signal.SIGCONT)
+
+    def _signal(self, number: int) -> None:
+        if self.alive:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._pid, number)
+
+    def _kill(self) -> None:
+        if self.alive:
+            self._signal(signal.SIGKILL)
+            self._exit_code = self._reap()
+
+    def _ended(self) -> Troubled:
+        code = self._exit_code or 0
+        if code >= 0:
+            return self._troubled(f"the process exited with code {code} before it gave a result")
+        hint = "; it may have run out of memory" if code == -signal.SIGKILL else ""
+        return self._troubled(
+            f"the process died of signal {-code} ({signal.strsignal(-code)}){hint}"
+        )
+
+    def _troubled(self, reason: str, traceback: str = "") -> Troubled:
+        output = self._read_tail().decode(errors="replace").strip()
+        parts = [f"Output:\n{output}" if output else "", traceback.strip()]
+        detail = "\n".join(filter(None, parts))
+        return Troubled(Trouble(reason=_encodable(reason), detail=_encodable(detail)))
+
+    def _read_tail(self) -> bytes:
+        if self._output.closed:
+            return self._tail
+        size = os.fstat(self._output.fileno()).st_size
+        return (self._tail + os.pread(self._output.fileno(), _TAIL, max(0, size - _TAIL)))[-_TAIL:]
+
+    def _trim_output(self) -> None:
+        if os.fstat(self._output.fileno()).st_size > _MOST_OUTPUT:
+            self._tail = self._read_tail()
+            self._output.truncate(0)
+            self.flooded = True
+
+    def close(self, gently: bool = True) -> None:
+        """End the worker and all that it started; `gently`, after its exit handlers have run."""
+        try:
+            if gently and self.alive:
+                self.resume()
+                self.allow(_GRACE)
+                with contextlib.suppress(Troubled):
+                    self.call("clean_up")
+                self._kill()
+        finally:
+            self._signal(signal.SIGKILL)
+            self._channel.close()
+            self._output.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        # After Ctrl-C a request may be half answered, so nothing more can be asked.
+        self.close(gently=kind in (None, Troubled, GeneratorExit))
+
+
+def _output_file() -> IO[bytes]:
+    """Appending, so that the worker's writes go on from the start after it is emptied."""
+    output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (the Process closes it)
+    fcntl.fcntl(output, fcntl.F_SETFL, os.O_APPEND)
+    return output
+
+
+def _encodable(text: str) -> str:
+    """Without lone surrogates, which a file name in an exception may bring."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,35 @@
+"""The real engine, which measures in worker processes."""
+
+import contextlib
+import time
+from collections.abc import Generator, Iterator, Sequence
+
+from pairbench.measure.discovery import discover
+from pairbench.measure.engine import Bench, Job, Outcome, SideName, Workload
+from pairbench.measure.guardian import guarded_scratch
+from pairbench.measure.launcher import Launcher
+from pairbench.measure.rounds import Rounds
+from pairbench.measure.scratch import Scratch
+from pairbench.records.suite import Build, Suite
+
+
+class ProcessBench:
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
+        self._rounds = Rounds(launcher)
+
+    def discover(self, build: Build, side: SideName) -> Suite:
+        return discover(self._launcher, build, side)
+
+    def round(self, jobs: Sequence[Job], seed: int) -> Generator[Outcome, None, None]:
+        return self._rounds.run(jobs, seed)
+
+
+class ProcessEngine:
+    def now(self) -> float:
+        return time.monotonic()
+
+    @contextlib.contextmanager
+    def open(self, workload: Workload) -> Iterator[Bench]:
+        with guarded_scratch() as root:
+            yield ProcessBench(Launcher(workload, Scratch(root, workload)))

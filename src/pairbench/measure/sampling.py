@@ -1,0 +1,233 @@
+"""One round of one case: set both sides up, warm them, and take samples in turn."""
+
+import contextlib
+import math
+import random
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from pairbench.measure.engine import SIDES, Job, Outcome, SideName
+from pairbench.measure.pacing import SAMPLE_TIME, Limits, Pace, Sample, choose_pace, wants_pair
+from pairbench.measure.process import Process, Troubled
+from pairbench.records.run import Cost, Round
+from pairbench.records.suite import Trouble
+
+AWAITED = "it is a coroutine function, and was awaited; asv would only time its creation"
+FLOODED = "it writes more than 1 MB of output in a round, which is part of what is measured"
+SHARED_CPU = "its long calls ran in alternating slices on one CPU, and were timed by CPU time"
+
+#: Gives a side's worker, with the arguments of its `setup` request.
+Opener = Callable[[SideName], contextlib.AbstractContextManager[tuple[Process, dict[str, Any]]]]
+
+
+@dataclass
+class _Side:
+    name: SideName
+    process: Process
+    limits: Limits
+    #: The last sample of the warm-up.
+    steady: Sample | None = None
+    samples: list[Sample] = field(default_factory=list)
+
+
+class CaseRound:
+    """Trouble on one side leaves the other to finish, so that both are known."""
+
+    def __init__(self, job: Job, pace: Pace | None, seed: int, quick: bool, cost: Cost) -> None:
+        self._job = job
+        self.pace = pace
+        self._quick = quick
+        self._cost = cost
+        self._draw = random.Random(seed)
+        self._head_first = self._draw.random() < 0.5
+        self._seed = self._draw.getrandbits(31)
+        self._sides: dict[SideName, _Side] = {}
+        self._troubles: dict[SideName, Trouble] = {}
+        self._notes: set[str] = set()
+
+    def run(self, opener: Opener) -> Outcome:
+        order = [name for name in SIDES if name in self._job.targets]
+        if self._head_first:
+            order.reverse()
+        paces = []
+        for names in [[name] for name in order] if self._job.one_side_alive else [order]:
+            with contextlib.ExitStack() as stack:
+                for name in names:
+                    self._prepare(name, opener, stack)
+                sides = self._working(names)
+                paces.append(self.pace or choose_pace({s.name: s.steady for s in sides}))
+                self._sample(sides, paces[-1])
+                self._tear_down(names)
+        self.pace = Pace.joined(paces)
+        return self._outcome()
+
+    @contextlib.contextmanager
+    def _attempt(self, name: SideName) -> Iterator[None]:
+        try:
+            yield
+        except Troubled as error:
+            self._troubles.setdefault(name, error.trouble)
+
+    @contextlib.contextmanager
+    def _charging(self, account: str) -> Iterator[None]:
+        start = time.monotonic()
+        try:
+            yield
+        finally:
+            setattr(self._cost, account, getattr(self._cost, account) + time.monotonic() - start)
+
+    def _working(self, names: list[SideName]) -> list[_Side]:
+        return [self._sides[name] for name in names if name not in self._troubles]
+
+    def _prepare(self, name: SideName, opener: Opener, stack: contextlib.ExitStack) -> None:
+        with self._attempt(name):
+            with self._charging("start"):
+                process, request = stack.enter_context(opener(name))
+            try:
+                with self._charging("setup"):
+                    limits = process.call("setup", **request, seed=self._seed)
+                side = self._sides[name] = _Side(name, process, msgspec.convert(limits, Limits))
+                if side.limits.awaited:
+                    self._notes.add(AWAITED)
+                with self._charging("warmup"):
+                    self._warm(side)
+            finally:
+                process.pause()
+
+    def _warm(self, side: _Side) -> None:
+        limits = side.limits
+        cold = limits.warmup_time == 0 and limits.fixed_number
+        if self._quick or cold or not limits.timed:
+            return
+        if self.pace and self.pace.skips_warmup and limits.warmup_time is None:
+            return
+        steady = side.process.call(
+            "warm",
+            calibrate=self.pace is None,
+            sample_time=SAMPLE_TIME,
+            fixed_number=limits.fixed_number,
+        )
+        side.steady = msgspec.convert(steady, Sample)
+        self._charge_setup(side.steady, "warmup")
+
+    def _charge_setup(self, sample: Sample, account: str) -> None:
+        """Move the time of the hooks that ran within a sample to where it belongs."""
+        hooks = max(0.0, sample.wall - sample.value * sample.number)
+        self._cost.setup += hooks
+        setattr(self._cost, account, getattr(self._cost, account) - hooks)
+
+    def _sample(self, sides: list[_Side], pace: Pace) -> None:
+        if not sides:
+            return
+        overhead = self._cost.total
+        placed = self._place(sides)
+        limits = [side.limits for side in sides]
+        start = time.monotonic()
+        pairs = 0
+        with self._charging("samples"):
+            while sides:
+                # ABBA: a steady drift then favours neither side.
+                turn = sides if pairs % 2 == 0 else sides[::-1]
+                if placed and len(sides) == 2 and pace.shares_cpu and self._may_share(limits):
+                    if not self._sample_at_once(turn, pace, self._seed + pairs):
+                        pace.shares_cpu = False
+                        continue
+                else:
+                    self._sample_in_turn(turn, pace, self._seed + pairs)
+                pairs += 1
+                sides = self._working([side.name for side in sides])
+                spent = time.monotonic() - start
+                if self._quick or not wants_pair(limits, pairs, spent, overhead):
+                    break
+
+    @staticmethod
+    def _may_share(limits: list[Limits]) -> bool:
+        return all(limit.wall_clock for limit in limits)
+
+    def _place(self, sides: list[_Side]) -> bool:
+        """Have the sides wait on one CPU: the one that the kernel chose for the first."""
+        cpus: list[int | None] = [None]
+        for side in sides:
+            if side.limits.timed:
+                with self._attempt(side.name), _running(side.process):
+                    cpus.append(side.process.call("wait_on", cpu=cpus[-1]))
+        return len(cpus) == 3 and cpus[1] is not None and cpus[1] == cpus[2]
+
+    def _request(self, side: _Side, pace: Pace, seed: int, shared_cpu: bool) -> None:
+        number = 1 if self._quick else side.limits.fit(pace.numbers.get(side.name, 1))
+        side.process.send("sample", number=number, seed=seed, shared_cpu=shared_cpu)
+
+    def _sample_in_turn(self, sides: list[_Side], pace: Pace, seed: int) -> None:
+        for side in sides:
+            with self._attempt(side.name), _running(side.process):
+                self._request(side, pace, seed, shared_cpu=False)
+                side.samples.append(msgspec.convert(side.process.receive(), Sample))
+                if side.limits.timed:
+                    self._charge_setup(side.samples[-1], "samples")
+
+    def _sample_at_once(self, sides: list[_Side], pace: Pace, seed: int) -> bool:
+        """Let the kernel alternate two long calls on one CPU. False if that misjudged them."""
+        samples: dict[SideName, Sample] = {}
+        with _running(sides[0].process), _running(sides[1].process):
+            for side in sides:
+                self._request(side, pace, seed, shared_cpu=True)
+            for side in sides:
+                with self._attempt(side.name):
+                    samples[side.name] = msgspec.convert(side.process.receive(share=0.5), Sample)
+        if len(samples) == 2 and not pace.confirms_sharing(samples):
+            return False
+        for name, sample in samples.items():
+            self._sides[name].samples.append(msgspec.structs.replace(sample, preempted=False))
+        self._notes.add(SHARED_CPU)
+        return True
+
+    def _tear_down(self, names: list[SideName]) -> None:
+        for name in names:
+            side = self._sides.get(name)
+            if side is not None and side.process.alive:
+                with self._attempt(name), self._charging("setup"):
+                    side.process.resume()
+                    side.process.call("teardown")
+                if side.process.flooded:
+                    self._notes.add(FLOODED)
+
+    def _outcome(self) -> Outcome:
+        base, head = (
+            self._sides[name].samples if name in self._sides and name not in self._troubles else []
+            for name in SIDES
+        )
+        pairs = list(zip(base, head, strict=False))
+        if pairs:
+            base, head = base[: len(pairs)], head[: len(pairs)]
+            assert self.pace is not None
+            ratio = pairs[0][1].value / pairs[0][0].value if pairs[0][0].value > 0 else math.inf
+            self.pace.note_ratio(ratio, self._job.threshold)
+        owns = [sample.own for sample in (pairs[0] if pairs else ()) if sample.own is not None]
+        round_ = Round(
+            base=[sample.value for sample in base],
+            head=[sample.value for sample in head],
+            number=(base[0].number if base else 1, head[0].number if head else 1),
+            head_first=self._head_first,
+            preempted=[i for i, pair in enumerate(pairs) if any(s.lost_cpu for s in pair)],
+            own=(owns[0], owns[1]) if len(owns) == 2 else None,
+        )
+        return Outcome(
+            job=self._job,
+            round=round_,
+            troubles=self._troubles,
+            notes=sorted(self._notes),
+            cost=self._cost,
+        )
+
+
+@contextlib.contextmanager
+def _running(process: Process) -> Iterator[None]:
+    process.resume()
+    try:
+        yield
+    finally:
+        process.pause()

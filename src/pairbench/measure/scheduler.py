@@ -1,0 +1,103 @@
+"""Rounds, breadth first, until every case is settled or the budget is spent."""
+
+import contextlib
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from pairbench.measure.engine import Bench, Job, Outcome
+from pairbench.records.progress import Progress, Status
+
+# Without --budget, the rounds after the first may take this long, or as long as this many first
+# rounds if that is more. A clear case needs 4 to 20 rounds; docs/method.md has the figures.
+_LEAST_DEFAULT_BUDGET = 35.0
+_DEFAULT_ROUNDS = 20
+# Nor may one doubtful case then use up the budget of a large suite.
+_MOST_DEFAULT_ROUNDS = 250
+
+# What a quiet, quick case takes on a small CI runner: rounds, and seconds for each of them.
+_USUAL_ROUNDS = 8
+_USUAL_START = 0.2
+_USUAL_CASE = 0.04
+
+#: Takes a case's latest round, and says whether the case is settled.
+StoppingRule = Callable[[Outcome], bool]
+
+
+@dataclass
+class _Spending:
+    """One case's."""
+
+    first_round: float
+    total: float = 0.0
+    rounds: int = 0
+
+    @property
+    def exceeds_default(self) -> bool:
+        allowed = _default_budget(self.first_round)
+        return self.rounds >= _MOST_DEFAULT_ROUNDS or self.total >= self.first_round + allowed
+
+
+def least_duration(cases: int, quick: bool) -> float:
+    """An estimate in seconds, from before anything is known about the cases."""
+    return (1 if quick else _USUAL_ROUNDS) * (_USUAL_START + cases * _USUAL_CASE)
+
+
+def _default_budget(first_round: float) -> float:
+    return max(_LEAST_DEFAULT_BUDGET, _DEFAULT_ROUNDS * first_round)
+
+
+@dataclass
+class Scheduler:
+    bench: Bench
+    #: Seconds since the run began.
+    elapsed: Callable[[], float]
+    progress: Progress
+    #: None lets it grow with the suite: it is then set after the first round.
+    budget: float | None
+    _spending: dict[int, _Spending] = field(default_factory=dict)
+
+    def run(self, jobs: Sequence[Job], settles: StoppingRule, seed: str, total: int) -> None:
+        draw = random.Random(seed)
+        by_default = self.budget is None
+        waiting = {job.key: job for job in jobs}
+        decided = total - len(waiting)
+        number = 0
+        while waiting and not self._spent():
+            number += 1
+            round_ = self.bench.round(list(waiting.values()), draw.getrandbits(64))
+            with contextlib.closing(round_) as outcomes:
+                for outcome in outcomes:
+                    spending = self._charge(outcome)
+                    if settles(outcome):
+                        decided += 1
+                        del waiting[outcome.job.key]
+                    elif by_default and spending.exceeds_default:
+                        del waiting[outcome.job.key]
+                    self._report(number, decided, total)
+                    if self._spent():
+                        return
+            if self.budget is None:
+                first_round = sum(self._spending[key].first_round for key in waiting)
+                self.budget = self.elapsed() + _default_budget(first_round)
+
+    def _spent(self) -> bool:
+        return self.budget is not None and self.elapsed() >= self.budget
+
+    def _charge(self, outcome: Outcome) -> _Spending:
+        cost = outcome.cost.total
+        spending = self._spending.setdefault(outcome.job.key, _Spending(cost))
+        spending.total += cost
+        spending.rounds += 1
+        return spending
+
+    def _report(self, number: int, decided: int, total: int) -> None:
+        self.progress.status(
+            Status(
+                round=number,
+                decided=decided,
+                total=total,
+                elapsed=self.elapsed(),
+                budget=self.budget,
+            )
+        )

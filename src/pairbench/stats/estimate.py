@@ -1,0 +1,52 @@
+"""A trimmed mean with its interval (Tukey and McLaughlin, 1963)."""
+
+import functools
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+# From each end. A fifth drops an odd process from the fifth round on, and costs 13% in efficiency
+# where the noise is normal.
+_TRIM = 0.2
+
+
+class Estimate(NamedTuple):
+    center: float
+    #: Both are infinite for a single value.
+    error: float
+    reach: float
+
+    @property
+    def low(self) -> float:
+        return self.center - self.reach
+
+    @property
+    def high(self) -> float:
+        return self.center + self.reach
+
+
+def estimate(values: Sequence[float], confidence: float) -> Estimate:
+    ordered = sorted(values)
+    cut = int(_TRIM * len(ordered))
+    kept = ordered[cut : len(ordered) - cut]
+    if len(kept) < 2:
+        return Estimate(kept[0], math.inf, math.inf)
+    if kept[0] == kept[-1] and ordered[0] == ordered[-1]:
+        return Estimate(kept[0], 0.0, 0.0)
+    if kept[0] == kept[-1]:
+        # Trimming a value with few levels would leave it no spread at all.
+        cut, kept = 0, ordered
+    winsorized = [kept[0]] * cut + kept + [kept[-1]] * cut
+    middle = fmean(winsorized)
+    squares = sum((value - middle) ** 2 for value in winsorized)
+    error = math.sqrt(squares / (len(kept) * (len(kept) - 1)))
+    return Estimate(fmean(kept), error, error * t_quantile(len(kept) - 1, confidence))
+
+
+@functools.cache
+def t_quantile(freedom: int, confidence: float) -> float:
+    """How many standard errors a two-sided interval reaches."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, (1 + confidence) / 2))

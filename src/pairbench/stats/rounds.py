@@ -1,0 +1,45 @@
+"""One round's samples, reduced to the figures that count as one piece of evidence."""
+
+import math
+from statistics import fmean, median
+from typing import NamedTuple
+
+from pairbench.records.run import Round
+
+
+class Evidence(NamedTuple):
+    #: The median log ratio of the pairs, or their median difference.
+    value: float
+    #: The same for the sides' totals, which also hold what only some calls pay.
+    total: float
+    base: float
+    head: float
+    head_first: bool = False
+
+
+def has_ratio(round_: Round) -> bool:
+    return min(round_.base + round_.head) > 0
+
+
+def weigh(round_: Round, by_difference: bool = False) -> Evidence:
+    pairs = list(zip(round_.base, round_.head, strict=True))
+    # Where most pairs were disturbed, those that were not are no fair sample.
+    if 2 * len(round_.preempted) <= len(pairs):
+        pairs = [pair for i, pair in enumerate(pairs) if i not in round_.preempted]
+    base, head = zip(*pairs, strict=True)
+    change = _difference if by_difference else _log_ratio
+    return Evidence(
+        value=median(map(change, base, head)),
+        total=change(fmean(base), fmean(head)),
+        base=median(base),
+        head=median(head),
+        head_first=round_.head_first,
+    )
+
+
+def _log_ratio(base: float, head: float) -> float:
+    return math.log(head) - math.log(base)
+
+
+def _difference(base: float, head: float) -> float:
+    return head - base

@@ -1,0 +1,139 @@
+"""The stopping rule, which may be asked after every round. docs/method.md explains it."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from pairbench.records.run import Rule
+from pairbench.stats.estimate import Estimate, estimate
+from pairbench.stats.rounds import Evidence
+
+Finding = Literal["higher", "lower", "same", "unsure"]
+
+# How the false-alarm rate is split between the three ways to show a change.
+_MEDIANS_SHARE = 0.5
+_SEPARATION_SHARE = 0.4
+_TOTALS_SHARE = 0.1
+# Unrelated code can shift a case for good, so a change must be shown to exceed this part of the
+# threshold, and not merely zero.
+_MARGIN = 1 / 3
+# In thresholds. The best scale is the noise's variance over the change, and neither is known.
+_BET_SCALES = (0.25, 1.0, 4.0, 16.0)
+# In thresholds: how far the interval of a `same` case may reach.
+_SAME_REACH = 1.5
+# Fewer values say too little about their own spread, unless they repeat exactly.
+_LEAST_ROUNDS = 4
+_LEAST_EXACT_ROUNDS = 3
+
+
+class Decision(NamedTuple):
+    finding: Finding
+    #: Of the log ratio; or of the difference, in the case's unit.
+    estimate: Estimate
+    #: The totals show a change that the medians do not. For a change, `estimate` is theirs.
+    intermittent: bool = False
+    #: What `estimate` is divided by to set it against the threshold.
+    scale: float = 1.0
+
+
+def decide(
+    rounds: Sequence[Evidence], threshold: float, rule: Rule, by_difference: bool = False
+) -> Decision:
+    bound = math.log1p(threshold)
+    scales = _running_sizes(rounds) if by_difference else [1.0] * len(rounds)
+    scale = scales[-1]
+    needed = rule.family / rule.false_alarm_rate
+    typical = estimate([each.value for each in rounds], rule.confidence)
+    overall = estimate([each.total for each in rounds], rule.confidence)
+
+    def is_shown(found: Estimate, values: list[float], share: float) -> bool:
+        signed = [
+            math.copysign(1, found.center) * v / s for v, s in zip(values, scales, strict=True)
+        ]
+        return _log_wealth(signed, bound) >= math.log(needed / share)
+
+    if abs(typical.center) > bound * scale:
+        shown = is_shown(typical, [each.value for each in rounds], _MEDIANS_SHARE)
+        if shown or _are_apart(rounds, bound, needed / _SEPARATION_SHARE):
+            return Decision(_direction(typical), typical, scale=scale)
+        return Decision("unsure", typical, scale=scale)
+    # Totals are noisier, so they hold a case back only when they plainly disagree.
+    if abs(overall.center) > bound * scale and abs(overall.center - typical.center) > overall.reach:
+        if is_shown(overall, [each.total for each in rounds], _TOTALS_SHARE):
+            return Decision(_direction(overall), overall, intermittent=True, scale=scale)
+        return Decision("unsure", typical, intermittent=True, scale=scale)
+    enough = len(rounds) >= (_LEAST_ROUNDS if typical.reach else _LEAST_EXACT_ROUNDS)
+    narrow = abs(typical.center) + typical.reach <= _SAME_REACH * bound * scale
+    return Decision("same" if enough and narrow else "unsure", typical, scale=scale)
+
+
+def _direction(found: Estimate) -> Finding:
+    return "higher" if found.center > 0 else "lower"
+
+
+def _running_sizes(rounds: Sequence[Evidence]) -> list[float]:
+    """The values' mean size up to each round. It does not tell the sides apart, so dividing by it
+    leaves noise symmetric."""
+    sums = itertools.accumulate(abs(each.base) + abs(each.head) for each in rounds)
+    return [total / (2 * count) or 1.0 for count, total in enumerate(sums, 1)]
+
+
+def _log_wealth(values: Sequence[float], bound: float) -> float:
+    """What a gambler who bets on a rise in every round makes of a stake of 1.
+
+    Unless the noise is centred above the margin the game is at best fair, so by Ville's inequality
+    the wealth ever reaches w with a chance of at most 1/w.
+    """
+    logs = [
+        sum(_log_payoff((value - _MARGIN * bound) / (scale * bound)) for value in values)
+        for scale in _BET_SCALES
+    ]
+    best = max(logs)
+    return best + math.log(sum(math.exp(each - best) for each in logs) / len(logs))
+
+
+def _log_payoff(x: float) -> float:
+    """log(1 + tanh(x)), in a form that holds for any x."""
+    return math.log(2) + min(2 * x, 0.0) - math.log1p(math.exp(-2 * abs(x)))
+
+
+def _are_apart(rounds: Sequence[Evidence], bound: float, needed: float) -> bool:
+    """Whether every process of one side is beyond every process of the other, by the threshold.
+
+    For like processes that has a chance of 1 in C(2n, n), nearly 4^-n where a bet gives at most
+    2^-n. Both orders must have been seen, so that an effect of going first cannot pass for it.
+    """
+    count = len(rounds)
+    if math.comb(2 * count, count) < needed or len({each.head_first for each in rounds}) < 2:
+        return False
+    base, head = [each.base for each in rounds], [each.head for each in rounds]
+    lower, upper = (base, head) if base[0] < head[0] else (head, base)
+    top, bottom = max(lower), min(upper)
+    return bottom - top > math.expm1(bound) * min(abs(top), abs(bottom))
+
+
+class Outlook(NamedTuple):
+    """What would decide a case that is still unsure, if its noise and its ratio stay as seen."""
+
+    rounds: int
+    #: The threshold at which it would be `same` now.
+    threshold: float
+
+
+def outlook(decision: Decision, count: int, threshold: float, rule: Rule) -> Outlook | None:
+    """None with too few rounds to tell."""
+    if count < _LEAST_ROUNDS:
+        return None
+    bound = math.log1p(threshold)
+    center, error, reach = (abs(figure) / decision.scale for figure in decision.estimate)
+    if center <= bound:
+        rounds = count * (reach / (_SAME_REACH * bound - center)) ** 2
+    else:
+        # The best bet's wealth grows by half the squared signal-to-noise ratio a round, at most
+        # doubling.
+        signal = (center - _MARGIN * bound) ** 2 / max(count * error**2, 1e-12)
+        wealth = len(_BET_SCALES) * rule.family / (rule.false_alarm_rate * _MEDIANS_SHARE)
+        rounds = math.log(wealth) / min(signal / 2, math.log(2))
+    holds = max(center, (center + reach) / _SAME_REACH)
+    return Outlook(max(math.ceil(rounds), count + 1), math.expm1(min(holds, 10.0)))

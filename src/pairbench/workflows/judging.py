@@ -1,0 +1,171 @@
+"""Keeping a case's verdict up to date as its rounds come in."""
+
+import math
+from collections.abc import Mapping
+from statistics import median
+
+from msgspec.structs import astuple
+
+from pairbench.measure.engine import SIDES, Outcome, SideName
+from pairbench.records.run import Case, Cost, Round, Rule, Verdict
+from pairbench.records.settings import Options
+from pairbench.records.suite import Trouble
+from pairbench.stats.rounds import Evidence, has_ratio, weigh
+from pairbench.stats.rule import Decision, decide, outlook
+
+QUICK = "--quick runs it once and judges only failures"
+_INTERMITTENT = (
+    "its cost is intermittent: typical calls did not change, but the total over all calls did"
+)
+_MAYBE_INTERMITTENT = "typical calls and the total over all calls disagree: a cost is intermittent"
+# exp() overflows beyond 709.
+_WIDEST = 700.0
+
+
+class Judge:
+    """Owns one case for the length of a run."""
+
+    def __init__(self, case: Case, rule: Rule, options: Options, fail_above: float | None) -> None:
+        self.case = case
+        self._rule = rule
+        self._options = options
+        self._fail_above = fail_above
+        self._by_difference = False
+        self._evidence: list[Evidence] = []
+        self._decision: Decision | None = None
+        #: Set where more rounds could not change the verdict.
+        self._final = case.verdict in ("failed", "new", "gone", "skipped")
+        if not self._final and case.rounds:
+            self._judge()
+
+    @property
+    def settled(self) -> bool:
+        if self._final or self._decision is None:
+            return self._final
+        precision, found = self._options.precision, self._decision
+        precise = precision is None or found.estimate.reach <= math.log1p(precision) * found.scale
+        return found.finding != "unsure" and precise
+
+    def take(self, outcome: Outcome, unloaded: Mapping[SideName, Trouble]) -> bool:
+        """Add a round, and say whether the case is settled."""
+        case, round_ = self.case, outcome.round
+        spent = zip(astuple(case.cost or Cost()), astuple(outcome.cost), strict=True)
+        start, setup, warmup, samples = (earlier + now for earlier, now in spent)
+        case.cost = Cost(start=start, setup=setup, warmup=warmup, samples=samples)
+        for note in outcome.notes:
+            self._note(note)
+        if round_.base and round_.head:
+            case.rounds.append(round_)
+            self._judge()
+        else:
+            self.conclude({**unloaded, **outcome.troubles}, round_)
+        return self.settled
+
+    def conclude(self, troubles: Mapping[SideName, Trouble], round_: Round) -> None:
+        """Settle a case that has no value on one side, or on either."""
+        case = self.case
+        self._final = True
+        case.skipped = [side for side in SIDES if side in troubles and troubles[side].skipped]
+        case.failures = {
+            side: trouble.detail or trouble.reason
+            for side, trouble in troubles.items()
+            if not trouble.skipped
+        }
+        if case.rounds and "head" not in case.failures:
+            side, trouble = next(iter(troubles.items()))
+            case.reason = f"{side} gave no value in round {len(case.rounds) + 1}: {trouble.reason}"
+            return
+        if round_.base or round_.head:
+            case.rounds.append(round_)
+        case.base, case.head = (median(s) if s else None for s in (round_.base, round_.head))
+        case.ratio = case.interval = case.standard_error = None
+        case.difference = case.difference_interval = None
+        case.verdict, case.reason = _one_sided(troubles, round_)
+        case.blocking = False
+
+    def _judge(self) -> None:
+        case = self.case
+        if not self._by_difference and not all(map(has_ratio, case.rounds[len(self._evidence) :])):
+            self._by_difference, self._evidence = True, []
+        for round_ in case.rounds[len(self._evidence) :]:
+            self._evidence.append(weigh(round_, self._by_difference))
+            round_.value = self._evidence[-1].value
+        case.base = median(each.base for each in self._evidence)
+        case.head = median(each.head for each in self._evidence)
+        if owns := [round_.own for round_ in case.rounds if round_.own]:
+            case.own = median(own[0] for own in owns), median(own[1] for own in owns)
+        if self._options.quick:
+            case.verdict, case.reason, self._final = "unsure", QUICK, True
+            return
+        self._decision = decide(self._evidence, case.threshold, self._rule, self._by_difference)
+        self._record(self._decision)
+
+    def _record(self, decision: Decision) -> None:
+        case, found = self.case, decision.estimate
+        bounded = math.isfinite(found.reach)
+        if self._by_difference:
+            case.ratio = case.interval = case.standard_error = None
+            case.difference = found.center
+            case.difference_interval = (found.low, found.high) if bounded else None
+        else:
+            case.ratio = _exp(found.center)
+            case.interval = (_exp(found.low), _exp(found.high)) if bounded else None
+            case.standard_error = found.error if bounded else None
+            if case.type == "time" and case.base is not None:
+                # Each side's own median holds the machine's drift, and could contradict the ratio.
+                case.head = case.base * case.ratio
+        case.verdict, case.reason = self._verdict(decision), None
+        if case.verdict == "changed":
+            case.reason = 'set its "direction" in the config to have it judged'
+        case.notes = [n for n in case.notes if n not in (_INTERMITTENT, _MAYBE_INTERMITTENT)]
+        if decision.intermittent:
+            self._note(_MAYBE_INTERMITTENT if decision.finding == "unsure" else _INTERMITTENT)
+        limit = math.log1p(self._fail_above or 0.0) * decision.scale
+        case.blocking = case.verdict == "worse" and not case.advisory and abs(found.center) > limit
+
+    def _verdict(self, decision: Decision) -> Verdict:
+        if decision.finding == "same" or decision.finding == "unsure":
+            return decision.finding
+        if self.case.direction is None:
+            return "changed"
+        return "better" if decision.finding == self.case.direction else "worse"
+
+    def _note(self, note: str) -> None:
+        if note not in self.case.notes:
+            self.case.notes.append(note)
+
+    def explain_doubt(self, cause: str) -> None:
+        """Say why a case was left undecided, and what would decide it."""
+        case = self.case
+        if self._final or case.verdict not in ("unsure", "unmeasured"):
+            return
+        count = len(case.rounds)
+        if self._decision is None:
+            case.reason = f"{cause} before its first round"
+            return
+        case.reason = f"{cause} after {count} round{'s' if count > 1 else ''}"
+        ahead = outlook(self._decision, count, case.threshold, self._rule)
+        if ahead is not None and case.cost is not None:
+            seconds = math.ceil(case.cost.total / count * ahead.rounds)
+            case.reason += f"; deciding it would take about {ahead.rounds} rounds ({seconds} s)"
+            if not self._decision.intermittent and case.threshold < ahead.threshold < 1:
+                percent = math.ceil(ahead.threshold * 1000) / 10
+                case.reason += f", or it holds a threshold of {percent:g}% now"
+
+
+def _exp(value: float) -> float:
+    return math.exp(max(-_WIDEST, min(value, _WIDEST)))
+
+
+def _one_sided(troubles: Mapping[SideName, Trouble], round_: Round) -> tuple[Verdict, str]:
+    base, head = troubles.get("base"), troubles.get("head")
+    if head and not head.skipped:
+        also = " (base fails too)" if base and not base.skipped else ""
+        return "failed", head.reason + also
+    if head:
+        return "skipped", f"on head only: {head.reason}" if round_.base else head.reason
+    if not round_.head:
+        return "gone", "only base has it"
+    if base is None:
+        return "new", "only head has it"
+    return "new", f"{'skipped' if base.skipped else 'fails'} on base: {base.reason}"

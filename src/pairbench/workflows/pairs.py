@@ -1,0 +1,48 @@
+"""`pairs`: the values of one parameter against its first, in the working tree."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from pairbench.errors import BuildError
+from pairbench.project.builds import Builder
+from pairbench.project.config import Project
+from pairbench.project.revisions import Repository
+from pairbench.records.progress import Progress
+from pairbench.records.run import Side
+from pairbench.records.settings import Options
+from pairbench.workflows.plan import BuildPair, Plan, plan_for
+
+DEFAULT_AXIS = "variant"
+
+
+@contextlib.contextmanager
+def plan_pairs(
+    project: Project, environments: Sequence[str], options: Options, progress: Progress
+) -> Iterator[Plan]:
+    """The builds stay in the cache while the plan is open."""
+    builder = Builder(project, environments, progress)
+    needs_code = any(map(builder.installs, builder.environments))
+    code = Repository(project).working_tree() if needs_code else Side(label="installed")
+    builds, errors = [], []
+    with contextlib.ExitStack() as held:
+        for environment in builder.environments:
+            try:
+                build = held.enter_context(builder.build(code, environment))
+                builds.append(BuildPair(build, build))
+            except BuildError as error:
+                errors.append(str(error))
+        yield plan_for(
+            project,
+            kind="pairs",
+            base=replace(code, label=f"first {options.axis}"),
+            head=replace(code, label=f"other {options.axis} values"),
+            builds=builds,
+            options=options,
+            command=("pairs",)
+            if options.axis == DEFAULT_AXIS
+            else ("pairs", f"--axis={options.axis}"),
+            errors=errors,
+            notes=builder.notes,
+        )

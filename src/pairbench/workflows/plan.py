@@ -1,0 +1,53 @@
+"""What one comparison is asked to do."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct, field
+
+from pairbench.project.config import Project
+from pairbench.project.machine import describe_machine
+from pairbench.records.run import Side
+from pairbench.records.settings import Options, Settings
+from pairbench.records.suite import Build
+
+
+class BuildPair(NamedTuple):
+    """The two sides in one environment. Cases are named after head's."""
+
+    base: Build
+    head: Build
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    kind: str
+    base: Side
+    head: Side
+    builds: list[BuildPair]
+    suite_dir: Path
+    #: Folders that may lie inside `suite_dir` and are no part of the suite.
+    not_suite: tuple[Path, ...] = ()
+    settings: Settings = Settings()
+    options: Options = Options()
+    project: str = ""
+    show_commit_url: str | None = None
+    #: The arguments after `pairbench` that name the sides, to reproduce a case.
+    command: tuple[str, ...] = ()
+    #: asv's machine fields.
+    machine: dict[str, str] = field(default_factory=dict)
+    #: Builds that failed.
+    errors: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def plan_for(project: Project, **fields: Any) -> Plan:
+    """A plan with all that the project's config decides filled in."""
+    known: dict[str, Any] = {
+        "suite_dir": project.suite_dir,
+        "not_suite": (project.env_dir, project.results_dir, project.html_dir),
+        "settings": project.settings,
+        "project": project.name,
+        "show_commit_url": project.show_commit_url,
+        "machine": describe_machine(),
+    }
+    return Plan(**(known | fields))

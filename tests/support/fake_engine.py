@@ -1,0 +1,89 @@
+"""An engine with a fake clock: exact effects, seeded noise, and no waiting."""
+
+import contextlib
+import math
+import random
+from pathlib import Path
+
+from pairbench.measure.engine import SIDES, Outcome
+from pairbench.records.run import Cost, Round, Side
+from pairbench.records.suite import Benchmark, Build, Environment, Suite, Trouble
+from pairbench.workflows.plan import BuildPair, Plan
+
+PAIRS = 4
+
+
+def benchmark(name, **fields):
+    module, *path = name.split(".")
+    defaults = {"type": "time", "unit": "seconds", "metadata": {"name": name, "version": "1"}}
+    return Benchmark(
+        name=name, module=f"benchmarks.{module}", path=tuple(path), **defaults | fields
+    )
+
+
+def build(code, env="fake"):
+    """`code` names what is installed; FakeEngine's functions find it in `executable`."""
+    return Build(environment=Environment(name=env, python="3"), executable=code, variables={})
+
+
+def plan(folder: Path, **fields):
+    """Builds "base" and "head" of a suite in `folder`."""
+    (folder / "__init__.py").touch()
+    defaults = {
+        "kind": "gate",
+        "base": Side(label="base", commit="a" * 40),
+        "head": Side(label="head", commit="b" * 40),
+        "builds": [BuildPair(build("base"), build("head"))],
+        "suite_dir": folder,
+        "command": ("gate",),
+    }
+    return Plan(**defaults | fields)
+
+
+class FakeEngine:
+    """`suite` is a list of benchmarks, or a function from a build to a Suite.
+
+    `value(target)` gives a case's true value on one side, or a Trouble. `noise` is the spread of
+    each process, as a number or a function of the job; `seconds` is what a case's round costs.
+    """
+
+    def __init__(self, suite, value=lambda target: 1e-3, noise=0.01, seconds=0.04):
+        self._suite = suite if callable(suite) else lambda _: Suite(benchmarks=tuple(suite))
+        self._value = value
+        self._noise = noise if callable(noise) else lambda job: noise
+        self._seconds = seconds if callable(seconds) else lambda job: seconds
+        self.clock = 0.0
+        #: The keys of the jobs that each round measured.
+        self.rounds = []
+
+    def now(self):
+        return self.clock
+
+    def open(self, workload):
+        return contextlib.nullcontext(self)
+
+    def discover(self, build, side):
+        return self._suite(build)
+
+    def round(self, jobs, seed):
+        draw = random.Random(seed)
+        self.rounds.append([])
+        for job in jobs:
+            samples, troubles = {side: [] for side in SIDES}, {}
+            drift = math.exp(draw.gauss(0, 0.2)) if self._noise(job) else 1.0
+            for side, target in job.targets.items():
+                value = self._value(target)
+                if isinstance(value, Trouble):
+                    troubles[side] = value
+                else:
+                    level = value * drift * math.exp(draw.gauss(0, self._noise(job)))
+                    samples[side] = [level] * PAIRS
+            self.clock += self._seconds(job)
+            self.rounds[-1].append(job.key)
+            yield Outcome(
+                job=job,
+                round=Round(**samples, head_first=draw.random() < 0.5),
+                troubles=troubles,
+                notes=[],
+                cost=Cost(samples=self._seconds(job)),
+            )
