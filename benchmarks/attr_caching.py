@@ -59,8 +59,8 @@ class FlatLoop:
         self.run()
 
 
-class Setup:
-    """Making the executor, which is where the lookups moved to."""
+class Construction:
+    """The executor's setup, where the lookups moved. asv would take a class `Setup` for a hook."""
 
     params = [[64], ["before", "after", "tuned"]]
     param_names = ["invariants", "variant"]
