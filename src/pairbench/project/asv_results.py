@@ -68,8 +68,11 @@ def measurement_of(case: Case, side: Literal["base", "head"]) -> Measurement:
 def write_side(archive: Archive, run: Run, which: Literal["base", "head"], side: Side) -> None:
     """Store one side of `run` under the commit of `side`, in each environment."""
     known = {environment.name: environment for environment in run.environments}
-    for name in dict.fromkeys(case.env for case in run.cases):
-        found = [measurement_of(case, which) for case in run.cases if case.env == name]
+    # A module that did not load has a case but is no benchmark, and a case that was never reached
+    # must not replace an earlier result.
+    cases = [c for c in run.cases if c.name in archive.benchmarks and c.verdict != "unmeasured"]
+    for name in dict.fromkeys(case.env for case in cases):
+        found = [measurement_of(case, which) for case in cases if case.env == name]
         write_results(archive, side, known.get(name, Environment(name=name, python="")), found)
 
 

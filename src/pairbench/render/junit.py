@@ -4,6 +4,7 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from pairbench.records.run import Case, Run
+from pairbench.records.settings import Options
 from pairbench.render import summary
 from pairbench.render.text import visible, visible_lines
 
@@ -13,7 +14,7 @@ def render_junit(run: Run) -> str:
     with_env = len(summary.environments(run)) > 1
     remarks = summary.Remarks(run)
     for case in summary.by_attention(run.cases):
-        _add_case(suite, case, with_env, _outcome(case, run.options.strict), remarks.texts(case))
+        _add_case(suite, case, with_env, _outcome(case, run.options), remarks.texts(case))
     problems = run.errors if run.state == "finished" else [*run.errors, summary.run_notes(run)[0]]
     for number, problem in enumerate(problems, 1):
         test = SubElement(suite, "testcase", classname="pairbench", name=f"run ({number})")
@@ -35,15 +36,15 @@ def render_junit(run: Run) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _outcome(case: Case, strict: bool) -> str | None:
+def _outcome(case: Case, options: Options) -> str | None:
     """JUnit's word for the verdict, or None for a pass."""
     if case.verdict in ("failed", "unmeasured"):
         return "error"
     if case.blocking:
         return "failure"
-    if case.verdict in ("unsure", "changed", "gone"):
+    if case.verdict in ("changed", "gone") or (case.verdict == "unsure" and not options.quick):
         # Not a pass, which would read as proof of no change.
-        return "failure" if strict else "skipped"
+        return "failure" if options.strict and not case.advisory else "skipped"
     return "skipped" if case.verdict == "skipped" else None
 
 

@@ -108,6 +108,8 @@ def _read_within_limit(path: Path) -> bytes | None:
 
 def _nests_too_deep(data: bytes) -> bool:
     unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # Most strings hold no bracket, and dropping them here saves making an object for each.
+    structure = unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
     # With the escapes gone, every second piece between quotes lies outside the strings.
-    brackets = b"".join(unescaped.translate(None, _NOT_STRUCTURE).split(b'"')[::2])
+    brackets = b"".join(structure.split(b'"')[::2])
     return MAX_DEPTH + 1 in accumulate(map(_STEP.__getitem__, brackets))

@@ -39,6 +39,11 @@ def export(run: Run, to: Format, out: Path) -> list[str]:
     return []
 
 
+def files_written(to: Format, out: Path) -> list[Path]:
+    """Those that `export` replaces outright. asv's results are added to."""
+    return [out / f"{side}.json" for side in _SIDES] if to == "pyperf" else [out]
+
+
 def _to_pyperf(run: Run, folder: Path) -> list[str]:
     with_env = len(summary.environments(run)) > 1
     kept: dict[_Which, dict[str, Series]] = {"base": {}, "head": {}}
@@ -58,10 +63,10 @@ def _to_pyperf(run: Run, folder: Path) -> list[str]:
         if not kept[side]:
             cause = f"pyperf can hold no case of this run's {side} side; try --to csv"
             raise UserError("\n".join([cause, *messages]))
-    for side in _SIDES:
+    for side, path in zip(_SIDES, files_written("pyperf", folder), strict=True):
         commit = getattr(run, side).commit
         metadata = {**run.metadata, **({"commit_id": commit} if commit else {})}
-        write_pyperf(PyperfFile(kept[side], metadata), folder / f"{side}.json")
+        write_pyperf(PyperfFile(kept[side], metadata), path)
     return messages
 
 
@@ -79,8 +84,8 @@ def _series(case: Case, side: _Which) -> Series:
 def _to_asv(run: Run, folder: Path) -> list[str]:
     from pairbench.project.asv_results import Archive, write_side
 
-    if not run.cases:
-        raise UserError("this run has no cases to export")
+    if not run.benchmarks:
+        raise UserError("this run describes no asv benchmark, so asv has no place for it")
     head = run.head if run.head.commit else _stand_in(run, "head")
     base = run.base if run.base.commit not in (None, head.commit) else _stand_in(run, "base")
     archive = Archive(folder, run.machine, run.benchmarks)
