@@ -1,0 +1,178 @@
+"""Building one checked-out commit and installing it in an environment of its own."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import Distribution
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from pairbench.errors import BuildError, UserError
+from pairbench.project.bases import Base
+from pairbench.project.config import Commands
+from pairbench.project.dependencies import Dependencies
+from pairbench.project.installer import Installer, run_uv
+from pairbench.project.prefixes import (
+    clone,
+    file_names,
+    installed,
+    python_of,
+    site_packages,
+    versions,
+)
+from pairbench.project.shell import Shell, tail
+from pairbench.project.sources import build_system, commands_of
+from pairbench.project.wheels import Wheel, import_names, own_wheel
+
+
+@dataclass
+class Installation:
+    """asv's steps (uninstall, build, install), with the config's commands where it has any."""
+
+    shell: Shell
+    base: Base
+    installer: Installer
+    dependencies: Dependencies
+    checkout: Path
+    commit: str
+
+    def run(self) -> dict[str, Distribution]:
+        """Return the project's own distributions, by canonical name."""
+        keys, prefix = self.shell.project.keys, self.shell.prefix
+        if not self._source.is_dir():
+            raise BuildError(f'it has no folder {keys.repo_subdir}, which "repo_subdir" names')
+        clone(Path(self.base.prefix), prefix)
+        self._wheels.mkdir()
+        self._run(keys.uninstall_command, self.shell.project.env_dir)
+        wheel = self._build()
+        if wheel:
+            pristine = file_names(prefix) == file_names(Path(self.base.prefix))
+            requires = self.dependencies.applicable(wheel.requires)
+            self.dependencies.provide(self.shell, requires, pristine=pristine)
+        self._install(wheel)
+        own = {n: d for n, d in installed(prefix).items() if self._is_own(n, d, wheel)}
+        requires = self.dependencies.applicable(r for d in own.values() for r in d.requires or [])
+        self.dependencies.settle(self.shell, requires, own)
+        self._compile(own)
+        shutil.rmtree(self._wheels)
+        if keys.build_command is None and keys.install_command is None:
+            # The project's own commands may leave an install that still needs its sources.
+            shutil.rmtree(self.checkout, ignore_errors=True)
+        return own
+
+    @cached_property
+    def _source(self) -> Path:
+        return self.checkout / self.shell.project.keys.repo_subdir
+
+    @cached_property
+    def _wheels(self) -> Path:
+        return self.checkout.with_name("wheels")
+
+    def _build(self) -> Wheel | None:
+        project = self.shell.project
+        commands = project.keys.build_command
+        log = self._build_wheel() if commands is None else self._run(commands, self._source)
+        wheel = own_wheel(self._wheels, project.name)
+        install = project.keys.install_command
+        if wheel is None and (install is None or "{wheel_file}" in "".join(commands_of(install))):
+            raise BuildError(
+                'the build put no wheel in {build_cache_dir}; correct "build_command", '
+                f'or give an "install_command" that needs none:\n{tail(log)}'
+            )
+        return wheel
+
+    def _build_wheel(self) -> str:
+        """One wheel, where asv's default builds twice and trips over the dependencies' wheels."""
+        pyproject = self._source / "pyproject.toml"
+        requires = build_system(pyproject.read_bytes()).requires if pyproject.exists() else ()
+        flags: list[str | Path] = ["--wheel", "--no-sources", "--out-dir", self._wheels]
+        told = self._variables(None)
+        if not requires:
+            # A bare setup.py expects to find the matrix's packages.
+            flags.append("--no-build-isolation")
+        else:
+            with suppress(BuildError):
+                constraints = self.dependencies.for_building(self.shell, requires)
+                flags += ["--build-constraints", constraints.as_uri()]
+                return self.installer.uv(self.shell, "build", self._source, *flags, variables=told)
+            # uv could not reach the build's requirements, but pip may.
+            return self._run("python -m pip wheel --no-deps -w {build_cache_dir} .", self._source)
+        return self.installer.uv(self.shell, "build", self._source, *flags, variables=told)
+
+    def _install(self, wheel: Wheel | None) -> None:
+        project = self.shell.project
+        name = wheel.name if wheel else canonicalize_name(project.name)
+        commands = project.keys.install_command
+        # A dependency may have brought a release of the project, which pip would take for this one.
+        stale = name in versions(self.shell.prefix) and not self._is_built_here(name)
+        if stale and commands_of(commands):
+            run_uv(self.shell, "pip", "uninstall", name)
+        if commands is None and wheel:
+            flags = ["--no-deps", "--no-index", "--no-cache", "--reinstall"]
+            run_uv(self.shell, "pip", "install", *flags, wheel.path)
+        else:
+            self._run(commands, self._source, wheel)
+
+    def _is_built_here(self, name: str) -> bool:
+        origin = installed(self.shell.prefix)[name].read_text("direct_url.json") or ""
+        return self.checkout.parent.name in origin and self.checkout.parent.parent.name in origin
+
+    def _is_own(self, name: str, dist: Distribution, wheel: Wheel | None) -> bool:
+        named = (canonicalize_name(self.shell.project.name), wheel.name if wheel else None)
+        return name in named or self.checkout.parent.parent.name in (
+            dist.read_text("direct_url.json") or ""
+        )
+
+    def _compile(self, own: dict[str, Distribution]) -> None:
+        """Otherwise one side could compile at each import while the other does not."""
+        prefix = self.shell.prefix
+        site = site_packages(prefix)
+        added = {prefix / name for name in file_names(prefix) - file_names(Path(self.base.prefix))}
+        tops = {name.partition(".")[0] for dist in own.values() for name in import_names(dist)}
+        places = [site, self._source, self._source / "src"]
+        targets = {place / f"{top}{end}" for place in places for top in tops for end in ("", ".py")}
+        if self.shell.project.keys.install_command is None:
+            targets = {path for path in targets if path.parent == site}
+        else:
+            targets |= {path for path in added if path.parent == site}
+        if existing := sorted(filter(Path.exists, targets)):
+            command = [python_of(prefix), "-I", "-m", "compileall", "-qq", *existing]
+            self.shell.run(command, codes=None)
+
+    def _variables(self, wheel: Wheel | None) -> dict[str, str]:
+        return {
+            "ASV_COMMIT": self.commit,
+            "ASV_BUILD_DIR": str(self._source),
+            "ASV_BUILD_CACHE_DIR": str(self._wheels),
+        }
+
+    def _run(self, commands: Commands, folder: Path, wheel: Wheel | None = None) -> str:
+        """Run one of the config's lists of commands, and return them with their output."""
+        if not commands_of(commands):
+            return ""
+        from asv.util import UserError as AsvError
+        from asv.util import interpolate_command
+
+        project, cell = self.shell.project, self.shell.cell
+        told = self._variables(wheel)
+        values = {name.removeprefix("ASV_").lower(): value for name, value in told.items()} | {
+            "project": project.name,
+            "conf_dir": str(project.root),
+            "env_name": cell.environment.name,
+            "env_dir": str(self.shell.prefix),
+            "env_type": cell.tool,
+        }
+        if wheel:
+            values["wheel_file"] = str(wheel.path)
+        log = []
+        for command in commands_of(commands):
+            try:
+                words, variables, codes, place = interpolate_command(command, values)
+            except (AsvError, ValueError, IndexError) as error:
+                raise UserError(f"{project.path}: cannot read {command!r}: {error}") from error
+            where = project.root / place if place else folder
+            output = self.shell.run(words, folder=where, variables=told | variables, codes=codes)
+            log += [f"$ {command}", output]
+        return "\n".join(log)

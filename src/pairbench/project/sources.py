@@ -1,0 +1,76 @@
+"""Which of a commit's files can affect its build."""
+
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from pairbench.project.config import Project
+from pairbench.project.git import GITLINK, ask, git
+from pairbench.project.snapshots import find_snapshot
+from pairbench.records.run import Side
+
+#: Backends that run none of the project's code, unless a hook or a script is named.
+_DECLARATIVE = ("hatchling.build", "flit_core.buildapi", "setuptools.build_meta", "uv_build")
+_REACHES_OUT = re.compile(r"\.\./|[\"'/= ]\.\.(?![.\w])|hooks|cmdclass|source *= *.code")
+_PLAIN_COMMAND = re.compile(r"(\S+=\S* +)*(python3? +-m *)?(pip|build|uv)\b")
+_SYMLINK = "120000"
+
+
+class BuildSystem(NamedTuple):
+    """The table of that name in pyproject.toml."""
+
+    requires: tuple[str, ...] = ()
+    backend: str | None = None
+
+
+def build_system(pyproject: bytes) -> BuildSystem:
+    """A file that cannot be read counts as empty, since the build will report it better."""
+    import tomllib
+
+    table: dict[str, Any] = {}
+    with suppress(ValueError):
+        table = tomllib.loads(pyproject.decode("utf-8-sig")).get("build-system", {})
+    return BuildSystem(tuple(table.get("requires", ())), table.get("build-backend"))
+
+
+def commands_of(setting: list[str] | str | None) -> list[str]:
+    """One of the config's three command keys, as a list."""
+    return list(filter(None, [setting] if isinstance(setting, str) else setting or []))
+
+
+def source_key(project: Project, repository: Path, side: Side) -> list[object]:
+    """All of the config and the repository that goes into building `side`."""
+    keys = project.keys
+    settings = [keys.build_command, keys.install_command, keys.uninstall_command]
+    commands = [command for setting in settings for command in commands_of(setting)]
+    named = re.findall(r"\{conf_dir\}/([^\s'\"]+)", " ".join(commands))
+    files = [path.read_bytes() for name in named if (path := project.root / name).is_file()]
+    tree = side.tree
+    if keys.repo_subdir and all(map(_is_plain, commands)):
+        tree = _self_contained(project, repository, side) or tree
+    commit = side.commit if any("{commit}" in command for command in commands) else None
+    return [keys.project, keys.repo_subdir, settings, files, tree, commit]
+
+
+def _is_plain(command: str) -> bool:
+    return bool(_PLAIN_COMMAND.match(command)) and not _REACHES_OUT.search(command)
+
+
+def _self_contained(project: Project, repository: Path, side: Side) -> str | None:
+    """The tree of `repo_subdir`, if it is sure that its build reads nothing around it."""
+    variables = {}
+    if side.commit is None and side.tree and (snapshot := find_snapshot(project, side.tree)):
+        variables["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = str(snapshot.objects)
+    place = f"{side.tree}:{PurePosixPath(project.keys.repo_subdir)}"
+    pyproject = ask(repository, "cat-file", "blob", f"{place}/pyproject.toml", variables=variables)
+    if pyproject is None or _REACHES_OUT.search(pyproject):
+        return None
+    if build_system(pyproject.encode(errors="replace")).backend not in _DECLARATIVE:
+        return None
+    listing = git(repository, "ls-tree", "-r", "-z", place, variables=variables)
+    for entry in listing.split("\0"):
+        name = entry.partition("\t")[2]
+        if entry.startswith((_SYMLINK, GITLINK)) or name in ("setup.py", "setup.cfg", "hatch.toml"):
+            return None
+    return git(repository, "rev-parse", place, variables=variables)

@@ -1,0 +1,67 @@
+"""Telling the project's own wheel and modules from those of its dependencies."""
+
+import sys
+import zipfile
+from collections.abc import Iterable
+from importlib.metadata import Distribution, PathDistribution
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from pairbench.errors import BuildError
+
+#: Folders that wheels ship by mistake, and that the suite or the standard library then hides.
+_STRAYS = frozenset({"test", "tests", "benchmarks", "docs", "examples", *sys.stdlib_module_names})
+
+
+class Wheel(NamedTuple):
+    path: Path
+    #: Canonical.
+    name: str
+    requires: list[str]
+
+
+def own_wheel(folder: Path, project: str) -> Wheel | None:
+    """The project's wheel in `folder`, where `pip wheel` also puts those of its dependencies."""
+    wheels = [_read(path) for path in sorted(folder.glob("*.whl"))]
+    needed = {canonicalize_name(Requirement(r).name) for wheel in wheels for r in wheel.requires}
+    named = [wheel for wheel in wheels if wheel.name == canonicalize_name(project)]
+    candidates = named or [wheel for wheel in wheels if wheel.name not in needed] or wheels
+    if len(candidates) > 1:
+        names = ", ".join(wheel.path.name for wheel in candidates)
+        raise BuildError(f'the build made several wheels ({names}); set "project" to the one meant')
+    return candidates[0] if candidates else None
+
+
+def _read(path: Path) -> Wheel:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            info = next(p for p in zipfile.Path(archive).iterdir() if p.name.endswith(".dist-info"))
+            dist = PathDistribution(info)
+            return Wheel(path, canonicalize_name(dist.name), dist.requires or [])
+    except (zipfile.BadZipFile, StopIteration) as error:
+        raise BuildError(f"the build made {path.name}, which is no valid wheel") from error
+
+
+def import_names(dist: Distribution) -> list[str]:
+    """The outermost modules and regular packages that `dist` installs."""
+    names = _outermost(PurePosixPath(path) for path in dist.files or [])
+    if not names or all(name.startswith("_") for name in names):
+        # An editable install has only a pointer to its sources.
+        names = set((dist.read_text("top_level.txt") or "").split())
+    return sorted(name for name in names if name.partition(".")[0] not in _STRAYS)
+
+
+def _outermost(files: Iterable[PurePosixPath]) -> set[str]:
+    modules = {
+        (*path.parts[:-1], path.name.partition(".")[0])
+        for path in files
+        if path.suffix in (".py", ".so")
+    }
+    modules = {parts for parts in modules if all(map(str.isidentifier, parts))}
+    packages = {parts[:-1] for parts in modules if parts[-1] == "__init__"}
+    top = {parts for parts in modules if len(parts) == 1}
+    nested = {parts for parts in packages if any(parts[:n] in packages for n in range(len(parts)))}
+    return {".".join(parts) for parts in (packages - nested) | top}
