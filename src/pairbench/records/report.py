@@ -1,0 +1,51 @@
+"""All that one report draws. Its verdicts and steps are already decided."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from pairbench.records.changes import Changes
+from pairbench.records.history import History, Series, Timeline
+from pairbench.records.run import Run
+
+
+class PairFiles(Struct, frozen=True, kw_only=True):
+    """What is written about one optimization. A part that was not found is empty."""
+
+    before: str = ""
+    after: str = ""
+    #: Markdown, and the file that it came from.
+    page: str = ""
+    page_path: Path | None = None
+
+
+class Marked(Struct, kw_only=True, eq=False):
+    """How a series moved at a commit that the user expects to move it."""
+
+    timeline: Timeline
+    series: Series
+    #: The position in the timeline of the first result that includes the commit.
+    position: int
+    #: The level from there on over the level before, with its 95% interval.
+    ratio: float
+    interval: tuple[float, float]
+    #: Whether the move is larger than the noise between results.
+    clear: bool
+
+
+class Folder(Struct, kw_only=True, eq=False):
+    """One folder of asv results, and what was found in it."""
+
+    name: str
+    history: History
+    changes: Changes
+    marked: list[Marked] = []
+    show_commit_url: str | None = None
+
+
+class Report(Struct, kw_only=True, eq=False):
+    title: str
+    runs: list[Run] = []
+    folders: list[Folder] = []
+    #: By benchmark module.
+    pair_files: dict[str, PairFiles] = {}

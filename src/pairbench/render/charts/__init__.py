@@ -1,0 +1,1 @@
+"""Static charts as SVG, for Markdown and print."""

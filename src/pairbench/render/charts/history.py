@@ -1,0 +1,130 @@
+"""Series across commits, with their steps and those steps' intervals."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from pairbench.records.changes import Commit
+from pairbench.records.history import Series, Timeline
+from pairbench.records.report import Folder, Marked
+from pairbench.render import units
+from pairbench.render.charts import style
+from pairbench.render.digest import history as digest
+
+_PANELS = 8
+_PANEL_HEIGHT = 2.2
+_STEPS_IN_WORDS = 2
+#: With no more commits than this, each is named on the axis.
+_FEW_COMMITS = 14
+_GUIDE = (
+    "Each dot is one commit's result, with its stored interval. Dark lines are the levels around a "
+    "step; the box around the new level is the step's 95% interval. A dashed line is a marked commit."
+)
+
+
+class Panel(NamedTuple):
+    timeline: Timeline
+    series: Series
+    steps: list[digest.Placed]
+    marked: list[Marked]
+
+
+def choose_panels(folder: Folder) -> list[Panel]:
+    """The marked series if there are any, or else those with the largest changes."""
+    placed = digest.place_changes(folder)
+    largest = sorted(placed, key=lambda each: -abs(math.log(each.change.ratio or 1)))
+    ranked = [(each.timeline, each.series) for each in [*folder.marked, *largest]]
+    ranked += [(line, series) for line in folder.history.timelines for series in line.series]
+    unique = {id(s): (line, s) for line, s in ranked if np.isfinite(s.values).any()}
+    count = len({id(marked.series) for marked in folder.marked}) or _PANELS
+    return [
+        Panel(
+            timeline,
+            series,
+            steps=[each for each in largest if each.series is series],
+            marked=[marked for marked in folder.marked if marked.series is series],
+        )
+        for timeline, series in list(unique.values())[: min(count, 3 * _PANELS)]
+    ]
+
+
+@style.styled()
+def draw_history(title: str, folder: Folder, panels: Sequence[Panel]) -> str:
+    columns = min(2, len(panels))
+    figure = style.new_figure(title, _GUIDE, _PANEL_HEIGHT * math.ceil(len(panels) / columns))
+    for axes, panel in zip(style.panels(figure, len(panels), columns), panels, strict=True):
+        commits = [folder.history.commits[order] for order in panel.timeline.commits]
+        scale = units.scale_for(panel.series.unit, float(np.nanmedian(panel.series.values)))
+        _results(axes, panel.series, scale.size)
+        for step in panel.steps:
+            _step(axes, step, scale.size)
+        for marked in panel.marked:
+            axes.axvline(marked.position, color=style.MUTED, linewidth=0.9, linestyle="--")
+        axes.set_ylabel(style.label(scale.symbol, 20))
+        _commit_axis(axes, commits)
+        _caption(axes, panel, commits, several=len(folder.history.timelines) > 1)
+    return style.to_svg(figure)
+
+
+def _results(axes: Axes, series: Series, size: float) -> None:
+    places, colour = np.arange(len(series.values)), style.line_look(0).colour
+    few = len(places) <= 40
+    axes.plot(places, series.values / size, "o", color=colour, ms=4 if few else 1.8, mew=0)
+    # One line with gaps, which is a twentieth of the SVG that a line for each result would be.
+    bars = np.column_stack([series.low, series.high, np.full(len(places), np.nan)]) / size
+    # Among many results, a few wide intervals would otherwise set the scale.
+    axes.margins(y=0.12)
+    axes.set_autoscaley_on(few or not axes.get_ylim())
+    axes.plot(places.repeat(3), bars.ravel(), color=colour, alpha=0.3, lw=1.5 if few else 0.6)
+    axes.grid(axis="y")
+    axes.ticklabel_format(axis="y", useOffset=False)
+
+
+def _step(axes: Axes, step: digest.Placed, size: float) -> None:
+    change = step.change
+    if change.before is None or change.after is None:
+        return
+    colour, marker = style.verdict_look(change.verdict)
+    before, after = change.before / size, change.after / size
+    leaves, arrives = step.doubt if change.shape == "drift" else (step.position - 0.5,) * 2
+    axes.hlines([before, after], [step.span[0], arrives], [leaves, step.span[1]], style.TEXT, lw=1)
+    axes.plot([leaves, arrives], [before, after], color=colour, linewidth=1.6)
+    axes.plot((leaves + arrives) / 2, (before + after) / 2, marker, color=colour, markersize=6)
+    if change.interval:
+        low, high = (before * bound for bound in change.interval)
+        axes.fill_between([arrives, step.span[1]], low, high, color=colour, alpha=0.18, lw=0)
+
+
+def _commit_axis(axes: Axes, commits: Sequence[Commit]) -> None:
+    if len(commits) <= _FEW_COMMITS:
+        names = [commit.hash[:7] for commit in commits]
+        axes.set_xticks(range(len(commits)), names, rotation=40, ha="right", fontsize=7)
+        axes.set_xlim(-0.6, len(commits) - 0.4)
+        return
+    places = np.linspace(0, len(commits) - 1, 9).round().astype(int)[1::2]
+    chosen = [commits[place] for place in places]
+    dates = [f"{datetime.fromtimestamp((c.date or 0) / 1000, UTC):%Y-%m-%d}" for c in chosen]
+    axes.set_xticks(places, dates if len(set(dates)) > 1 else [c.hash[:8] for c in chosen])
+
+
+def _caption(axes: Axes, panel: Panel, commits: Sequence[Commit], several: bool) -> None:
+    """Beneath the name: where it was measured, and what was found."""
+    said = [digest.marked_text(marked) for marked in panel.marked]
+    for step in () if said else panel.steps[:_STEPS_IN_WORDS]:
+        change, interval, _, _ = digest.change_figures(step.change)
+        said.append(
+            f"{step.change.verdict} at {commits[step.position].hash[:8]}: {change} ({interval})"
+        )
+    said = said or ["No step larger than the noise between results."]
+    lines = [style.label(digest.timeline_label(panel.timeline), 68)] * several
+    lines += [style.label(line, 70) for text in said for line in textwrap.wrap(text, 68)]
+    axes.set_title(
+        style.label(panel.series.id, 54), pad=8 + 9.6 * len(lines), fontweight="bold", size=8.5
+    )
+    place = {"xycoords": "axes fraction", "xytext": (0, 4), "textcoords": "offset points"}
+    axes.annotate("\n".join(lines), (0, 1), va="bottom", size=7.5, color=style.MUTED, **place)

@@ -1,0 +1,1 @@
+"""The interactive page. Python prepares its data, and the scripts in assets/ draw it."""

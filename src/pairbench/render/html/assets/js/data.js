@@ -1,0 +1,81 @@
+// The report's data, as page.py embeds it, with positions turned into references.
+
+import { unpackBounds, unpackFloats } from "report/packed.js";
+import { link, param } from "report/route.js";
+
+export const report = JSON.parse(document.getElementById("data").textContent);
+
+report.runs.forEach(connectRun);
+report.pairs.forEach(connectPair);
+report.histories.forEach(connectHistory);
+
+function connectRun(run, index) {
+  run.index = index;
+  for (const item of run.cases) item.run = run;
+  connectScalings(run.scalings, run);
+}
+
+function connectPair(pair) {
+  const run = report.runs[pair.run];
+  const casesAt = (positions) => positions.map((position) => run.cases[position]);
+  Object.assign(pair, { run, cases: casesAt(pair.cases), judged: casesAt(pair.judged) });
+  connectScalings(pair.scalings, run);
+}
+
+function connectScalings(scalings, run) {
+  for (const line of scalings.flatMap((scaling) => scaling.lines)) {
+    line.cases = line.cases.map((position) => run.cases[position] ?? null);
+  }
+}
+
+function connectHistory(history, index) {
+  history.index = index;
+  history.commits.forEach((commit, order) => (commit.order = order));
+  const commitAt = (order) => history.commits[order] ?? null;
+  for (const timeline of history.timelines) {
+    Object.assign(timeline, { history, commits: timeline.commits.map(commitAt) });
+    timeline.positions = new Map(timeline.commits.map((commit, position) => [commit, position]));
+    for (const series of timeline.series) Object.assign(series, { timeline, changes: [] });
+    for (const event of timeline.events) event.commit = commitAt(event.commit);
+  }
+  history.series = history.timelines.flatMap((timeline) => timeline.series);
+  for (const item of [...history.changes, ...history.marked]) {
+    Object.assign(item, { series: history.series[item.series], commit: commitAt(item.commit) });
+  }
+  for (const change of history.changes) {
+    change.range = change.range.map(commitAt);
+    change.recovered = commitAt(change.recovered);
+    change.series.changes.push(change);
+  }
+  for (const series of history.series) series.changes.sort((a, b) => a.commit.order - b.commit.order);
+}
+
+/** A series' arrays. They are unpacked when first drawn, which keeps a large report quick to open. */
+export function points(series) {
+  if (!series.points) {
+    const values = unpackFloats(series.values);
+    const [low, high] = [unpackBounds(series.low, values, -1), unpackBounds(series.high, values, 1)];
+    series.points = { values, low, high };
+  }
+  return series.points;
+}
+
+export const chosenRun = () => report.runs[param("run")] ?? report.runs[0];
+export const chosenHistory = () => report.histories[param("folder")] ?? report.histories[0];
+
+export const runLink = (view, run, values) => link(view, { run: run.index || null, ...values });
+export const historyLink = (view, history, values) =>
+  link(view, { folder: history.index || null, ...values });
+
+export const caseLink = (item) => runLink("case", item.run, { id: item.id, env: item.env });
+
+export function seriesLink(series, commit) {
+  const { history, label } = series.timeline;
+  const chosen = Object.entries(series.params).map(([name, value]) => [`p-${name}`, value]);
+  return historyLink("timeline", history, {
+    name: series.name,
+    on: history.timelines.length > 1 && label,
+    ...Object.fromEntries(chosen),
+    at: commit?.hash,
+  });
+}

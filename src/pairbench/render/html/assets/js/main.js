@@ -1,0 +1,59 @@
+// Picks the view that the address names, and shows it.
+
+import { report } from "report/data.js";
+import { fill, h } from "report/dom.js";
+import { notFound } from "report/parts/layout.js";
+import { current, forgetRegions, link } from "report/route.js";
+import { startTheme } from "report/theme.js";
+import { caseView } from "report/views/case.js";
+import { casesView } from "report/views/cases.js";
+import { changesView } from "report/views/changes.js";
+import { compareView } from "report/views/compare.js";
+import { historyView } from "report/views/history.js";
+import { overview } from "report/views/overview.js";
+import { pairView } from "report/views/pair.js";
+import { timelineView } from "report/views/timeline.js";
+
+const { runs, histories, pairs } = report;
+
+// A view with a `label` has a tab. One with `under` lights another's tab.
+const VIEWS = [
+  { name: "", label: "Overview", draw: overview, available: true },
+  { name: "pair", label: "Pairs", draw: pairView, available: pairs.length },
+  { name: "cases", label: "Cases", draw: casesView, available: runs.length },
+  { name: "case", under: "cases", draw: caseView, available: runs.length },
+  { name: "history", label: "History", draw: historyView, available: histories.length },
+  { name: "timeline", under: "history", draw: timelineView, available: histories.length },
+  { name: "changes", label: "Changes", draw: changesView, available: histories.length },
+  { name: "compare", label: "Compare", draw: compareView, available: histories.length },
+].filter((view) => view.available);
+
+const main = document.getElementById("view");
+
+function show() {
+  const view = VIEWS.find(({ name }) => name === current().view);
+  const tabs = VIEWS.filter(({ label }) => label).map(({ name, label }) => {
+    const lit = name === (view?.under ?? view?.name);
+    return h("a", { href: link(name), "aria-current": lit && "page" }, label);
+  });
+  fill(document.getElementById("tabs"), tabs);
+  forgetRegions();
+  fill(main, view ? view.draw() : notFound("view"));
+  document.title = `${main.querySelector("h1").textContent} · ${report.title}`;
+}
+
+addEventListener("hashchange", () => {
+  show();
+  scrollTo(0, 0);
+  main.focus({ preventScroll: true });
+});
+
+addEventListener("keydown", (event) => {
+  const search = main.querySelector("input[type=search]");
+  if (event.key === "/" && search && event.target !== search) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+
+startTheme(document.getElementById("theme"), show);

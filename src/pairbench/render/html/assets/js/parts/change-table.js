@@ -1,0 +1,70 @@
+// The changes of a history, as rows and grouped by commit.
+
+import { sparkline } from "report/charts/sparkline.js";
+import { historyLink, seriesLink } from "report/data.js";
+import { h } from "report/dom.js";
+import { formatCount } from "report/format.js";
+import { groupBy } from "report/lists.js";
+import { levelsCell, ratioCell } from "report/parts/case-table.js";
+import { commitHash, commitLine } from "report/parts/commit.js";
+import { caseName, folded } from "report/parts/layout.js";
+import { table } from "report/parts/table.js";
+import { badge } from "report/parts/verdict.js";
+
+export const changesGuide = (history) =>
+  `Each small chart is the case's whole history, with a line at the change. A ratio is the new ` +
+  `level over the old, with its ${history.confidence} interval.`;
+
+export const seriesCell = (series, commit) => [
+  h("a", { href: seriesLink(series, commit) }, caseName(series)),
+  series.timeline.history.timelines.length > 1 && h("small", series.timeline.label),
+];
+
+function remarks({ shape, recovered, range, suite_wide: suiteWide }) {
+  const [last, first] = range;
+  const between = ["between ", commitHash(last), " and ", commitHash(first)];
+  const parts = [
+    shape === "drift" ? ["a drift ", between] : first.order - last.order > 1 && between,
+    recovered && ["recovered at ", commitHash(recovered)],
+    suiteWide && "most of the suite moved here",
+  ].filter(Boolean);
+  return parts.length > 0 && h("small", parts.map((part, i) => [i > 0 && " · ", part]));
+}
+
+export const CHANGE_COLUMNS = [
+  { key: "verdict", title: "Verdict", cell: (c) => badge(c.verdict), order: (c) => c.verdict },
+  {
+    key: "case",
+    title: "Case",
+    cell: (c) => [seriesCell(c.series, c.commit), remarks(c)],
+    order: (c) => c.series.id,
+  },
+  { key: "spark", title: "History", cell: (c) => sparkline(c.series, [c]) },
+  { key: "ratio", title: "Ratio", cell: (c) => ratioCell(c.text), order: (c) => c.ratio },
+  { key: "levels", title: "Before → after", cell: (c) => levelsCell(c.text), order: (c) => c.after },
+];
+
+export const COMMIT_COLUMN = {
+  key: "when",
+  title: "Commit",
+  cell: (change) => commitHash(change.commit),
+  order: (change) => change.commit.order,
+};
+
+export const byCommit = (changes) => [...groupBy(changes, (change) => change.commit).values()];
+
+/** One commit's changes. Those past the first `limit` are drawn when they are asked for. */
+export function commitGroup(changes, columns, limit) {
+  const [{ commit, series, range }] = changes;
+  const { history, label } = series.timeline;
+  const compare = historyLink("compare", history, { on: label, a: range[0].hash, b: range[1].hash });
+  const rest = changes.slice(limit);
+  const more = rest.length > 0 && folded(formatCount(rest.length, "more case"));
+  if (more) more.addEventListener("toggle", () => more.append(table(columns, rest)), { once: true });
+  return h(
+    "div.group",
+    h("header", h("h3", commitLine(commit)), h("a", { href: compare }, "Compare")),
+    table(columns, changes.slice(0, limit)),
+    more,
+  );
+}

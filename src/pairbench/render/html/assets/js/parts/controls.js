@@ -1,0 +1,74 @@
+// Native inputs, each bound to a key of the address.
+
+import { h } from "report/dom.js";
+import { link, param, params, update } from "report/route.js";
+
+export const toolbar = (...controls) => h("div.toolbar", controls);
+
+export const searchBox = (label) =>
+  h("input.search", {
+    type: "search",
+    placeholder: `${label}  ( / )`,
+    "aria-label": label,
+    value: param("q"),
+    oninput: (event) => update({ q: event.target.value }),
+  });
+
+/** One of many. `options` holds [value, text]. There is no control where there is no choice. */
+export function select(label, key, options, chosen = param(key) ?? "") {
+  if (options.length < 2) return null;
+  const onchange = (event) => update({ [key]: event.target.value });
+  const items = options.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  return h("label.field", h("span", label), h("select", { onchange, "data-focus": key }, items));
+}
+
+/** A filter by one of `values`. */
+export const filterBy = (label, key, values) =>
+  values.length > 1 && select(label, key, [["", "all"], ...values.map((value) => [value, value])]);
+
+/** One of a few, the first by default. */
+export function segments(label, key, options) {
+  const chosen = param(key) ?? options[0][0];
+  const items = options.map(([value, text]) => {
+    const onchange = () => update({ [key]: value });
+    return h("label", h("input", { type: "radio", name: key, checked: value === chosen, onchange }), text);
+  });
+  return h("div.segments", { role: "radiogroup", "aria-label": label }, items);
+}
+
+/** Any of a few. None ticked means all of them. */
+export function chips(label, key, options) {
+  if (options.length < 2) return null;
+  const boxes = options.map(([value]) =>
+    h("input", { type: "checkbox", value, checked: params(key).includes(value) }),
+  );
+  const onchange = () => update({ [key]: boxes.filter((box) => box.checked).map((box) => box.value) });
+  const items = options.map(([, content], i) => h("label.chip", boxes[i], content));
+  return h("div.chips", { role: "group", "aria-label": label, onchange }, h("span", label), items);
+}
+
+/** Whether `value` passes the chips or the filter of `key`. */
+export function passes(key) {
+  const chosen = params(key);
+  return (value) => chosen.length === 0 || chosen.includes(value);
+}
+
+export function toggle(label, key) {
+  const onchange = (event) => update({ [key]: event.target.checked && "yes" });
+  return h("label.chip", h("input", { type: "checkbox", checked: param(key) !== null, onchange }), label);
+}
+
+export const button = (text, onclick, attributes) =>
+  h("button", { type: "button", "data-focus": text, onclick, ...attributes }, text);
+
+/** Links to the same view of each run or results folder, where there are several. */
+export const sourceSwitch = (view, key, sources, chosen) =>
+  sources.length > 1 &&
+  h(
+    "nav.switch",
+    { "aria-label": "Inputs" },
+    sources.map((source) => {
+      const href = link(view, { [key]: source.index || null });
+      return h("a", { href, "aria-current": source === chosen && "true" }, source.label);
+    }),
+  );

@@ -1,0 +1,94 @@
+// Every series of a results folder, as a list or a grid of small charts.
+
+import { sparkline } from "report/charts/sparkline.js";
+import { chosenHistory, report, seriesLink } from "report/data.js";
+import { h } from "report/dom.js";
+import { formatCount, formatDate, formatValue } from "report/format.js";
+import { matcher, unique } from "report/lists.js";
+import { seriesCell } from "report/parts/change-table.js";
+import { commitHash } from "report/parts/commit.js";
+import { filterBy, passes, searchBox, segments, sourceSwitch, toggle, toolbar } from "report/parts/controls.js";
+import { card, caseName, heading } from "report/parts/layout.js";
+import { longTable, paged } from "report/parts/table.js";
+import { badge } from "report/parts/verdict.js";
+import { param, region } from "report/route.js";
+
+const GUIDE =
+  "Each chart is one case from its oldest commit to its newest, on its own scale. " +
+  "A solid line marks a step for the worse, and a dashed line any other.";
+
+const lastChange = (series) => series.changes.at(-1);
+const latest = (series) => (series.failing ? badge("failed") : formatValue(series.latest, series.unit));
+
+function lastChangeBadge(series) {
+  const change = lastChange(series);
+  return change && badge(change.verdict, `${change.text.percent} ${change.verdict}`);
+}
+
+const COLUMNS = [
+  { key: "case", title: "Case", cell: seriesCell, order: (series) => series.id },
+  { key: "spark", title: "History", cell: sparkline },
+  { key: "levels", title: "Latest", cell: latest, order: (series) => series.latest },
+  { key: "ratio", title: "Last change", cell: lastChangeBadge, order: (series) => lastChange(series)?.ratio },
+  {
+    key: "when",
+    title: "Changed at",
+    cell: (series) => {
+      const commit = lastChange(series)?.commit;
+      return commit && [commitHash(commit), h("small", formatDate(commit.date))];
+    },
+    order: (series) => lastChange(series)?.commit.order,
+  },
+];
+
+/** Filters by machine and environment, for a toolbar. */
+export const timelineFilters = ({ timelines }) => [
+  filterBy("Machine", "machine", unique(timelines.map((timeline) => timeline.machine))),
+  filterBy("Environment", "env", unique(timelines.map((timeline) => timeline.env))),
+];
+
+/** Whether a series passes the search and `timelineFilters`. `more` is searched as well. */
+export function seriesFilter({ benchmarks }) {
+  const found = matcher(param("q"));
+  const [machine, env] = ["machine", "env"].map(passes);
+  return ({ id, name, timeline }, ...more) =>
+    machine(timeline.machine) && env(timeline.env) && found(id, benchmarks[name]?.title, ...more);
+}
+
+export function historyView() {
+  const history = chosenHistory();
+  return [
+    heading({ above: history.label, title: "Every series" }),
+    sourceSwitch("history", "folder", report.histories, history),
+    toolbar(
+      searchBox("Search the cases"),
+      timelineFilters(history),
+      toggle("Has a change", "changed"),
+      toggle("Failing", "failing"),
+      segments("Layout", "layout", [["", "Grid"], ["list", "List"]]),
+    ),
+    region(() => results(history)),
+  ];
+}
+
+function results(history) {
+  const wanted = seriesFilter(history);
+  const [changed, failing] = [param("changed"), param("failing")];
+  const series = history.series.filter(
+    (one) => wanted(one) && (!changed || one.changes.length > 0) && (!failing || one.failing),
+  );
+  const grid = (page) => h("div.grid", page.map(thumbnail));
+  const content = param("layout") === "list" ? longTable(COLUMNS, series) : paged(series, grid);
+  return card({ title: `${formatCount(series.length, "case")}`, guide: GUIDE }, content);
+}
+
+function thumbnail(series) {
+  const { history, label } = series.timeline;
+  return h(
+    "a.thumbnail",
+    { href: seriesLink(series) },
+    h("div", caseName(series), history.timelines.length > 1 && h("small", label)),
+    sparkline(series),
+    h("footer", h("b", latest(series)), lastChangeBadge(series)),
+  );
+}

@@ -1,0 +1,92 @@
+// The first screen: the answer, for each run and each results folder.
+
+import { historyLink, report, runLink } from "report/data.js";
+import { h } from "report/dom.js";
+import { formatCount } from "report/format.js";
+import { groupBy } from "report/lists.js";
+import { caseColumns, forestGuide } from "report/parts/case-table.js";
+import { byCommit, CHANGE_COLUMNS, changesGuide, commitGroup } from "report/parts/change-table.js";
+import { output } from "report/parts/code.js";
+import { commitLine } from "report/parts/commit.js";
+import { card, facts, folded, heading, notes } from "report/parts/layout.js";
+import { table } from "report/parts/table.js";
+import { tile } from "report/parts/verdict.js";
+import { pairsCard } from "report/views/pair.js";
+
+// A tile for each of these even at zero: "0 worse" is an answer.
+const ALWAYS = ["worse", "failed", "unsure", "better", "same"];
+const QUIET = ["same", "skipped"];
+const ROWS = 5;
+
+export const overview = () => [report.runs.map(runSummary), report.histories.map(historySummary)];
+
+function runSummary(run) {
+  const tiles = Object.entries(run.counts)
+    .filter(([verdict, count]) => count || ALWAYS.includes(verdict))
+    .map(([verdict, count]) => tile({ verdict, count, label: verdict, href: runLink("cases", run, { verdict }) }));
+  const side = ({ label, commit }) => [h("b", label), commit && commitLine(commit)];
+  return h(
+    "div.stack.summary",
+    heading({
+      above: run.label,
+      title: run.headline,
+      below: h("div.sides", h("div", h("span", "Base"), side(run.base)), h("div", h("span", "Head"), side(run.head))),
+    }),
+    facts(run.facts),
+    notes(run.notes),
+    h("div.tiles", tiles),
+    run.errors.length > 0 && card({ title: "Builds that failed" }, run.errors.map(output)),
+    pairsCard(run),
+    movedCard(run),
+    run.sinks.length > 0 && folded("Where the time went", notes(run.sinks)),
+  );
+}
+
+function movedCard(run) {
+  const groups = groupBy(run.cases, (item) => item.verdict);
+  const moved = [...groups.keys()].filter((verdict) => !QUIET.includes(verdict));
+  const verdicts = moved.length > 0 ? moved : [...groups.keys()];
+  const cases = verdicts.flatMap((verdict) => groups.get(verdict).slice(0, ROWS));
+  const more = verdicts
+    .filter((verdict) => groups.get(verdict).length > ROWS)
+    .map((verdict) => h("a", { href: runLink("cases", run, { verdict }) }, `All ${run.counts[verdict]} ${verdict}`));
+  const aside = [more, h("a", { href: runLink("cases", run) }, `Every case (${run.cases.length})`)];
+  const title = moved.length > 0 ? "What needs a look" : "Cases";
+  return cases.length > 0 && card({ title, aside, guide: forestGuide(run) }, table(caseColumns(run, cases), cases));
+}
+
+function historySummary(history) {
+  const standing = history.changes.filter((change) => !change.recovered);
+  const of = (verdict) => standing.filter((change) => change.verdict === verdict);
+  const changes = (values) => historyLink("changes", history, values);
+  const failing = history.series.filter((series) => series.failing).length;
+  const recovered = history.changes.length - standing.length;
+  const tiles = [
+    { verdict: "worse", count: of("worse").length, href: changes({ verdict: "worse", state: "standing" }) },
+    { verdict: "failed", count: failing, label: "failing", href: historyLink("history", history, { failing: "yes" }) },
+    { verdict: "better", count: of("better").length, href: changes({ verdict: "better", state: "standing" }) },
+    of("changed").length > 0 && { verdict: "changed", count: of("changed").length, href: changes({ verdict: "changed" }) },
+    { verdict: "same", count: recovered, label: "undone later", href: changes({ state: "recovered" }) },
+  ];
+  const section = (verdict, title) => {
+    const groups = byCommit(of(verdict));
+    const aside = h("a", { href: changes({ verdict, state: "standing" }) }, formatCount(groups.length, "commit"));
+    const largest = groups.slice(0, 4).map((group) => commitGroup(group, CHANGE_COLUMNS, 3));
+    return groups.length > 0 && card({ title, aside, guide: changesGuide(history) }, largest);
+  };
+  const end = (label, commit) => h("div", h("span", label), commitLine(commit));
+  return h(
+    "div.stack.summary",
+    heading({
+      above: history.label,
+      title: history.headline,
+      below: h("div.sides", end("From", history.commits[0]), end("To", history.commits.at(-1))),
+    }),
+    facts(history.facts),
+    h("div.tiles", tiles.filter(Boolean).map((one) => tile({ label: one.verdict, ...one }))),
+    section("worse", "Worse, and not recovered"),
+    section("better", "Better"),
+    section("changed", "Changed"),
+    notes(history.notes),
+  );
+}

@@ -1,0 +1,96 @@
+// One optimization: what it does, its diff, and what it gained.
+
+import { forestAxis, forestRow, forestScale } from "report/charts/forest.js";
+import { ratiosPlot } from "report/charts/scaling.js";
+import { TIMELINE_GUIDE, timelinePlot } from "report/charts/timeline.js";
+import { chosenRun, report, runLink, seriesLink } from "report/data.js";
+import { h } from "report/dom.js";
+import { caseColumns, forestGuide } from "report/parts/case-table.js";
+import { diff, prose } from "report/parts/code.js";
+import { commitLine } from "report/parts/commit.js";
+import { card, caseName, columns, folded, heading, notes, notFound } from "report/parts/layout.js";
+import { longTable, table } from "report/parts/table.js";
+import { badge } from "report/parts/verdict.js";
+import { param, region } from "report/route.js";
+
+const pairLink = ({ name, run }) => runLink("pair", run, { name });
+
+// From the top of the page down. Each takes the pair, and gives nothing where it has nothing to show.
+const SECTIONS = [(pair) => notes(pair.findings), speedUpCards, whyCard, diffCard, casesCard, markedCards, restCard];
+
+export function pairView() {
+  const named = ({ name, run }) => name === param("name") && run === chosenRun();
+  const pair = param("name") === null ? report.pairs[0] : report.pairs.find(named);
+  if (!pair) return notFound("pair");
+  const links = report.pairs.map((one) => h("a", { href: pairLink(one), "aria-current": one === pair && "true" }, one.name));
+  return [
+    h("nav.switch", { "aria-label": "Pairs" }, links),
+    heading({ title: pair.name, below: prose(pair.lead) }),
+    SECTIONS.map((section) => section(pair)),
+  ];
+}
+
+/** For the overview: each pair of `run` on one line. */
+export function pairsCard(run) {
+  const pairs = report.pairs.filter((pair) => pair.run === run);
+  if (pairs.length === 0) return null;
+  const scale = forestScale(pairs.flatMap((pair) => pair.judged));
+  const counts = (pair) => Object.entries(pair.counts).map(([verdict, count]) => badge(verdict, `${count} ${verdict}`));
+  const rows = [
+    {
+      key: "case",
+      title: "Pair",
+      cell: (pair) => [h("a", { href: pairLink(pair) }, h("b", pair.name)), h("div.counts", counts(pair))],
+    },
+    { key: "wide", head: forestAxis(scale, 8), cell: (pair) => forestRow(pair.judged, scale) },
+    { key: "ratio", title: "Speed-up", cell: (pair) => h("b", pair.gains) },
+  ];
+  const guide = `Each mark is one case: ${pairs[0].variant} over ${run.base.label}, so further left is a larger gain. The grey band is the threshold.`;
+  return card({ title: "The pairs", guide }, table(rows, pairs));
+}
+
+function speedUpCards(pair) {
+  const { run } = pair;
+  const guide = `${run.base.label} over the other side, with intervals: above the grey band is a gain.`;
+  const cards = pair.scalings.map((scaling) => {
+    const title = caseName({ id: "", name: scaling.name.slice(pair.name.length + 1) });
+    const aside = run.environments.length > 1 && scaling.env;
+    return card({ title, aside, guide }, ratiosPlot(scaling, scaling.lines, { speedUp: true }));
+  });
+  return columns(cards);
+}
+
+function diffCard({ diff: lines }) {
+  const guide = "Lines with - are only in before.py, and lines with + only in after.py.";
+  return lines.length > 0 && card({ title: "before.py → after.py", guide }, diff(lines));
+}
+
+function casesCard({ run, cases }) {
+  return region(() => card({ title: "Every ratio", guide: forestGuide(run) }, longTable(caseColumns(run, cases), cases)));
+}
+
+function markedCards(pair) {
+  const marked = report.histories.flatMap((history) => history.marked);
+  return marked
+    .filter(({ series }) => series.name.startsWith(`${pair.name}.`))
+    .map(({ series, commit, text }) =>
+      card(
+        {
+          title: ["Across commits: ", caseName(series)],
+          aside: h("a", { href: seriesLink(series, commit) }, series.timeline.label),
+          guide: TIMELINE_GUIDE,
+        },
+        h("p", commitLine(commit)),
+        notes([text]),
+        timelinePlot([series]),
+      ),
+    );
+}
+
+function whyCard({ why }) {
+  return why.text && card({ title: why.title }, prose(why.text));
+}
+
+function restCard({ rest }) {
+  return rest && card({}, folded("More about this pair", prose(rest)));
+}

@@ -1,0 +1,26 @@
+"""Arrays as base64, so that a million results fit in a page. packed.js reads them."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+
+import numpy as np
+
+from pairbench.records.history import Floats
+
+
+def pack_floats(values: Floats | Sequence[float]) -> str:
+    """Single precision keeps seven digits, and the page shows three. NaN is a gap."""
+    with np.errstate(over="ignore"):
+        return b64encode(np.asarray(values, dtype="<f4").tobytes()).decode()
+
+
+def pack_bounds(bounds: Floats, values: Floats) -> str:
+    """One byte for each bound: its distance from the value, on a logarithmic scale.
+
+    That keeps a distance of up to 6 times the value to within 2% of itself, plus 0.002% of the
+    value. Zero stands for no bound.
+    """
+    with np.errstate(all="ignore"):
+        codes = 1 + np.rint(20 * np.log2(1 + 1000 * np.abs(bounds / values - 1)))
+    codes = np.where(np.isfinite(codes), np.minimum(codes, 255), 0)
+    return b64encode(codes.astype(np.uint8).tobytes()).decode() if codes.any() else ""

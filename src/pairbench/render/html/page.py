@@ -1,0 +1,80 @@
+"""One file that holds the report's data, styles and scripts."""
+
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+import msgspec
+
+from pairbench.records.report import Report
+from pairbench.render import units
+from pairbench.render.digest.pairs import pairs_of
+from pairbench.render.html.history import FolderData
+from pairbench.render.html.runs import RunData
+
+ASSETS = files(__package__) / "assets"
+_UPLOT = ASSETS / "vendor" / "uplot-1.6.32"
+#: Later ones override earlier ones.
+_STYLES = ("theme", "layout", "controls", "tables", "charts", "code")
+
+
+def render_page(report: Report, feed: str | None = None) -> str:
+    """`feed` is the name of an Atom feed that lies beside the page."""
+    data = _describe(report) | {"feed": feed}
+    styles = [_UPLOT / "uPlot.min.css", *(ASSETS / "css" / f"{name}.css" for name in _STYLES)]
+    return template("page.html").render(
+        title=report.title,
+        headlines=[part["headline"] for part in data["runs"] + data["histories"]],
+        icon=_data_url("image/svg+xml", _read(ASSETS / "icon.svg")),
+        styles="\n".join(map(_read, styles)),
+        # Only "<" can end a script element, and in JSON it occurs only inside strings.
+        data=msgspec.json.encode(data).decode().replace("<", "\\u003c"),
+        licence=_read(_UPLOT / "LICENSE"),
+        library=_read(_UPLOT / "uPlot.iife.min.js"),
+        modules=_modules(ASSETS / "js", "report"),
+    )
+
+
+def template(name: str) -> jinja2.Template:
+    return jinja2.Template(_read(ASSETS / name), autoescape=True, undefined=jinja2.StrictUndefined)
+
+
+def _describe(report: Report) -> dict[str, Any]:
+    runs = [RunData(run) for run in report.runs]
+    return {
+        "title": report.title,
+        "scales": {unit: _scales(unit) for unit in ("seconds", "bytes")},
+        "runs": [run.describe() for run in runs],
+        "pairs": [
+            runs[index].describe_pair(pair) | {"run": index}
+            for index, run in enumerate(report.runs)
+            for pair in pairs_of(run, report.pair_files)
+        ],
+        "histories": [FolderData(folder).describe() for folder in report.folders],
+    }
+
+
+def _scales(unit: str) -> list[units.Scale]:
+    return sorted({units.scale_for(unit, 10.0**power) for power in range(-12, 15, 3)})
+
+
+def _modules(folder: Traversable, prefix: str) -> dict[str, str]:
+    """An import map whose addresses hold the scripts themselves, so that nothing is bundled."""
+    modules = {}
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        name = f"{prefix}/{entry.name}"
+        if entry.is_dir():
+            modules |= _modules(entry, name)
+        elif name.endswith(".js"):
+            modules[name] = _data_url("text/javascript", f"{_read(entry)}//# sourceURL={name}")
+    return modules
+
+
+def _data_url(media_type: str, text: str) -> str:
+    return f"data:{media_type};charset=utf-8,{quote(text, safe=' !$()*+,/:;=@[]{}|')}"
+
+
+def _read(asset: Traversable) -> str:
+    return asset.read_text(encoding="utf-8")

@@ -1,0 +1,48 @@
+"""`report` and `--html`: writing the page, and the charts, README and feed beside it."""
+
+from pathlib import Path
+
+from pairbench.files import write_atomically
+from pairbench.records.report import Report
+from pairbench.records.run import Run
+from pairbench.render.html.feed import render_feed
+from pairbench.render.html.page import render_page
+
+PAGE, FEED, README = "index.html", "changes.xml", "README.md"
+UNTITLED = "Performance report"
+
+
+def write_html(run: Run, path: Path) -> None:
+    """The page alone, for one run."""
+    write_atomically(path, render_page(Report(title=run.project or UNTITLED, runs=[run])))
+
+
+def write_report(report: Report, directory: Path) -> list[str]:
+    """Write everything into `directory`, and return warnings about what was not written."""
+    # matplotlib is slow to import, and `--html` does without it.
+    from pairbench.render.charts.gallery import draw_charts
+    from pairbench.render.charts.style import CREATOR
+    from pairbench.render.readme import SIGNATURE, render_readme
+
+    feed = FEED if report.folders else None
+    write_atomically(directory / PAGE, render_page(report, feed))
+    if feed:
+        write_atomically(directory / feed, render_feed(report, PAGE))
+
+    charts = draw_charts(report)
+    for chart in charts:
+        write_atomically(directory / chart.file_name, chart.svg)
+    current = {directory / chart.file_name for chart in charts}
+    for path in set(directory.glob("charts/*.svg")) - current:
+        if _is_signed(path, f"<dc:title>{CREATOR}</dc:title>"):
+            path.unlink()
+
+    readme = directory / README
+    if readme.exists() and not _is_signed(readme, SIGNATURE):
+        return [f"{readme} was not written by pairbench, so it stays; move it to get the summary"]
+    write_atomically(readme, render_readme(report, charts, directory))
+    return []
+
+
+def _is_signed(path: Path, signature: str) -> bool:
+    return path.is_file() and signature.encode() in path.read_bytes()

@@ -1,0 +1,83 @@
+"""Reading a results folder for the report: its history, its changes and its marked commits."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pairbench.project.archive import read_history
+from pairbench.project.config import Project
+from pairbench.records.history import Series, Timeline
+from pairbench.records.report import Folder, Marked
+from pairbench.render.digest.history import Placed, place_changes
+from pairbench.stats.marked import Move, move_at, typical_scatter
+
+
+class Mark(NamedTuple):
+    """A commit that is expected to move the cases whose id `pattern` matches."""
+
+    pattern: str
+    #: A hash, its start, or a tag.
+    commit: str
+
+
+def read_folder(
+    path: Path, project: Project | None, threshold: float | None, marks: Sequence[Mark]
+) -> Folder:
+    from pairbench.workflows.changes import find_changes
+
+    history = read_history(path, None)
+    folder = Folder(
+        name=project.name if project else path.resolve().name,
+        history=history,
+        changes=find_changes(history),
+        show_commit_url=project and project.show_commit_url,
+    )
+    steps = place_changes(folder) if marks else []
+    for mark in marks:
+        found = list(_measure(folder, mark, steps))
+        folder.marked += found
+        if not found:
+            history.notes.append(
+                f"The mark {mark.pattern}={mark.commit} is not shown: no case that matches has "
+                "results both at that commit and before it."
+            )
+    return folder
+
+
+def _measure(folder: Folder, mark: Mark, steps: list[Placed]) -> Iterator[Marked]:
+    for timeline in folder.history.timelines:
+        commits = (folder.history.commits[order] for order in timeline.commits)
+        named = (
+            position
+            for position, commit in enumerate(commits)
+            if commit.hash.startswith(mark.commit) or mark.commit in commit.tags
+        )
+        if (position := next(named, None)) is None:
+            continue
+        for series in timeline.series:
+            if not re.search(mark.pattern, series.id):
+                continue
+            own = [step for step in steps if step.series is series]
+            if move := _move(timeline, series, position, own):
+                yield Marked(
+                    timeline=timeline,
+                    series=series,
+                    position=position,
+                    ratio=move.ratio,
+                    interval=move.interval,
+                    clear=move.clear,
+                )
+
+
+def _move(timeline: Timeline, series: Series, position: int, steps: list[Placed]) -> Move | None:
+    """A step that the search found here keeps its figures, so that the report has only one."""
+    for step in steps:
+        if step.position == position and step.change.ratio and step.change.interval:
+            return Move(step.change.ratio, step.change.interval)
+    others = [step.position for step in steps if not step.doubt[0] < position <= step.doubt[1]]
+    breaks = [*others, *(method.position for method in series.marks)]
+    start = max((at for at in breaks if at <= position), default=0)
+    stop = min((at for at in breaks if at > position), default=len(series.values))
+    scatter = typical_scatter(each for each in timeline.series if each.type == series.type)
+    return move_at(series, position, range(start, stop), scatter)

@@ -1,0 +1,120 @@
+"""Reading what `report` is given into one Report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from msgspec.structs import replace
+
+from pairbench.errors import UserError
+from pairbench.project.config import Project, load_project
+from pairbench.records.report import PairFiles, Report
+from pairbench.records.run import Run
+from pairbench.records.settings import DEFAULT_THRESHOLD
+from pairbench.render.digest.pairs import pairs_of
+from pairbench.store.runs import load_run
+from pairbench.workflows.pyperf_runs import compare_pyperf, is_pyperf_file
+from pairbench.workflows.report import UNTITLED
+from pairbench.workflows.report_folders import Mark, read_folder
+
+Kind = Literal["results", "pyperf", "run"]
+
+
+class Request(NamedTuple):
+    """The command's arguments."""
+
+    inputs: Sequence[Path] = ()
+    config: Path | None = None
+    #: For results folders and pyperf files; a run has its own.
+    threshold: float | None = None
+    #: Folders of <module>/before.py and after.py, and of <module>.md.
+    pairs: Path | None = None
+    docs: Path | None = None
+    marks: Sequence[Mark] = ()
+
+
+def read_report(request: Request) -> Report:
+    project = load_project(request.config) if request.config or not request.inputs else None
+    paths: dict[Kind, list[Path]] = {kind: [] for kind in get_args(Kind)}
+    for path in dict.fromkeys(request.inputs or _latest_of(project)):
+        paths[_kind_of(path)].append(path)
+
+    runs = [_read_run(path, project) for path in paths["run"]]
+    runs += _read_pyperf(paths["pyperf"], request.threshold)
+    folders = [read_folder(p, project, request.threshold, request.marks) for p in paths["results"]]
+    if request.marks and not folders:
+        raise UserError("--mark needs a folder of asv results among the inputs")
+
+    names = [project and project.name, *(run.project for run in runs), *(f.name for f in folders)]
+    return Report(
+        title=next(filter(None, names), UNTITLED),
+        runs=runs,
+        folders=folders,
+        pair_files={
+            pair.name: _read_pair(pair.name, request) for run in runs for pair in pairs_of(run, {})
+        },
+    )
+
+
+def _kind_of(path: Path) -> Kind:
+    if path.is_dir():
+        return "results"
+    if not path.exists():
+        raise UserError(
+            f"{path} does not exist; name run files, asv results folders or pyperf files"
+        )
+    return "pyperf" if is_pyperf_file(path) else "run"
+
+
+def _latest_of(project: Project | None) -> list[Path]:
+    """The project's last run and its stored results, as far as it has them."""
+    assert project is not None
+    last_run = project.state_dir / "last-run.json"
+    found = [last_run] if last_run.is_file() else []
+    if any(path.name != "machine.json" for path in project.results_dir.glob("*/*.json")):
+        found.append(project.results_dir)
+    if not found:
+        raise UserError(
+            f"nothing to report: there is no last run, and no results in {project.results_dir}; "
+            "measure first, or name a run file or a results folder"
+        )
+    return found
+
+
+def _read_run(path: Path, project: Project | None) -> Run:
+    run = load_run(path)
+    return replace(run, show_commit_url=project and project.show_commit_url or run.show_commit_url)
+
+
+def _read_pyperf(paths: list[Path], threshold: float | None) -> list[Run]:
+    if not paths:
+        return []
+    if len(paths) != 2:
+        raise UserError(
+            f"pyperf files are compared two at a time, base and then head, but there are "
+            f"{len(paths)} different ones: {', '.join(map(str, paths))}"
+        )
+    return [compare_pyperf(paths[0], paths[1], threshold or DEFAULT_THRESHOLD)]
+
+
+def _read_pair(module: str, request: Request) -> PairFiles:
+    # The name comes from a run file, and must not lead out of the folders.
+    if Path(module).name != module:
+        return PairFiles()
+    before, after = (
+        _read_text(request.pairs and request.pairs / module / name)
+        for name in ("before.py", "after.py")
+    )
+    path = request.docs and request.docs / f"{module}.md"
+    page = _read_text(path)
+    files = PairFiles(page=page, page_path=path if page else None)
+    return replace(files, before=before, after=after) if before and after else files
+
+
+def _read_text(path: Path | None) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig") if path and path.is_file() else ""
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text; save it again as UTF-8") from error
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from error
