@@ -71,7 +71,8 @@ def _seed_pip(shell: Shell) -> None:
 
     version = site_packages(shell.prefix).parent.name.lstrip("python").rstrip("t")
     wheel = get_embed_wheel("pip", version)
-    run_uv(shell, "pip", "install", "--no-index", "--compile-bytecode", wheel.path)
+    source = ["--no-index", str(wheel.path)] if wheel else ["pip"]
+    run_uv(shell, "pip", "install", "--compile-bytecode", *source)
 
 
 def _requirements(cell: Cell) -> tuple[list[str], list[list[str]]]:

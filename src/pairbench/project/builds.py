@@ -68,13 +68,19 @@ class Builder:
         if (managed := [spec for spec in specs if not _is_existing(spec)]) or not ready:
             selection = select_cells(project, managed)
             self._cells = {cell.environment.name: cell for cell in selection.cells}
-            self.notes = [f"an environment was left out: {why}" for why in selection.skipped]
-        self.environments = [each.environment for each in (*self._cells.values(), *ready)]
+            self.notes = [f"An environment was left out: {why}." for why in selection.skipped]
+        self.environments = [cell.environment for cell in self._cells.values()]
+        self.environments += [build.environment for build in self._ready.values()]
+        self._broken: dict[str, BuildError] = {}
         self._installers: dict[Path, Installer] = {}
 
     def installs(self, environment: Environment) -> bool:
         """False for `-E existing`, where `build` ignores the side and needs no repository."""
         return environment.name not in self._ready
+
+    def is_usable(self, environment: Environment) -> bool:
+        """False once the environment itself has failed, so that no side can build in it."""
+        return environment.name not in self._broken
 
     @contextmanager
     def build(self, side: Side, environment: Environment) -> Iterator[Build]:
@@ -122,8 +128,14 @@ class Builder:
     def _create(self, cell: Cell, folder: Path) -> None:
         from pairbench.project.bases import create_base
 
-        self._progress.message(f"Creating the environment {cell.environment.name}")
-        create_base(self._project, cell, folder)
+        name = cell.environment.name
+        if name not in self._broken:
+            self._progress.message(f"Creating the environment {name}")
+            try:
+                return create_base(self._project, cell, folder)
+            except BuildError as error:
+                self._broken[name] = BuildError(f"the environment could not be created: {error}")
+        raise self._broken[name]
 
     def _install(self, side: Side, cell: Cell, home: Path, folder: Path) -> None:
         from pairbench.project.bases import load_base

@@ -158,7 +158,7 @@ def _locate(config: Path | None) -> Path:
 
 
 def _search(start: Path) -> list[Path]:
-    """Look here, then one folder down (as in benchmarks/), and likewise up to the checkout's top."""
+    """Look here, then one folder down (as in benchmarks/), and so on up to the checkout's top."""
     folders = [start, *start.parents]
     top = next((n for n, folder in enumerate(folders) if (folder / ".git").exists()), 0)
     for folder in folders[: top + 1]:

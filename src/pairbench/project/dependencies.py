@@ -38,7 +38,7 @@ class Dependencies:
         return [each for each in parsed if not each.marker or each.marker.evaluate(markers)]
 
     def provide(self, shell: Shell, requires: list[Requirement], *, pristine: bool) -> None:
-        """Install `requires`. An environment that is still `pristine` is swapped for a cached one."""
+        """Install `requires`. A still `pristine` environment is swapped for a cached one."""
         wanted = [each for each in requires if canonicalize_name(each.name) not in self._base.pins]
         present = versions(shell.prefix)
         if all(_is_met(each, present) and not (each.extras or each.url) for each in wanted):

@@ -35,7 +35,7 @@ def callers_variables() -> dict[str, str]:
 def git(
     folder: Path, *arguments: str, stdin: str = "", variables: Mapping[str, str] | None = None
 ) -> str:
-    """Run git in `folder`, without prompts or hooks, and return its output less the last newline."""
+    """Run git in `folder`, without prompts or hooks, and return its output less a last newline."""
     # Without optional locks, `git status` does not refresh the user's index.
     quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
     options = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor="]

@@ -20,7 +20,6 @@ from pairbench.project.prefixes import (
     installed,
     python_of,
     site_packages,
-    versions,
 )
 from pairbench.project.shell import Shell, tail
 from pairbench.project.sources import build_system, commands_of
@@ -52,7 +51,7 @@ class Installation:
             requires = self.dependencies.applicable(wheel.requires)
             self.dependencies.provide(self.shell, requires, pristine=pristine)
         self._install(wheel)
-        own = {n: d for n, d in installed(prefix).items() if self._is_own(n, d, wheel)}
+        own = self._own_distributions(wheel)
         requires = self.dependencies.applicable(r for d in own.values() for r in d.requires or [])
         self.dependencies.settle(self.shell, requires, own)
         self._compile(own)
@@ -88,7 +87,7 @@ class Installation:
         pyproject = self._source / "pyproject.toml"
         requires = build_system(pyproject.read_bytes()).requires if pyproject.exists() else ()
         flags: list[str | Path] = ["--wheel", "--no-sources", "--out-dir", self._wheels]
-        told = self._variables(None)
+        told = self._variables
         if not requires:
             # A bare setup.py expects to find the matrix's packages.
             flags.append("--no-build-isolation")
@@ -106,8 +105,8 @@ class Installation:
         name = wheel.name if wheel else canonicalize_name(project.name)
         commands = project.keys.install_command
         # A dependency may have brought a release of the project, which pip would take for this one.
-        stale = name in versions(self.shell.prefix) and not self._is_built_here(name)
-        if stale and commands_of(commands):
+        present = installed(self.shell.prefix).get(name)
+        if present and not self._is_built_here(present) and commands_of(commands):
             run_uv(self.shell, "pip", "uninstall", name)
         if commands is None and wheel:
             flags = ["--no-deps", "--no-index", "--no-cache", "--reinstall"]
@@ -115,15 +114,16 @@ class Installation:
         else:
             self._run(commands, self._source, wheel)
 
-    def _is_built_here(self, name: str) -> bool:
-        origin = installed(self.shell.prefix)[name].read_text("direct_url.json") or ""
-        return self.checkout.parent.name in origin and self.checkout.parent.parent.name in origin
-
-    def _is_own(self, name: str, dist: Distribution, wheel: Wheel | None) -> bool:
-        named = (canonicalize_name(self.shell.project.name), wheel.name if wheel else None)
-        return name in named or self.checkout.parent.parent.name in (
+    def _is_built_here(self, dist: Distribution) -> bool:
+        """Whether it came from a file in this build's folder, whose last two names are unique."""
+        return "/".join(self.checkout.parent.parts[-2:]) in (
             dist.read_text("direct_url.json") or ""
         )
+
+    def _own_distributions(self, wheel: Wheel | None) -> dict[str, Distribution]:
+        name = wheel.name if wheel else canonicalize_name(self.shell.project.name)
+        found = installed(self.shell.prefix)
+        return {n: dist for n, dist in found.items() if n == name or self._is_built_here(dist)}
 
     def _compile(self, own: dict[str, Distribution]) -> None:
         """Otherwise one side could compile at each import while the other does not."""
@@ -138,10 +138,10 @@ class Installation:
         else:
             targets |= {path for path in added if path.parent == site}
         if existing := sorted(filter(Path.exists, targets)):
-            command = [python_of(prefix), "-I", "-m", "compileall", "-qq", *existing]
-            self.shell.run(command, codes=None)
+            self.shell.run([python_of(prefix), "-Im", "compileall", "-qq", *existing], codes=None)
 
-    def _variables(self, wheel: Wheel | None) -> dict[str, str]:
+    @property
+    def _variables(self) -> dict[str, str]:
         return {
             "ASV_COMMIT": self.commit,
             "ASV_BUILD_DIR": str(self._source),
@@ -156,7 +156,7 @@ class Installation:
         from asv.util import interpolate_command
 
         project, cell = self.shell.project, self.shell.cell
-        told = self._variables(wheel)
+        told = self._variables
         values = {name.removeprefix("ASV_").lower(): value for name, value in told.items()} | {
             "project": project.name,
             "conf_dir": str(project.root),

@@ -53,7 +53,8 @@ class Installer:
             flags.append("--no-index")
         if self._pip.get("pre", "").lower() in _TRUE:
             flags.append("--prerelease=allow")
-        told = {uv: " ".join(self._pip[pip].split()) for pip, uv in _VARIABLES.items() if pip in self._pip}  # fmt: skip
+        known = _VARIABLES.keys() & self._pip.keys()
+        told = {_VARIABLES[name]: " ".join(self._pip[name].split()) for name in known}
         # pip takes the best version from all its indexes, and uv otherwise stops at the first.
         told["UV_INDEX_STRATEGY"] = "unsafe-best-match"
         return run_uv(shell, *arguments, *flags, variables=told | dict(variables))

@@ -1,4 +1,4 @@
-"""The environments that the config's matrix and `-E` select, under the names that asv gives them."""
+"""The environments that the config's matrix and `-E` select, under asv's names for them."""
 
 import os
 import re
@@ -116,7 +116,7 @@ def _advice(cell: Cell) -> str:
 
 
 def _expand(project: Project, spec: str) -> list[Cell]:
-    """`spec` is TYPE, TYPE:PYTHON, :PYTHON, an environment's name, or empty for the whole matrix."""
+    """`spec` is TYPE, TYPE:PYTHON, :PYTHON, an environment's name, or empty for them all."""
     default = project.keys.environment_type or "virtualenv"
     tool, _, python = spec.partition(":")
     if "-py" not in tool:
@@ -192,7 +192,7 @@ def _find_interpreter(project: Project, tool: str, python: str) -> Interpreter |
             raise _UnavailableError("rattler needs `pip install py-rattler` beside pairbench")
     elif tool == "mamba" or not project.keys.plugins:
         raise _UnavailableError(
-            f"asv has no environment type {tool!r}, only virtualenv, uv, conda, rattler and existing"
+            f"asv has no environment type {tool!r}, only virtualenv, uv, conda and rattler"
         )
     return None
 

@@ -34,7 +34,7 @@ class Repository:
 
     @cached_property
     def path(self) -> Path:
-        """The top of the checkout, or a bare repository. A URL's mirror is not brought up to date."""
+        """The top of the checkout, or a bare repository. Asking for it fetches nothing."""
         project = self._project
         if project.keys.dvcs == "hg" or (self._local / ".hg").is_dir():
             raise UserError(
@@ -100,7 +100,7 @@ class Repository:
         return _side(line, label=branch if commit == tips[0] else None)
 
     def commits(self, range_spec: str) -> list[Side]:
-        """The first-parent commits of a range such as `v1.0..main`, oldest first, as asv takes it."""
+        """The first-parent commits of one of asv's ranges, such as `v1.0..main`, oldest first."""
         try:
             words = shlex.split(range_spec)
             listing = git(self._fetched, "rev-list", "--first-parent", _FORMAT, *words, "--")

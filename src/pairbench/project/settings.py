@@ -15,7 +15,7 @@ _Readers = Mapping[str, Callable[[Any], Any]]
 
 
 def parse_percent(text: str | float) -> float:
-    """Turn `3` or `3%` into 0.03. A bare number between 0 and 1 could mean either, and is refused."""
+    """Turn `3` or `3%` into 0.03. A bare number below 1 could mean either, and is refused."""
     match = re.fullmatch(rf"{_NUMBER}\s*(%?)", str(text).strip())
     if not match:
         raise UserError(f"{text!r} is not a percentage; write one like 3% or 2.5%")

@@ -97,7 +97,8 @@ def _wait(process: "subprocess.Popen[bytes]", timeout: float) -> int | None:
         if process.returncode is None:
             import psutil
 
-            for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+            root = psutil.Process(process.pid)
+            for member in [root, *root.children(recursive=True)]:
                 with suppress(psutil.Error):
                     member.kill()
             process.wait()

@@ -93,7 +93,7 @@ def take_shard(candidates: Sequence[Candidate], shard: Shard | None) -> list[Can
         cache = candidate.benchmark and candidate.benchmark.setup_cache_key
         groups[cache or candidate.case.id, candidate.case.env].append(candidate)
     loads = [0] * min(shard.count, len(groups))
-    mine = set()
+    mine: set[int] = set()
     for key in sorted(groups, key=lambda key: (-len(groups[key]), key)):
         lightest = loads.index(min(loads))
         loads[lightest] += len(groups[key])
@@ -112,7 +112,7 @@ def settings_for(case: Case, settings: Settings, options: Options) -> BenchmarkS
     for pattern, own in settings.benchmarks.items():
         if matches([pattern], case):
             found = replace(found, **{k: v for k, v in asdict(own).items() if v is not None})
-    if found.advisory is None and matches(options.accept, case):
+    if not found.advisory and matches(options.accept, case):
         found = replace(found, advisory=ACCEPTED)
     return found
 

@@ -1,0 +1,141 @@
+"""`gate`: two builds against each other, with the same parameters."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from pairbench.errors import BuildError, UserError
+from pairbench.project.builds import Builder, differing_dependencies
+from pairbench.project.config import Project
+from pairbench.project.interpreters import ready_made
+from pairbench.project.revisions import ACCEPT_TRAILER, WORKING_TREE, Repository
+from pairbench.records.progress import Progress
+from pairbench.records.run import Side
+from pairbench.records.settings import Options
+from pairbench.workflows.plan import BuildPair, Plan, plan_for
+
+#: Digits of a hash in a command for people: unique even in the largest repositories.
+_SHORT = 12
+
+
+class Sides(NamedTuple):
+    """The code to compare."""
+
+    base: Side
+    head: Side
+    #: The patterns of the commit trailers between them.
+    accept: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def choose_sides(
+    project: Project, base: str | None, head: str | None, outputs: Sequence[Path] = ()
+) -> Sides:
+    """By default, the working tree less `outputs`, against the commit where it left main."""
+    repository = Repository(project)
+    new = repository.resolve(head) if head else repository.working_tree(outputs)
+    old = repository.resolve(base) if base else repository.fork_point(new.commit or "HEAD")
+    notes = []
+    if not base and old.commit == new.commit and new.label != WORKING_TREE:
+        # A commit on the main branch is itself the change.
+        old = repository.resolve(f"{new.commit}~1")
+        old = replace(old, label=(old.commit or "")[:8])
+    if not head and not repository.has_working_tree:
+        notes.append(
+            f'"repo" is {project.keys.repo}, which has no working tree, so two commits are '
+            f"compared: {old.commit:.8} as base, and {new.commit:.8} ({new.label}) as head."
+        )
+    accept = []
+    for pattern in repository.accepted(old, new):
+        try:
+            accept.append(re.compile(pattern).pattern)
+        except re.error as error:
+            notes.append(f'The trailer "{ACCEPT_TRAILER}: {pattern}" is ignored: {error}.')
+    return Sides(old, new, tuple(accept), tuple(notes))
+
+
+@contextmanager
+def plan_gate(
+    project: Project,
+    sides: Sides,
+    environments: Sequence[str],
+    options: Options,
+    progress: Progress,
+    kind: str = "gate",
+) -> Iterator[Plan]:
+    """Build both sides in each environment. They stay in the cache while the plan is open."""
+    builder = Builder(project, environments, progress)
+    if not all(map(builder.installs, builder.environments)):
+        raise UserError(
+            "an existing environment holds only one side; use `-E virtualenv`, or name two "
+            "interpreters with `pairbench gate --base-python` and `--head-python`"
+        )
+    for note in sides.notes:
+        progress.message(note)
+    with ExitStack() as held:
+        pairs, errors = _build_pairs(builder, sides, held)
+        head = () if sides.head.label == WORKING_TREE else ("--head", _short(sides.head))
+        yield plan_for(
+            project,
+            kind=kind,
+            base=sides.base,
+            head=sides.head,
+            builds=pairs,
+            options=replace(options, accept=(*options.accept, *sides.accept)),
+            command=("gate", "--base", _short(sides.base), *head),
+            errors=errors,
+            notes=[*sides.notes, *builder.notes, *_notes_on(pairs)],
+        )
+
+
+def plan_interpreters(project: Project, base: str, head: str, options: Options) -> Plan:
+    """Two interpreters that the user made, as for judging a new Python or a dependency."""
+    old, new = ready_made(base), ready_made(head)
+    return plan_for(
+        project,
+        kind="gate",
+        base=Side(label=base),
+        head=Side(label=head),
+        builds=[BuildPair(old, new)],
+        options=options,
+        command=("gate", "--base-python", base, "--head-python", head),
+        notes=["Both sides are the same interpreter."] if old.executable == new.executable else [],
+    )
+
+
+def _build_pairs(
+    builder: Builder, sides: Sides, held: ExitStack
+) -> tuple[list[BuildPair], list[str]]:
+    """The pairs that built, and why the others did not."""
+    pairs, errors = [], []
+    for environment in builder.environments:
+        builds = []
+        for role, side in (("base", sides.base), ("head", sides.head)):
+            try:
+                builds.append(held.enter_context(builder.build(side, environment)))
+            except BuildError as error:
+                errors.append(f"{role}: {error}")
+                if not builder.is_usable(environment):
+                    break
+        if len(builds) == 2:
+            pairs.append(BuildPair(*builds))
+    return pairs, errors
+
+
+def _notes_on(pairs: Sequence[BuildPair]) -> Iterator[str]:
+    if pairs and all(base.executable == head.executable for base, head in pairs):
+        yield "Both sides are built from the same files; for the last commit, use --base HEAD~1."
+    for base, head in pairs:
+        if moved := differing_dependencies(base, head):
+            yield (
+                f"In {head.environment.name} the sides ask for different dependencies, which is "
+                f"part of what was measured: {', '.join(moved)}."
+            )
+
+
+def _short(side: Side) -> str:
+    return (side.commit or side.label)[:_SHORT]
