@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pairbench.errors import UserError
+from pairbench.project.commit_order import order_commits
 from pairbench.project.method_marks import number_marks, version_marks
 from pairbench.project.result_files import (
     NO_VERSION,
@@ -18,11 +19,9 @@ from pairbench.project.result_files import (
     load_object,
     read_result_file,
 )
+from pairbench.project.revisions import Repository
 from pairbench.records.changes import Commit
 from pairbench.records.history import History, Series, Timeline
-
-if TYPE_CHECKING:
-    from pairbench.project.revisions import Repository
 
 _NAMES_IN_A_NOTE = 5
 #: asv's type and unit by the start of a function's name, for one that benchmarks.json lacks.
@@ -40,7 +39,7 @@ class _Source(NamedTuple):
     paired: bool
 
 
-def read_history(results_dir: Path, repository: "Repository | None" = None) -> History:
+def read_history(results_dir: Path, repository: Repository | None = None) -> History:
     """All the results under `results_dir`, in the repository's order or else by date."""
     if not results_dir.is_dir():
         raise UserError(
@@ -151,10 +150,25 @@ def _by_date(files: Iterable[ResultFile]) -> list[Commit]:
     return [Commit(hash=commit, date=date) for commit, date in dates.items()]
 
 
-def _order(history: History, repository: "Repository | None") -> None:
+def _order(history: History, repository: Repository | None) -> None:
+    why = "the results came without their repository"
+    if repository is not None:
+        try:
+            commits, unknown = order_commits(history.commits, repository)
+        except UserError as error:
+            why = f"the repository could not be read ({error})"
+        else:
+            why = "the repository holds none of them"
+            if unknown < len(commits):
+                history.commits, history.ordered_by = commits, "repository"
+                if unknown:
+                    history.notes.append(
+                        f"The repository lacks {unknown} of the commits, which are placed by date. "
+                        "`git fetch` may bring them."
+                    )
+                return
     history.notes.append(
-        "Commits are ordered by author date, as the results came without their repository. "
-        "A rebased commit may be out of place."
+        f"Commits are ordered by author date, as {why}. A rebased commit may be out of place."
     )
 
 

@@ -53,7 +53,7 @@ class Change(Struct, kw_only=True):
 
 
 class RunnerChange(Struct, kw_only=True):
-    """A jump of most cases together that the machine explains, not the code."""
+    """A jump of the whole suite together, given once instead of for each case."""
 
     machine: str
     env: str
@@ -63,8 +63,10 @@ class RunnerChange(Struct, kw_only=True):
     ratio: float | None
     #: How many cases were measured across it.
     cases: int
-    #: Why it is put down to the runner.
+    #: Why it is put down to the runner, or that a change in the code would look the same.
     evidence: str
+    #: False where every case moved and the results do not say whether the runner changed.
+    certain: bool = True
 
 
 class MethodChange(Struct, kw_only=True):
@@ -91,6 +93,8 @@ class Changes(Struct, kw_only=True):
     kind: str = "changes"
     #: Those of one commit are adjacent. The largest come first, among commits and within each.
     changes: list[Change]
+    #: Jumps that only a case's newest result shows, and that may be outliers.
+    unconfirmed: list[Change] = []
     runner_changes: list[RunnerChange] = []
     method_changes: list[MethodChange] = []
     #: The commits that were searched, oldest first.

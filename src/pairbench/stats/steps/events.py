@@ -1,0 +1,209 @@
+"""Commits at which many cases moved together, and whether the code or the machine did it."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from pairbench.records.history import Flags, Floats
+from pairbench.stats.steps.candidates import noise_scale
+from pairbench.stats.steps.estimates import REACH, around
+from pairbench.stats.steps.records import Step, Z
+from pairbench.stats.steps.segments import median
+from pairbench.stats.steps.shared_noise import QUORUM
+from pairbench.stats.steps.tracks import Track, present, track_steps
+
+#: `code`: some cases stayed put. `machine`: its description changed there. `recurring`: the jump
+#: comes and goes. `everything`: all cases moved, and nothing says why.
+Cause = Literal["code", "machine", "recurring", "everything"]
+
+#: Cuts this near each other are taken as one.
+NEAR = 2
+#: Fewer benchmarks than this may well all run through the code that one commit changed.
+FEWEST_FOR_EVERYTHING = 5
+#: The share of cases that must clearly stay put to show that the machine did not change.
+_WITNESSES = 0.04
+#: The share of cases whose own cuts at one position make it worth a closer look.
+_CROWD = 0.08
+#: A suite-wide level must be left and regained this often before it is the runner's habit: by
+#: lasting levels (there, back and there again), or by single commits too.
+_LASTING_SWITCHES = 3
+_SWITCHES = 8
+
+
+class Event(NamedTuple):
+    """A move of the typical case."""
+
+    step: Step
+    cause: Cause
+    #: The share of cases that moved with it.
+    share: float
+    #: How many were measured across it.
+    cases: int
+
+
+class Jumps(NamedTuple):
+    """Each case's new level minus its old across one place, with standard errors. NaN in gaps."""
+
+    sizes: Floats
+    errors: Floats
+
+
+class Split(NamedTuple):
+    """A suite taken apart: each case is `sensitivity * typical` plus a track of its own."""
+
+    typical: Floats
+    sensitivity: Floats
+    own: Sequence[Track]
+    own_cuts: Sequence[Sequence[int]]
+    #: How many different benchmarks the cases belong to.
+    benchmarks: int
+
+
+def find_events(split: Split, machine_changes: Collection[int], smallest: float) -> list[Event]:
+    """The typical case's steps, and the places where a crowd of cases parts from it."""
+    (steps,) = track_steps([Track(split.typical, smallest=smallest)])
+    places = _places(split, [step for step in steps if step.confirmed], machine_changes)
+    edges = [0, *(place.position for place in places), len(split.typical)]
+    cuts = [
+        sorted({*edges, *track.breaks, *apart(own, edges[1:-1])})
+        for track, own in zip(split.own, split.own_cuts, strict=True)
+    ]
+    events = []
+    for place in places:
+        if place.shape == "step":
+            (size,), (error,) = jumps_at([Track(split.typical)], [edges], place)
+            place = replace(place, size=around(float(size), Z * float(error)))
+        jumps = jumps_at(split.own, cuts, place)
+        if math.isfinite(place.size.estimate) and np.isfinite(jumps.sizes).any():
+            events.append(_judge(split, place, jumps, steps, place.position in machine_changes))
+    return events
+
+
+def apart(cuts: Sequence[int], others: Sequence[int]) -> list[int]:
+    """The cuts that lie near none of `others`, which are sorted."""
+    return [c for c in cuts if bisect_left(others, c - NEAR) == bisect_right(others, c + NEAR)]
+
+
+def jumps_at(tracks: Sequence[Track], cuts: Sequence[Sequence[int]], place: Step) -> Jumps:
+    """Compare the segments on either side of `place`. Each list of cuts has both ends in it."""
+    drift = place.shape == "drift"
+    first, last = place.position, place.first_new if drift else place.position
+    sizes, errors = np.full((2, len(tracks)), np.nan)
+    for i, (track, edges) in enumerate(zip(tracks, cuts, strict=True)):
+        start = max(edges[bisect_left(edges, first) - 1], first - REACH)
+        end = min(edges[bisect_right(edges, last)], last + REACH)
+        old, new = present(track.values[start:first]), present(track.values[last:end])
+        if len(old) and len(new) and not any(first <= at <= last for at in track.breaks):
+            before, after = median(old), median(new)
+            scale = noise_scale(np.concatenate([old - before, new - after]))
+            # A median is a quarter less precise than a mean.
+            sizes[i], errors[i] = (
+                after - before,
+                1.25 * scale * math.hypot(len(old) ** -0.5, len(new) ** -0.5),
+            )
+    return Jumps(sizes, errors)
+
+
+def _places(split: Split, steps: Sequence[Step], machine_changes: Collection[int]) -> list[Step]:
+    """The cases' own cuts and the machine's description place a step better than its noise does."""
+    count = len(split.typical)
+    votes = np.bincount([cut for cuts in split.own_cuts for cut in cuts], minlength=count)
+    nearby = np.convolve(votes, np.ones(3))[1:-1]
+    crowded = np.flatnonzero((nearby >= _CROWD * len(split.own)) & (votes > 0))
+    crowds: list[int] = []
+    for position in sorted(crowded.tolist(), key=lambda at: -votes[at]):
+        if apart([position], sorted(crowds)):
+            crowds.append(position)
+    places = {}
+    for step in steps:
+        inside = range(step.last_old, step.first_new + 2)
+        if step.shape == "drift":
+            crowds = [at for at in crowds if at not in inside]
+        elif better := [at for at in (*machine_changes, *crowds) if at in inside]:
+            step = replace(step, position=better[0], last_old=better[0] - 1, first_new=better[0])
+        places[step.position] = step
+    for at in apart(crowds, sorted(places)):
+        places[at] = Step(position=at, last_old=at - 1, first_new=at, before=0, size=around(0, 0))
+    return [places[at] for at in sorted(places)]
+
+
+def _judge(split: Split, place: Step, own: Jumps, steps: Sequence[Step], described: bool) -> Event:
+    known = np.isfinite(own.sizes)
+    own, sensitivity = Jumps(own.sizes[known], own.errors[known]), split.sensitivity[known]
+    step = _anchored(place, own, sensitivity)
+    jump = step.size.estimate
+    totals = own.sizes + sensitivity * jump
+    stayed = (np.abs(totals) < 0.25 * abs(jump)) & (np.abs(totals - jump) > 4 * own.errors)
+    moved = np.abs(totals) > np.maximum(2.5 * own.errors, 0.25 * abs(jump))
+    share = float(moved.mean())
+    witnessed = stayed.mean() >= _WITNESSES
+    real = abs(jump) > 3 * step.size.error
+    cause: Cause = "code"
+    if described and share > 0.5:
+        cause = "machine"
+    elif not real or split.benchmarks < QUORUM:
+        pass
+    elif _recurs(split.typical, steps, step) and not (
+        witnessed and _sensitive(sensitivity, stayed)
+    ):
+        cause = "recurring"
+    elif not witnessed and split.benchmarks >= FEWEST_FOR_EVERYTHING:
+        cause = "everything"
+    return Event(step, cause, share, len(totals))
+
+
+def _sensitive(sensitivity: Floats, cases: Flags) -> bool:
+    """Whether these cases follow the machine at other times, so that staying put means something."""
+    return median(sensitivity[cases]) > 0.5
+
+
+def _anchored(place: Step, own: Jumps, sensitivity: Floats) -> Step:
+    """The typical case's jump, taking the cases that probably stayed put as the zero.
+
+    How far groups of cases parted is known precisely, but the machine's noise blurs which group
+    moved. So weigh each reading by the typical case's own jump, and by how many cases it leaves
+    unchanged.
+    """
+    seen, error = place.size.estimate, max(place.size.error, 1e-9)
+    follows = sensitivity > 0.3
+    zeros = -own.sizes[follows] / sensitivity[follows]
+    if not len(zeros):
+        return place
+    blur = np.hypot(own.errors[follows] / sensitivity[follows], 0.05 * zeros) + 1e-9
+    readings = np.quantile(zeros, np.linspace(0, 1, 50), method="nearest")
+    fits = np.abs(zeros - readings[:, None]) < 2.5 * blur
+    scores = 3 * np.log(fits.mean(axis=1)) - ((readings - seen) / error) ** 2 / 2
+    if scores.max() < 3 * math.log(_WITNESSES):
+        return place
+    group = fits[scores.argmax()]
+    precision = 1.25 * median(blur[group]) / math.sqrt(group.sum())
+    weight = error**2 / (error**2 + precision**2)
+    jump = weight * median(zeros[group]) + (1 - weight) * seen
+    return replace(place, size=around(jump, Z * precision * math.sqrt(weight)))
+
+
+def _recurs(typical: Floats, steps: Sequence[Step], step: Step) -> bool:
+    """Whether the typical case crosses between this step's two levels again and again."""
+    values = present(typical)
+    position = int(np.isfinite(typical[: step.position]).sum())
+    if step.shape == "drift" or not position:
+        return False
+    jump = step.size.estimate
+    own = [
+        other for other in steps if other.last_old - NEAR < step.position <= other.first_new + NEAR
+    ]
+    middle = (own[0].before if own else median(values[max(position - 5, 0) : position])) + jump / 2
+    lasting = sum(
+        (other.before - middle) * (other.after - middle) < 0
+        and abs(other.size.estimate) > abs(jump) / 2
+        for other in steps
+        if other.confirmed
+    )
+    # Crossings count only where the levels are distinct: plain noise crosses all the time.
+    distinct = np.mean(np.abs(values - middle) < abs(jump) / 6) < 0.03
+    switches = np.count_nonzero(np.diff(values > middle))
+    return lasting >= _LASTING_SWITCHES or bool(distinct and switches >= _SWITCHES)

@@ -1,0 +1,118 @@
+"""The noise that cases share, because one machine measured them all at each commit.
+
+Matrices have a row for each case and a column for each commit, with NaN in the gaps.
+"""
+
+import math
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse.linalg import svds
+
+from pairbench.records.history import Floats
+from pairbench.stats.steps.tracks import Track, track_levels
+
+#: With fewer cases there is no majority to tell the machine from one case's change.
+QUORUM = 3
+_MOST_FACTORS = 6
+#: Each factor costs every case a fitted loading, which takes this many commits to pay for.
+_COMMITS_PER_FACTOR = 10
+#: Residuals beyond this many standard deviations are a case's own outliers, and count less.
+_OUTLYING = 2.5
+_FITS = 4
+_TINY = 1e-9
+
+
+def typical_case(tracks: Sequence[Track]) -> Floats:
+    """At each commit, how far the median case lies from its usual level."""
+    values = np.array([track.values for track in tracks])
+    enough = np.isfinite(values).sum(axis=0) >= min(QUORUM, len(tracks))
+    typical = np.zeros(values.shape[1])
+    # A case that joined late has its usual level from other commits; polishing lines them up.
+    for _ in range(3):
+        levels = [track_levels(track.values - typical, track.breaks) for track in tracks]
+        typical = np.where(enough, _medians(values - levels, axis=0), 0)
+    return np.where(enough, typical, np.nan)
+
+
+def sensitivities(values: Floats, typical: Floats) -> Floats:
+    """How strongly each case follows the typical one from one commit to the next."""
+    moves, own = np.diff(typical), np.diff(values, axis=1)
+    known = np.isfinite(own) & np.isfinite(moves)
+    moves, own = np.nan_to_num(moves), np.nan_to_num(own)
+    slopes = np.ones(len(values))
+    for _ in range(_FITS):
+        misfit = np.abs(own - slopes[:, None] * moves)
+        spread = 1.5 * np.nan_to_num(_medians(np.where(known, misfit, np.nan), axis=1)) + _TINY
+        weights = known / (spread[:, None] ** 2 + (misfit / _OUTLYING) ** 2)
+        # Until the data say otherwise, a case follows the typical one, give or take a half.
+        slopes = ((weights * own) @ moves + 4) / (weights @ moves**2 + 4)
+    return slopes
+
+
+def shared_noise(residuals: Floats) -> Floats:
+    """What the *other* cases' residuals predict for each case, through a few common factors.
+
+    A case takes no part in its own prediction, so its own steps are never removed.
+    """
+    known = np.isfinite(residuals)
+    filled = np.nan_to_num(residuals)
+    counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
+    spread = np.sqrt((filled**2).sum(axis=1, keepdims=True) / counts) + _TINY
+    scaled = filled / spread
+    scores = _factor_scores(scaled)
+    weights, unique = known.astype(float), np.ones_like(spread)
+    predicted = np.zeros_like(scaled)
+    for _ in range(_FITS if len(scores) else 0):
+        loadings = _regress(scaled, weights / unique, scores.T)[0]
+        fitted, inverses = _regress(scaled.T, (weights / unique).T, loadings)
+        scores = fitted.T
+        leverage = weights / unique * (_outer(loadings) @ inverses.reshape(len(fitted), -1).T)
+        leverage = np.minimum(leverage, 0.999)
+        predicted = (loadings @ scores - leverage * scaled) / (1 - leverage)
+        misfit = (scaled - predicted) ** 2
+        # The mean absolute misfit, as a variance. The floor keeps twin cases from taking over.
+        unique = 1.6 * ((np.sqrt(misfit) * known).sum(axis=1, keepdims=True) / counts) ** 2 + 1e-3
+        weights = known / np.maximum(1, misfit / (_OUTLYING**2 * unique))
+    # Each case takes only as much of its prediction as really helps it.
+    gain = (weights * predicted * scaled).sum(axis=1) / (
+        (weights * predicted**2).sum(axis=1) + _TINY
+    )
+    return np.asarray(np.clip(gain, 0, 1.5)[:, None] * predicted * spread)
+
+
+def _factor_scores(scaled: Floats) -> Floats:
+    """The principal components that stand out from what independent noise would give."""
+    cases, commits = scaled.shape
+    most = min(_MOST_FACTORS, cases // QUORUM, max(commits // _COMMITS_PER_FACTOR, 1), commits - 1)
+    if most < 1 or not scaled.any():
+        return np.empty((0, commits))
+    start = np.random.default_rng(0).normal(size=min(cases, commits))
+    _, strengths, components = svds(scaled, k=most, v0=start, tol=1e-3)
+    order = np.argsort(strengths)[::-1]
+    left, kept = float((scaled**2).sum()), 0
+    for strength in strengths[order]:
+        # The largest singular value of pure noise (Marchenko and Pastur).
+        edge = math.sqrt(max(left, 0) / (cases * commits)) * (math.sqrt(cases) + math.sqrt(commits))
+        if strength <= max(edge, 1e-6):
+            break
+        left, kept = left - strength**2, kept + 1
+    return np.asarray(components[order[:kept]] * math.sqrt(commits))
+
+
+def _regress(targets: Floats, weights: Floats, design: Floats) -> tuple[Floats, Floats]:
+    """Ridge regression of each row on `design`: coefficients, and the inverted normal matrices."""
+    width = design.shape[1]
+    inverses = np.linalg.inv((weights @ _outer(design)).reshape(-1, width, width) + np.eye(width))
+    return np.einsum("nij,nj->ni", inverses, (weights * targets) @ design), inverses
+
+
+def _outer(rows: Floats) -> Floats:
+    return (rows[:, :, None] * rows[:, None, :]).reshape(len(rows), -1)
+
+
+def _medians(values: Floats, axis: int) -> Floats:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # a commit at which everything failed
+        return np.asarray(np.nanmedian(values, axis=axis))

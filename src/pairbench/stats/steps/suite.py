@@ -1,0 +1,155 @@
+"""The steps of timings that one machine took together, with the machine's part taken out."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from pairbench.records.history import Floats
+from pairbench.stats.steps.candidates import noise_scale
+from pairbench.stats.steps.estimates import around
+from pairbench.stats.steps.events import (
+    FEWEST_FOR_EVERYTHING,
+    NEAR,
+    Event,
+    Split,
+    apart,
+    find_events,
+    jumps_at,
+)
+from pairbench.stats.steps.records import Size, Step, Z
+from pairbench.stats.steps.segments import median
+from pairbench.stats.steps.shared_noise import QUORUM, sensitivities, shared_noise, typical_case
+from pairbench.stats.steps.tracks import Track, present, track_cuts, track_levels, track_steps
+
+#: At a change of runner, a case is reported where it lies this many deviations from the others.
+_STANDS_OUT = 5.0
+
+
+class Findings(NamedTuple):
+    """What a suite's history holds."""
+
+    #: For each track.
+    steps: list[list[Step]]
+    events: list[Event]
+    #: The typical case's scatter between commits, where it is more than chance and was removed.
+    shared_scatter: float = 0.0
+    #: The typical case's jump at the newest commit, where that stands out alone.
+    newest: float | None = None
+
+
+def search_suite(
+    tracks: Sequence[Track], benchmarks: int, machine_changes: Collection[int], smallest: float
+) -> Findings:
+    """`machine_changes` are the positions at which the machine's description changed."""
+    split = _split(tracks, benchmarks)
+    events = find_events(split, machine_changes, smallest)
+    # Below the threshold nothing is reported, so the jump may go as noise and spare a break.
+    breaks = [
+        event.step
+        for event in events
+        if event.step.shape == "step"
+        and (
+            event.cause == "machine"
+            or (event.cause == "everything" and abs(event.step.size.estimate) >= smallest)
+        )
+    ]
+    noise = _noise(tracks, split, events, breaks)
+    positions = [step.position for step in breaks]
+    cleaned = [t._replace(values=t.values - row) for t, row in zip(tracks, noise, strict=True)]
+    steps = track_steps([t._replace(breaks=[*t.breaks, *positions]) for t in cleaned])
+    for event in events:
+        if event.cause == "code" and event.share > 0.5:
+            steps = [[_with_event(step, event) for step in own] for own in steps]
+    if benchmarks >= FEWEST_FOR_EVERYTHING:
+        _add_exceptions(cleaned, steps, breaks)
+    if not noise.any():
+        return Findings(steps, events)
+    (typical,) = track_steps([Track(split.typical, smallest=smallest)])
+    newest = next((step.size.estimate for step in typical if not step.confirmed), None)
+    return Findings(steps, events, noise_scale(present(split.typical)), newest)
+
+
+def _split(tracks: Sequence[Track], benchmarks: int) -> Split:
+    typical = typical_case(tracks)
+    sensitivity = sensitivities(np.array([track.values for track in tracks]), typical)
+    own = [
+        track._replace(values=track.values - slope * np.nan_to_num(typical))
+        for track, slope in zip(tracks, sensitivity, strict=True)
+    ]
+    return Split(typical, sensitivity, own, track_cuts(own), benchmarks)
+
+
+def _noise(
+    tracks: Sequence[Track], split: Split, events: Sequence[Event], breaks: Sequence[Step]
+) -> Floats:
+    """Learn the noise from what is left around the levels, so that it holds no lasting change."""
+    count = len(split.typical)
+    if len(tracks) < QUORUM:
+        return np.zeros((len(tracks), count))
+    lasting = [*breaks, *(event.step for event in events if event.cause == "code")]
+    path = sum((_path(step, count) for step in lasting), np.zeros(count))
+    path[np.isnan(split.typical)] = 0
+    shared = [step.position for step in lasting if step.shape == "step"]
+    every = [event.step.position for event in events]
+    drifts = [e.step for e in events if e.step.shape == "drift" and e.cause != "code"]
+    residuals = []
+    for track, own, cuts, slope in zip(
+        tracks, split.own, split.own_cuts, split.sensitivity, strict=True
+    ):
+        # What follows a drift of the machine more or less than the typical case does is noise too.
+        kept = [
+            c for c in apart(cuts, every) if not any(d.last_old < c <= d.first_new for d in drifts)
+        ]
+        levels = track_levels(own.values, [*kept, *shared, *track.breaks]) + slope * path
+        residual = track.values - levels
+        residuals.append(residual - present(residual).mean())
+    return shared_noise(np.array(residuals))
+
+
+def _path(step: Step, count: int) -> Floats:
+    end = step.first_new if step.shape == "drift" else step.position
+    done = (np.arange(count) - step.position + 1) / (end - step.position + 1)
+    return step.size.estimate * np.clip(done, 0, 1)
+
+
+def _with_event(step: Step, event: Event) -> Step:
+    """A step that most cases share is no surer, in size or place, than the typical case's."""
+    shared = event.step
+    if not shared.last_old - NEAR < step.position <= shared.first_new + NEAR:
+        return step
+    estimate, low, high = step.size
+    below, above = (math.hypot(end - estimate, Z * shared.size.error) for end in (low, high))
+    return replace(
+        step,
+        size=Size(estimate, estimate - below, estimate + above),
+        last_old=min(step.last_old, shared.last_old),
+        first_new=max(step.first_new, shared.first_new),
+        suite_wide=True,
+    )
+
+
+def _add_exceptions(
+    tracks: Sequence[Track], steps: list[list[Step]], breaks: Sequence[Step]
+) -> None:
+    """Add the cases that moved at a change of runner, but quite unlike all the others."""
+    edges = {0, len(tracks[0].values), *(step.position for step in breaks)}
+    cuts = [
+        sorted({*edges, *track.breaks, *(step.position for step in own)})
+        for track, own in zip(tracks, steps, strict=True)
+    ]
+    for place in breaks:
+        sizes, errors = jumps_at(tracks, cuts, place)
+        if len(known := present(sizes)) < FEWEST_FOR_EVERYTHING:
+            continue
+        usual = median(known)
+        # Machines differ in more than speed, so allow some spread even where the others show none.
+        spread = np.hypot(max(1.5 * median(np.abs(known - usual)), 0.03 * abs(usual)), errors)
+        odd = (np.abs(sizes - usual) > _STANDS_OUT * spread) & (np.abs(sizes) > 0.25 * abs(usual))
+        for i in np.flatnonzero(odd):
+            old = track_levels(tracks[i].values, cuts[i])[place.position - 1]
+            size = around(float(sizes[i] - usual), Z * float(spread[i]))
+            steps[i].append(replace(place, before=float(old + usual), size=size))
+            steps[i].sort(key=lambda step: step.position)
