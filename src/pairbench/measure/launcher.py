@@ -15,6 +15,9 @@ _MOST_PADDING = 4096
 
 
 class Launcher:
+    #: A program that runs the interpreter, with its arguments.
+    wrapper: tuple[str, ...] = ()
+
     def __init__(self, workload: Workload, scratch: Scratch) -> None:
         self.workload = workload
         self.scratch = scratch
@@ -29,7 +32,8 @@ class Launcher:
         }
         # Byte code goes to the copies of the suite, and saves compiling it in every round.
         variables.pop("PYTHONDONTWRITEBYTECODE", None)
-        process = Process.spawn(build.executable, variables, self.scratch.root, self.import_timeout)
+        command = [*self.wrapper, build.executable]
+        process = Process.spawn(command, variables, self.scratch.root, self.import_timeout)
         cpus = self.workload.attributes.get("cpu_affinity")
         process.send("start", seed=layout, whole_runner=whole_runner, cpus=cpus)
         return process

@@ -70,14 +70,14 @@ class Process:
 
     @classmethod
     def spawn(
-        cls, executable: str, variables: Mapping[str, str], cwd: Path, timeout: float
+        cls, command: list[str], variables: Mapping[str, str], cwd: Path, timeout: float
     ) -> Self:
         ours, theirs = socket.socketpair()
         output = _output_file()
         with theirs:
             try:
                 child = subprocess.Popen(
-                    [executable, "-c", _BOOTSTRAP, str(theirs.fileno()), _WORKER_FOLDER],
+                    [*command, "-c", _BOOTSTRAP, str(theirs.fileno()), _WORKER_FOLDER],
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
@@ -89,7 +89,7 @@ class Process:
             except OSError as error:
                 ours.close()
                 output.close()
-                reason = f"cannot start {executable}: {error.strerror}"
+                reason = f"cannot start {command[0]}: {error.strerror}"
                 raise Troubled(Trouble(reason=reason)) from error
         return cls(child.pid, ours, output, child.wait, timeout)
 

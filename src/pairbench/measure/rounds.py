@@ -17,7 +17,7 @@ from pairbench.measure.engine import Job, Outcome, SideName, Target
 from pairbench.measure.launcher import Launcher, address
 from pairbench.measure.pacing import Pace
 from pairbench.measure.process import Process, Troubled
-from pairbench.measure.sampling import CaseRound
+from pairbench.measure.sampling import CaseRound, Probe
 from pairbench.records.run import Cost
 from pairbench.records.suite import Trouble
 
@@ -25,15 +25,19 @@ from pairbench.records.suite import Trouble
 class Rounds:
     """Holds what one round passes to the next: paces, caches, and modules that cannot fork."""
 
-    def __init__(self, launcher: Launcher) -> None:
+    def __init__(self, launcher: Launcher, caches: Caches | None = None) -> None:
         self._launcher = launcher
-        self._caches = Caches(launcher)
+        self._caches = caches or Caches(launcher)
         self._paces: dict[int, Pace | None] = {}
         self._unforkable: set[str] = set()
         self._draw = random.Random()
         self._hash_seed = 0
+        self._probe: Probe | None = None
 
-    def run(self, jobs: Sequence[Job], seed: int) -> Generator[Outcome, None, None]:
+    def run(
+        self, jobs: Sequence[Job], seed: int, probe: Probe | None = None
+    ) -> Generator[Outcome, None, None]:
+        self._probe = probe
         self._draw.seed(seed)
         self._hash_seed = self._draw.getrandbits(32)
         self._caches.begin_round(jobs, self._draw.getrandbits(31))
@@ -152,7 +156,7 @@ class Rounds:
 
         seed = self._draw.getrandbits(64)
         case = CaseRound(job, self._paces.get(job.key), seed, self._launcher.workload.quick, cost)
-        outcome = case.run(opener)
+        outcome = case.run(opener, self._probe)
         self._paces[job.key] = case.pace
         self._caches.observe(outcome)
         restore = self._launcher.scratch.restore_paths

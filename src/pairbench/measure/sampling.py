@@ -1,6 +1,7 @@
 """One round of one case: set both sides up, warm them, and take samples in turn."""
 
 import contextlib
+import functools
 import math
 import random
 import time
@@ -22,6 +23,10 @@ SHARED_CPU = "its long calls ran in alternating slices on one CPU, and were time
 
 #: Gives a side's worker, with the arguments of its `setup` request.
 Opener = Callable[[SideName], contextlib.AbstractContextManager[tuple[Process, dict[str, Any]]]]
+#: Puts a request to one side's worker. The reply is None where the side met trouble.
+Ask = Callable[..., Any]
+#: Has the sides that are set up after their samples, for `explain`.
+Probe = Callable[[Job, dict[SideName, Ask], Pace], None]
 
 
 @dataclass
@@ -49,7 +54,7 @@ class CaseRound:
         self._troubles: dict[SideName, Trouble] = {}
         self._notes: set[str] = set()
 
-    def run(self, opener: Opener) -> Outcome:
+    def run(self, opener: Opener, probe: Probe | None = None) -> Outcome:
         order = [name for name in SIDES if name in self._job.targets]
         if self._head_first:
             order.reverse()
@@ -61,6 +66,9 @@ class CaseRound:
                 sides = self._working(names)
                 paces.append(self.pace or choose_pace({s.name: s.steady for s in sides}))
                 self._sample(sides, paces[-1])
+                if probe and not self._troubles:
+                    asks: dict[SideName, Ask] = {n: functools.partial(self._ask, n) for n in names}
+                    probe(self._job, asks, paces[-1])
                 self._tear_down(names)
         self.pace = Pace.joined(paces)
         return self._outcome()
@@ -184,6 +192,11 @@ class CaseRound:
             self._sides[name].samples.append(msgspec.structs.replace(sample, preempted=False))
         self._notes.add(SHARED_CPU)
         return True
+
+    def _ask(self, name: SideName, request: str, **arguments: Any) -> Any:
+        process = self._sides[name].process
+        with self._attempt(name), _running(process):
+            return process.call(request, **arguments)
 
     def _tear_down(self, names: list[SideName]) -> None:
         for name in names:

@@ -104,6 +104,18 @@ class Worker:
         with self._placement.released():
             return self._case.sample(number)
 
+    def profile(self, seed: int, **request: Any) -> dict[str, Any]:
+        from .profiling import sample
+
+        randomness.seed(seed)
+        with self._placement.released():
+            return sample(self._case, **request)
+
+    def count_instructions(self, **request: Any) -> float:
+        from .profiling_instructions import count
+
+        return count(self._case, **request)
+
     def teardown(self) -> None:
         with self._placement.released():
             self._case.teardown()

@@ -1,0 +1,131 @@
+"""Rounds in which the workers, after their timed samples, give profiles or instruction counts."""
+
+import contextlib
+import random
+import time
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+import msgspec
+from msgspec.structs import replace
+
+from pairbench.measure import profiling_instructions
+from pairbench.measure.caches import Caches
+from pairbench.measure.engine import Bench, Job, SideName, Workload
+from pairbench.measure.guardian import guarded_scratch
+from pairbench.measure.launcher import Launcher
+from pairbench.measure.pacing import Pace
+from pairbench.measure.process_engine import ProcessBench
+from pairbench.measure.rounds import Rounds
+from pairbench.measure.sampling import Ask
+from pairbench.measure.scratch import Scratch
+from pairbench.records.profile import Instructions, Profile, ProfiledRound
+from pairbench.records.suite import Trouble
+
+# A profiled round makes more calls than a timed one, and the profilers slow them several times.
+_PROFILER_SLOWDOWN = 20
+# valgrind's manual gives 20 to 100 times for callgrind, and the warm-up is longer too.
+_VALGRIND_SLOWDOWN = 200
+# About what it takes to start two interpreters, so that neither dominates a round.
+_ROUND_TIME = 0.1
+_MOST_PAIRS = 12
+
+
+class Profiled(NamedTuple):
+    """What one round of one case gave. A round with troubles has no profiles."""
+
+    key: int
+    round: ProfiledRound
+    troubles: dict[SideName, Trouble]
+
+
+class Profiler(Bench, Protocol):
+    def profile(self, jobs: Sequence[Job], seed: int) -> Generator[Profiled, None, None]:
+        """Profile each job once, in fresh processes."""
+
+    def count(self, job: Job, seconds: float) -> Instructions | Trouble:
+        """Count the instructions of a case whose call takes about `seconds`."""
+
+
+class ProfilingEngine(Protocol):
+    def now(self) -> float: ...
+
+    def open(self, workload: Workload) -> AbstractContextManager[Profiler]: ...
+
+
+class ProcessProfiler(ProcessBench):
+    def __init__(self, launcher: Launcher) -> None:
+        super().__init__(launcher)
+        self._caches = Caches(launcher)
+        self._profiled_rounds = Rounds(launcher, self._caches)
+        self._threaded: set[int] = set()
+
+    def profile(self, jobs: Sequence[Job], seed: int) -> Generator[Profiled, None, None]:
+        taken: dict[tuple[int, SideName], list[Profile]] = defaultdict(list)
+        first_seed = random.Random(seed).getrandbits(30)
+
+        def probe(job: Job, sides: dict[SideName, Ask], pace: Pace) -> None:
+            number = min(pace.numbers.values(), default=1)
+            for side, profile in self._alternate(job.key, sides, number, first_seed):
+                taken[job.key, side].append(profile)
+
+        patient = [self._with_patience(job, _PROFILER_SLOWDOWN) for job in jobs]
+        threaded = set(self._threaded)
+        with contextlib.closing(self._profiled_rounds.run(patient, seed, probe)) as outcomes:
+            for outcome in outcomes:
+                key = outcome.job.key
+                base, head = taken.pop((key, "base"), []), taken.pop((key, "head"), [])
+                # The round that finds threads at work has used the wrong profiler.
+                usable = not outcome.troubles and (key in threaded) == (key in self._threaded)
+                pairs = min(len(base), len(head)) if usable else 0
+                round_ = ProfiledRound(
+                    base=base[:pairs],
+                    head=head[:pairs],
+                    plain=outcome.round,
+                    threaded=key in self._threaded,
+                )
+                yield Profiled(key, round_, outcome.troubles)
+
+    def _alternate(
+        self, key: int, sides: dict[SideName, Ask], number: int, seed: int
+    ) -> Iterator[tuple[SideName, Profile]]:
+        """In ABBA order, with the same calls and the same random input on both sides."""
+        order = list(sides)
+        start = time.monotonic()
+        for pair in range(_MOST_PAIRS):
+            for side in order:
+                threaded = key in self._threaded
+                reply = sides[side]("profile", number=number, seed=seed + pair, threaded=threaded)
+                if reply is None:
+                    return
+                if reply["missed_threads"]:
+                    self._threaded.add(key)
+                    return
+                yield side, msgspec.convert(reply, Profile)
+            order.reverse()
+            if time.monotonic() - start > _ROUND_TIME * (1 if pair % 2 else 3):
+                return
+
+    def count(self, job: Job, seconds: float) -> Instructions | Trouble:
+        patient = self._with_patience(job, _VALGRIND_SLOWDOWN)
+        return profiling_instructions.count(self._launcher, self._caches, patient, seconds)
+
+    def _with_patience(self, job: Job, factor: int) -> Job:
+        timeout = factor * self._launcher.timeout(job.benchmark)
+        targets = {
+            side: replace(target, benchmark=replace(target.benchmark, timeout=timeout))
+            for side, target in job.targets.items()
+        }
+        return replace(job, targets=targets)
+
+
+class ProcessProfilingEngine:
+    def now(self) -> float:
+        return time.monotonic()
+
+    @contextlib.contextmanager
+    def open(self, workload: Workload) -> Iterator[Profiler]:
+        with guarded_scratch() as root:
+            yield ProcessProfiler(Launcher(workload, Scratch(root, workload)))

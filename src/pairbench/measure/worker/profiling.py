@@ -1,0 +1,150 @@
+"""Samples under a profiler. Only `explain` imports this."""
+
+from __future__ import annotations
+
+import contextlib
+import cProfile
+import gc
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from . import runner
+from .profiling_names import describe
+from .profiling_threads import Edges, ThreadProfiler
+
+# Enough calls for the clock's resolution not to matter, in a fraction of a millisecond.
+_CALIBRATION_CALLS = 200
+# Less than this is a timer or a progress bar that woke up, and no part of the work.
+_LEAST_THREAD_SHARE = 0.05
+
+
+def calls(case: Any, number: int) -> Iterator[Callable[[], None]]:
+    """Batches that make about `number` calls, each set up as it would be for a timed sample."""
+    benchmark = case.benchmark
+    size = batch_size(case, number)
+    for _ in range(max(1, number // size)):
+        with _without_collector():
+            benchmark.redo_setup()
+            yield _batch(benchmark.func, runner.arguments(benchmark), size)
+
+
+def batch_size(case: Any, number: int) -> int:
+    return 1 if case._isolated else case.benchmark.number or number
+
+
+def _batch(function: Any, arguments: tuple[Any, ...], size: int) -> Callable[[], None]:
+    def run_batch() -> None:
+        for _ in range(size):
+            function(*arguments)
+
+    return run_batch
+
+
+@contextlib.contextmanager
+def _without_collector() -> Iterator[None]:
+    """As in timeit, where a benchmark's setup may turn it on again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+class CallProfiler:
+    """cProfile, which is the cheaper one, and right only where one thread does the work."""
+
+    def __init__(self) -> None:
+        self._profile = cProfile.Profile()
+        self._started_thread = False
+        self._wall = self._elsewhere = 0.0
+
+    def run(self, batch: Callable[[], None]) -> None:
+        threading.setprofile(self._note_thread)
+        wall, elsewhere = time.perf_counter(), time.process_time() - time.thread_time()
+        try:
+            self._profile.runcall(batch)
+        finally:
+            self._elsewhere += time.process_time() - time.thread_time() - elsewhere
+            self._wall += time.perf_counter() - wall
+            threading.setprofile(None)
+
+    def _note_thread(self, *event: Any) -> None:
+        self._started_thread = True
+        sys.setprofile(None)
+
+    @property
+    def missed_threads(self) -> bool:
+        """Threads that C code starts do not count: their caller is charged for the wait."""
+        others = self._started_thread or threading.active_count() > 1
+        return others and self._elsewhere > _LEAST_THREAD_SHARE * self._wall
+
+    def edges(self) -> Edges:
+        return {
+            (entry.code, call.code): [call.callcount, call.inlinetime, call.totaltime]
+            for entry in self._profile.getstats()
+            for call in entry.calls or ()
+        }
+
+
+def sample(case: Any, number: int, threaded: bool) -> dict[str, Any]:
+    """A Profile, and whether it should have been `threaded`."""
+    make: Any = ThreadProfiler if threaded else CallProfiler
+    profiler = make()
+    made = 0
+    for batch in calls(case, number):
+        profiler.run(batch)
+        made += batch_size(case, number)
+    # The benchmark is called by nobody: this file's own frames are no part of it.
+    positions: dict[Any, int] = {}
+
+    def position(code: Any) -> int:
+        if code is None or getattr(code, "co_filename", None) == __file__:
+            return -1
+        return positions.setdefault(code, len(positions))
+
+    edges = [[position(a), position(b), *sums] for (a, b), sums in profiler.edges().items()]
+    return {
+        "number": made,
+        "functions": [describe(code) for code in positions],
+        "edges": [edge for edge in edges if edge[1] >= 0],
+        "overhead": [*_overhead(make, _empty), *_overhead(make, abs)],
+        "missed_threads": not threaded and profiler.missed_threads,
+    }
+
+
+def _empty(value: int) -> None:
+    pass
+
+
+def _overhead(make: Any, callee: Callable[[int], Any]) -> tuple[float, float]:
+    """What one call adds to the callee and to the caller, beyond its cost without a profiler."""
+
+    def calling() -> None:
+        for _ in range(_CALIBRATION_CALLS):
+            callee(0)
+
+    def idling() -> None:
+        for _ in range(_CALIBRATION_CALLS):
+            pass
+
+    plain = min(map(_time, [calling] * 3)) - min(map(_time, [idling] * 3))
+    profiler = make()
+    profiler.run(lambda: calling() or idling())  # type: ignore[func-returns-value]
+    edges = profiler.edges().items()
+    own = {code: sums[1] for (_, code), sums in edges}
+    inside = sum(sums[1] for (caller, _), sums in edges if caller is calling.__code__)
+    added = max(0.0, inside + own[calling.__code__] - own[idling.__code__] - plain)
+    # The true cost of the call stays with the callee.
+    in_callee = min(added, max(0.0, inside - plain))
+    return in_callee / _CALIBRATION_CALLS, (added - in_callee) / _CALIBRATION_CALLS
+
+
+def _time(function: Callable[[], None]) -> float:
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
