@@ -141,7 +141,7 @@ worse        1.300  1.274 to 1.326   1.00 ms  1.30 ms  suite.time_start [2]
 failed                                                 suite.time_parse [3]
 unmeasured                                             suite.time_late [4]
 unsure       1.030  1.009 to 1.051   1.00 ms  1.03 ms  suite.time_io [4]
-changed         +5        +5 to +5        -2        3  suite.track_balance
+changed         +5           exact        -2        3  suite.track_balance
 gone                                                   suite.time_old
 better       0.500  0.490 to 0.510  1,000 µs   500 µs  suite.time_join
 new                                           2.00 ms  suite.time_fresh

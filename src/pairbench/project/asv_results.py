@@ -39,6 +39,8 @@ class Measurement(NamedTuple):
     samples: tuple[float, ...] = ()
     #: Calls in each sample.
     number: int = 1
+    #: asv's statistics (`ci_99_a`, `repeat`, ...), for a value that comes without samples.
+    stats: Mapping[str, float] | None = None
 
 
 class Archive(NamedTuple):
@@ -50,6 +52,8 @@ class Archive(NamedTuple):
     benchmarks: Mapping[str, Mapping[str, Any]]
     record_samples: bool = True
     append_samples: bool = False
+    #: Further entries for each result file's `params`.
+    params: Mapping[str, str] = {}
 
 
 def measurement_of(case: Case, side: Literal["base", "head"]) -> Measurement:
@@ -89,7 +93,7 @@ def write_results(
     machine = {"machine": "unknown", **archive.machine}
     relative = _file_name(machine["machine"], side.commit, environment.name)
     results = Results(
-        {**machine, "python": environment.python, **environment.requirements},
+        {**machine, "python": environment.python, **environment.requirements, **archive.params},
         environment.requirements,
         side.commit,
         side.date or 0,
@@ -115,6 +119,14 @@ def write_results(
         _write_index(described, machine, Machine.api_version)
         write_atomically(archive.folder / relative, (draft / relative).read_bytes())
     return archive.folder / relative
+
+
+def stored_machine(folder: Path, name: str) -> dict[str, Any]:
+    """The fields of the machine's machine.json, if it has one that asv can read."""
+    try:
+        return dict(util.load_json(str(folder / name / "machine.json"), Machine.api_version))
+    except (OSError, util.UserError):
+        return {}
 
 
 def _file_name(machine: str, commit: str, environment: str) -> Path:
@@ -162,6 +174,10 @@ def _add(
         append_samples=archive.append_samples,
         selected_idx={i for i, labels in enumerate(combinations) if labels in by_labels},
     )
+    if any(each.stats for each in row):
+        # `add_result` takes statistics only from samples.
+        kept = results.get_result_stats(entry["name"], entry["params"])
+        results._stats[entry["name"]] = [e.stats or old for e, old in zip(row, kept, strict=True)]
     if blind:
         stored = results.get_result_samples(entry["name"], entry["params"])
         places = [i for i, each in enumerate(stored) if len(each or ()) == _BLIND_SAMPLE_COUNT]

@@ -97,6 +97,12 @@ def run_notes(run: Run) -> list[str]:
 
 
 def figures(case: Case) -> Figures:
+    found = _figures(case)
+    bounds = case.interval or case.difference_interval
+    return found._replace(interval="exact") if bounds and bounds[0] == bounds[1] else found
+
+
+def _figures(case: Case) -> Figures:
     base, head = units.format_values(case.base, case.head, case.unit)
     if case.ratio is not None or case.difference is None:
         ratio, interval = units.format_ratio(case.ratio), units.format_interval(case.interval)

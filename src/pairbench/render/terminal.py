@@ -34,7 +34,6 @@ _UNLIMITED = 10_000
 class View(NamedTuple):
     """What to show, for callers that follow another tool's flags."""
 
-    tracebacks: bool = True
     #: Whether to list `same` and `skipped` cases. None lists them while they are few.
     unchanged: bool | None = None
     #: Keep the run's order within each verdict, rather than the largest change first.
@@ -70,8 +69,7 @@ class _Printer:
         for line in left_out:
             self._line(line, "dim")
         self._section(None, [f"[{n}] {text}" for text, n in self._remarks.numbers.items()])
-        if self._view.tracebacks:
-            self._tracebacks(listed)
+        self._tracebacks(listed)
         for error in run.errors:
             first, *rest = visible_lines(error) or [""]
             self._output(first, rest)
@@ -108,7 +106,8 @@ class _Printer:
         self._line(f"head: {summary.side_name(run.head)}", "bold")
         if len(self._environments) == 1 and self._environments[0]:
             self._line(f"env:  {self._environments[0]}", "dim")
-        self._console.print()
+        if run.cases:
+            self._console.print()
 
     def _table(self, cases: list[Case]) -> None:
         """Ids are never cut: where they do not fit beside the figures, they go above them."""

@@ -34,7 +34,8 @@ def write_document(record: object, path: Path) -> None:
     except UnicodeEncodeError:
         # Python keeps the undecodable bytes of a path as lone surrogates, which UTF-8 cannot hold.
         data = msgspec.json.encode(_escaped(msgspec.to_builtins(record)))
-    write_atomically(path, data + b"\n")
+    data += b"\n"
+    write_atomically(path, gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
 
 
 def read_document(path: Path, shape: type[T], what: str, newest_format: int) -> T:

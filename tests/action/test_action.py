@@ -1,0 +1,136 @@
+"""The action's own scripts, run on shallow clones such as actions/checkout makes."""
+
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from pairbench.store.runs import load_run
+from tests.support.action_runner import ACTION, ROOT, Job
+from tests.support.projects import DemoProject, make_project, module, shared_env_dir
+
+PULL_REQUEST = {"pull_request": {"base": {"ref": "main"}}}
+SUITE = """\
+import demo
+
+def track_size():
+    return demo.SIZE
+
+def track_constant():
+    return 5
+
+track_size.unit = track_constant.unit = "bytes"
+"""
+
+
+@pytest.fixture(scope="module")
+def origin(tmp_path_factory):
+    """`topic` left main at `fork` and makes things worse; main has moved on twice since `tip`."""
+    project = make_project(
+        tmp_path_factory.mktemp("origin"),
+        {"benchmarks/suite.py": SUITE},
+        env_dir=shared_env_dir(tmp_path_factory),
+    )
+    fork = project.git("rev-parse", "HEAD")
+    project.git("tag", "v1")
+    project.git("switch", "--create", "topic")
+    project.commit("Grow", {"demo/__init__.py": module(2000)})
+    project.git("switch", "main")
+    tip = project.commit()
+    project.git("switch", "--detach")
+    project.git("merge", "--no-ff", "--no-edit", "topic")
+    project.git("update-ref", "refs/pull/1/merge", "HEAD")
+    project.git("switch", "main")
+    later = project.commit()
+    project.commit()
+    return SimpleNamespace(root=project.root, fork=fork, tip=tip, later=later)
+
+
+def check_out(origin, folder, ref="refs/pull/1/merge"):
+    clone = DemoProject(folder / "checkout")
+    clone.root.mkdir()
+    clone.git("init", "--quiet")
+    clone.git("remote", "add", "origin", origin.root.as_uri())
+    clone.git("fetch", "--no-tags", "--depth=1", "origin", ref)
+    clone.git("checkout", "--detach", "FETCH_HEAD")
+    return clone
+
+
+def prepared(clone, event=PULL_REQUEST, **inputs):
+    return Job(clone.root, clone.root.parent, event, **inputs).run(until="prepare")
+
+
+def test_the_base_of_each_event(origin, tmp_path_factory):
+    push = {"repository": {"default_branch": "main"}}
+    for ref, event, inputs, expected in [
+        ("refs/pull/1/merge", PULL_REQUEST, {}, origin.tip),
+        ("topic", PULL_REQUEST, {}, origin.fork),
+        ("refs/pull/1/merge", {"merge_group": {"base_sha": origin.tip}}, {}, origin.tip),
+        ("topic", push | {"before": "0" * 40}, {}, origin.fork),
+        ("main", push | {"before": origin.tip}, {}, origin.tip),
+        ("main", {}, {}, origin.later),
+        ("main", push, {"base": "v1"}, origin.fork),
+    ]:
+        job = prepared(check_out(origin, tmp_path_factory.mktemp("job"), ref), event, **inputs)
+        assert job.context.get("steps.prepare.outputs.base") == expected, (ref, event, job.log)
+
+
+def test_a_regression_fails_the_job_and_still_leaves_everything(origin, tmp_path):
+    job = Job(check_out(origin, tmp_path).root, tmp_path, PULL_REQUEST, args="-b 'size|a b'").run()
+    assert job.context["steps.judge.outputs.exit-code"] == "1", job.log
+    assert job.failed
+    assert job.summary.startswith("### pairbench: 1 worse\n")
+    uploaded = tmp_path / "artifacts/pairbench"
+    assert load_run(uploaded / "run.json").base.commit == origin.tip
+    assert len(list(uploaded.iterdir())) == 4
+    restored, saved = job.used["actions/cache/restore"], job.used["actions/cache/save"]
+    assert saved["key"].startswith(restored["restore-keys"])
+    assert (tmp_path / saved["path"] / "envs").is_dir()
+
+
+def test_a_matrix_of_shards_and_their_merge(origin, tmp_path):
+    checkout = check_out(origin, tmp_path).root
+    Job(checkout, tmp_path, PULL_REQUEST, shard="1/2").run()
+    early = Job(checkout, tmp_path, PULL_REQUEST, merge="true").run()
+    assert "shard 2/2 is missing" in early.log
+    assert early.failed
+    assert "no verdicts" in early.summary
+    Job(checkout, tmp_path, PULL_REQUEST, shard="2/2").run()
+    job = Job(checkout, tmp_path, PULL_REQUEST, merge="true").run()
+    assert job.context["steps.judge.outputs.exit-code"] == "1", job.log
+    assert job.summary.startswith("### pairbench: 1 worse, 1 same\n")
+
+
+@pytest.mark.parametrize("name", ["base", "config", "args", "shard", "name", "merge"])
+def test_inputs_are_data(origin, tmp_path, name):
+    clone = check_out(origin, tmp_path)
+    job = Job(clone.root, tmp_path, PULL_REQUEST, **{name: '$(touch ran) "; touch ran; "'}).run()
+    assert job.failed
+    assert "Traceback" not in job.log
+    assert not (clone.root / "ran").exists()
+
+
+def test_no_script_holds_an_expression():
+    assert not [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")]
+
+
+def test_a_config_that_would_measure_another_repository_is_refused(origin, tmp_path):
+    clone = check_out(origin, tmp_path)
+    clone.configure(repo=origin.root.as_uri())
+    job = prepared(clone)
+    assert job.failed
+    assert "this checkout would not be measured" in job.log
+
+
+@pytest.mark.slow
+def test_the_action_installs_pairbench(origin, tmp_path):
+    checkout = check_out(origin, tmp_path).root
+    job = Job(checkout, tmp_path, PULL_REQUEST, install=True, python=sys.executable).run()
+    assert job.summary.startswith("### pairbench: 1 worse, 1 same\n"), job.log
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_actionlint_passes():
+    assert subprocess.run(["actionlint"], cwd=ROOT).returncode == 0
