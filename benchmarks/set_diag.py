@@ -30,7 +30,7 @@ def _load_kernels() -> None:
 
 
 # Load once, before any child is forked. `setup` reports what a commit lacks.
-with suppress(NotImplementedError, RuntimeError):
+with suppress(ImportError, NotImplementedError, RuntimeError):
     _load_kernels()
 
 

@@ -11,7 +11,7 @@ PAIR = "visitor_table"
 VARIANTS = ["before", "after", "tuned"]
 
 # Import once, before any child is forked. `setup` reports what a commit lacks.
-with suppress(NotImplementedError, RuntimeError):
+with suppress(ImportError, NotImplementedError, RuntimeError):
     for _variant in VARIANTS:
         load(PAIR, _variant)
 

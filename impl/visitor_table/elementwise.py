@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from impl.visitor_table.hlo import BF16, DTYPES, F16, Array, Literal
+from impl.visitor_table.hlo import Array, Literal
 
 Operations = Mapping[str, Callable[..., Literal]]
 
@@ -23,7 +23,11 @@ COMPARISONS: Operations = {
     "GE": np.greater_equal,
 }
 
-_HALF_DTYPES = (DTYPES[F16], DTYPES[BF16])
+
+def _widen(value: Array) -> Array:
+    """f16 and bf16 as f32, and any other type as it is."""
+    is_half = value.itemsize == 2 and value.dtype.kind not in "iu"
+    return value.astype(np.float32) if is_half else value
 
 
 def _integer_remainder(dividend: Array, divisor: Array) -> Literal:
@@ -79,8 +83,7 @@ FLOAT: Operations = {
 
 def compare(left: Array, right: Array, direction: str, total_order: bool) -> Literal:
     """In the total order, -NaN < -inf < -0 < +0 < inf < NaN; otherwise NaN is unordered."""
-    if left.dtype in _HALF_DTYPES:
-        left, right = left.astype(np.float32), right.astype(np.float32)
+    left, right = _widen(left), _widen(right)
     if total_order and left.dtype.kind == "f":
         left, right = _ordered_bits(left), _ordered_bits(right)
     return COMPARISONS[direction](left, right)
@@ -93,8 +96,7 @@ def _ordered_bits(value: Array) -> Array:
 
 def convert(value: Array, dtype: np.dtype[Any]) -> Array:
     """Integers wrap, floats saturate on their way to integers, and complex loses its imaginary."""
-    if value.dtype in _HALF_DTYPES:
-        value = value.astype(np.float32)
+    value = _widen(value)
     if value.dtype.kind == "c" and dtype.kind != "c":
         value = value.real
     if value.dtype.kind == "f" and dtype.kind in "iu":

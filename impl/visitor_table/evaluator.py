@@ -6,7 +6,15 @@ import numpy as np
 
 from impl.errors import InvalidArgumentError, UnimplementedError
 from impl.visitor_table import elementwise
-from impl.visitor_table.hlo import DTYPES, TUPLE, Computation, Instruction, Literal, Shape
+from impl.visitor_table.hlo import (
+    ARRAY_TYPES,
+    TUPLE,
+    Computation,
+    Instruction,
+    Literal,
+    Shape,
+    dtype_of,
+)
 from impl.visitor_table.visitors import Visitor
 
 
@@ -107,10 +115,10 @@ def _as_literal(argument: Literal, shape: Shape, number: int) -> Literal:
             raise InvalidArgumentError(f"argument {number} must hold a tuple of shape {shape}")
         pairs = zip(argument, shape.members, strict=True)
         return tuple(_as_literal(member, expected, number) for member, expected in pairs)
-    if shape.element_type not in DTYPES:
+    if shape.element_type not in ARRAY_TYPES:
         raise UnimplementedError(f"argument {number}: a value of shape {shape} is not supported")
     array = np.asarray(argument)
-    if array.dtype != DTYPES[shape.element_type] or array.shape != shape.dimensions:
+    if array.dtype != dtype_of(shape.element_type) or array.shape != shape.dimensions:
         raise InvalidArgumentError(
             f"argument {number} must be {shape}, not {array.dtype}{list(array.shape)}"
         )

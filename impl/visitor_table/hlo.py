@@ -1,9 +1,10 @@
 """Element types, shapes, instructions and computations."""
 
+import importlib
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,22 +23,32 @@ TYPE_COUNT = len(TYPE_NAMES)
     F16, F32, F64, TUPLE, OPAQUE, C64, BF16, TOKEN,
 ) = range(TYPE_COUNT)  # fmt: skip
 
-DTYPES: dict[int, np.dtype[Any]] = {
-    PRED: np.dtype(np.bool_),
-    S8: np.dtype(np.int8),
-    S16: np.dtype(np.int16),
-    S32: np.dtype(np.int32),
-    S64: np.dtype(np.int64),
-    U8: np.dtype(np.uint8),
-    U16: np.dtype(np.uint16),
-    U32: np.dtype(np.uint32),
-    U64: np.dtype(np.uint64),
-    F16: np.dtype(np.float16),
-    F32: np.dtype(np.float32),
-    F64: np.dtype(np.float64),
-    C64: np.dtype(np.complex64),
-    BF16: np.dtype(ml_dtypes.bfloat16),
+# The types that arrays can have, with NumPy's names for them.
+ARRAY_TYPES = {
+    PRED: "bool",
+    S8: "int8",
+    S16: "int16",
+    S32: "int32",
+    S64: "int64",
+    U8: "uint8",
+    U16: "uint16",
+    U32: "uint32",
+    U64: "uint64",
+    F16: "float16",
+    F32: "float32",
+    F64: "float64",
+    C64: "complex64",
+    BF16: "bfloat16",
 }
+
+
+@cache
+def dtype_of(element_type: int) -> np.dtype[Any]:
+    """NumPy's dtype for one of ARRAY_TYPES."""
+    if element_type == BF16:
+        # It teaches NumPy the name, and takes too long to import for modules without bf16.
+        importlib.import_module("ml_dtypes")
+    return np.dtype(ARRAY_TYPES[element_type])
 
 
 class Shape(NamedTuple):

@@ -10,13 +10,14 @@ import numpy as np
 
 from impl.errors import InvalidArgumentError, UnimplementedError
 from impl.visitor_table.hlo import (
-    DTYPES,
+    ARRAY_TYPES,
     TUPLE,
     TYPE_NAMES,
     Array,
     Computation,
     Instruction,
     Shape,
+    dtype_of,
 )
 from impl.visitor_table.verifier import verify
 
@@ -177,11 +178,11 @@ def _parse_shape(text: str) -> Shape:
 
 
 def _parse_literal(text: str, shape: Shape) -> Array:
-    if shape.element_type not in DTYPES:
+    if shape.element_type not in ARRAY_TYPES:
         raise UnimplementedError(f"a constant of shape {shape} is not supported")
     if "..." in text:
         raise ValueError("XLA left out this constant's values; print it with large constants on")
-    dtype = DTYPES[shape.element_type]
+    dtype = dtype_of(shape.element_type)
     elements = [_parse_element(item, dtype.kind) for item in _LITERAL_ELEMENT.findall(text)]
     if len(elements) != math.prod(shape.dimensions):
         raise ValueError(f"{len(elements)} values do not make a constant of shape {shape}")

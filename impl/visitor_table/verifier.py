@@ -5,7 +5,16 @@ from collections.abc import Callable, Sequence
 
 from impl.errors import InvalidArgumentError
 from impl.visitor_table.elementwise import BINARY_OPCODES, COMPARISONS, UNARY_OPCODES
-from impl.visitor_table.hlo import C64, DTYPES, F32, PRED, TUPLE, Computation, Instruction, Shape
+from impl.visitor_table.hlo import (
+    ARRAY_TYPES,
+    C64,
+    F32,
+    PRED,
+    TUPLE,
+    Computation,
+    Instruction,
+    Shape,
+)
 
 
 def verify(instruction: Instruction) -> None:
@@ -27,7 +36,7 @@ def _tuple_of(members: Sequence[Shape]) -> Shape:
 
 
 def _arrays(operands: list[Shape], count: int) -> bool:
-    return len(operands) == count and all(shape.element_type in DTYPES for shape in operands)
+    return len(operands) == count and all(shape.element_type in ARRAY_TYPES for shape in operands)
 
 
 def _distinct_axes(axes: tuple[int, ...], shape: Shape) -> bool:

@@ -43,7 +43,7 @@ class TypedVisitor(Visitor):
             case "broadcast":
                 return _broadcast(operands[0], op.dimensions, op.shape.dimensions)
             case "convert":
-                return elementwise.convert(operands[0], hlo.DTYPES[self.element_type])
+                return elementwise.convert(operands[0], hlo.dtype_of(self.element_type))
             case "select":
                 return np.where(*operands)
             case "reduce":
@@ -54,7 +54,7 @@ class TypedVisitor(Visitor):
         return operation(*operands)
 
     def _reduce(self, parent: "BaseEvaluator", op: Instruction, operands: list[Literal]) -> Literal:
-        count, dtype = len(operands) // 2, hlo.DTYPES[self.element_type]
+        count, dtype = len(operands) // 2, hlo.dtype_of(self.element_type)
         inputs, initial, (reducer,) = operands[:count], operands[count:], op.called
         if self.sums_in_double and _is_plain_sum(reducer):
             total = np.sum(inputs[0].astype(np.float64), op.dimensions) + float(initial[0])
@@ -98,7 +98,7 @@ class HalfVisitor(FloatVisitor):
 
     def _apply(self, operation: Callable[..., Literal], operands: list[Literal]) -> Literal:
         result = operation(*(operand.astype(np.float32) for operand in operands))
-        return result.astype(hlo.DTYPES[self.element_type])
+        return result.astype(hlo.dtype_of(self.element_type))
 
 
 class Registration(NamedTuple):

@@ -28,11 +28,13 @@ def evaluator(request):
 
 
 def array(type_name, values):
-    return np.array(values, hlo.DTYPES[hlo.TYPE_NAMES.index(type_name)])
+    return np.array(values, hlo.dtype_of(hlo.TYPE_NAMES.index(type_name)))
 
 
 def shape_of(value):
-    element_type = next(number for number, dtype in hlo.DTYPES.items() if dtype == value.dtype)
+    element_type = next(
+        number for number, name in hlo.ARRAY_TYPES.items() if name == value.dtype.name
+    )
     return hlo.Shape(element_type, value.shape)
 
 
