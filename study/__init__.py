@@ -1,0 +1,1 @@
+"""pairbench and its pairs, measured against their peers."""
