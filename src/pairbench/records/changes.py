@@ -35,6 +35,8 @@ class Change(Struct, kw_only=True):
     commit_range: tuple[str, str]
 
     machine: str = ""
+    #: Found in the results of `pairbench history`, which may lie beside asv's own.
+    paired: bool = False
     #: `changed` where neither the unit nor a setting says which way is better.
     verdict: Literal["worse", "better", "changed"] = "changed"
     #: A drift is spread over `commit_range`, and its `commit` is where it starts.

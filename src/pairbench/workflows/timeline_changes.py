@@ -163,6 +163,7 @@ class TimelineSearch:
             commit=self._hashes[step.position],
             commit_range=(self._hashes[step.last_old], self._hashes[step.first_new]),
             machine=self._timeline.machine,
+            paired=self._timeline.paired,
             shape=step.shape,
             unit=series.unit,
             suite_wide=step.suite_wide,
