@@ -6,9 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pairbench.cli.options import checked_patterns
+from pairbench.cli.options import Flags, checked_patterns
 from pairbench.errors import UserError
-from pairbench.project.settings import parse_percent
 from pairbench.render.text import log_text
 from pairbench.workflows.report import PAGE, write_report
 from pairbench.workflows.report_folders import Mark
@@ -60,7 +59,7 @@ def command(
         if folder and not folder.is_dir():
             raise UserError(f"{flag}: {folder} is not a folder")
     marks = [_parse_mark(text) for text in mark or ()]
-    percent = None if threshold is None else parse_percent(threshold)
+    percent = Flags(threshold=threshold).options().threshold
     report = read_report(Request(inputs or (), config, percent, pairs, docs, marks))
     notes = [note for folder in report.folders for note in folder.history.notes]
     notes += [note for run in report.runs if not run.paired for note in run.notes]

@@ -42,7 +42,8 @@ def render_readme(report: Report, charts: Sequence[Chart], directory: Path) -> s
 
 def _run(run: Run, found: list[pairs.Pair]) -> Iterator[str]:
     yield f"## {runs.headline(run)}"
-    base, head = (code(summary.side_name(side)) for side in (run.base, run.head))
+    names = [summary.side_name(run.base), summary.side_name(run.head)]
+    base, head = map(code, runs.side_labels(run, run.cases) if found else names)
     when = f" on {prose(run.started[:10])}" if run.started else ""
     yield (
         f"Measured{when}. A ratio is {head} over {base}, with its "
@@ -97,7 +98,7 @@ def _pair_table(pair: pairs.Pair, run: Run) -> str:
         ]
         for name, row in rows.items()
     ]
-    return _table(["Case", *map(code, [runs.short_side(run.base), *pair.variants])], cells)
+    return _table(["Case", *map(code, [runs.side_labels(run, pair.cases).base, *pair.variants])], cells)
 
 
 def _result(case: Case) -> str:

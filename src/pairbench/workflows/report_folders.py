@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from pairbench.project.archive import read_history
 from pairbench.project.config import Project
+from pairbench.project.revisions import Repository
 from pairbench.records.history import Series, Timeline
 from pairbench.records.report import Folder, Marked
+from pairbench.records.settings import Options
 from pairbench.render.digest.history import Placed, place_changes
 from pairbench.stats.marked import Move, move_at, typical_scatter
+from pairbench.workflows.changes import find_changes
 
 
 class Mark(NamedTuple):
@@ -24,16 +27,14 @@ class Mark(NamedTuple):
 def read_folder(
     path: Path, project: Project | None, threshold: float | None, marks: Sequence[Mark]
 ) -> Folder:
-    from pairbench.workflows.changes import find_changes
-
-    history = read_history(path, None)
+    history = read_history(path, Repository(project) if project else None)
     folder = Folder(
         name=project.name if project else path.resolve().name,
         history=history,
-        changes=find_changes(history),
-        show_commit_url=project and project.show_commit_url,
+        changes=find_changes(history, Options(threshold=threshold), project.settings if project else None),
+        show_commit_url=project.show_commit_url if project else None,
     )
-    steps = place_changes(folder) if marks else []
+    steps = [step for step in place_changes(folder) if step.confirmed]
     for mark in marks:
         found = list(_measure(folder, mark, steps))
         folder.marked += found

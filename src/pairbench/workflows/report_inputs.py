@@ -34,26 +34,39 @@ class Request(NamedTuple):
 
 
 def read_report(request: Request) -> Report:
-    project = load_project(request.config) if request.config or not request.inputs else None
+    inputs = request.inputs
+    project = load_project(request.config) if request.config or not inputs else None
+    if project and not inputs:
+        inputs = _latest_of(project)
     paths: dict[Kind, list[Path]] = {kind: [] for kind in get_args(Kind)}
-    for path in dict.fromkeys(request.inputs or _latest_of(project)):
+    for path in dict.fromkeys(inputs):
         paths[_kind_of(path)].append(path)
+    if request.marks and not paths["results"]:
+        raise UserError("--mark needs a folder of asv results among the inputs")
 
     runs = [_read_run(path, project) for path in paths["run"]]
     runs += _read_pyperf(paths["pyperf"], request.threshold)
-    folders = [read_folder(p, project, request.threshold, request.marks) for p in paths["results"]]
-    if request.marks and not folders:
-        raise UserError("--mark needs a folder of asv results among the inputs")
-
-    names = [project and project.name, *(run.project for run in runs), *(f.name for f in folders)]
+    folders = [
+        read_folder(path, project or _owner_of(path), request.threshold, request.marks)
+        for path in paths["results"]
+    ]
+    names = [*(run.project for run in runs), *(folder.name for folder in folders)]
+    modules = [pair.name for run in runs for pair in pairs_of(run, {})]
     return Report(
-        title=next(filter(None, names), UNTITLED),
+        title=project.name if project else next(filter(None, names), UNTITLED),
         runs=runs,
         folders=folders,
-        pair_files={
-            pair.name: _read_pair(pair.name, request) for run in runs for pair in pairs_of(run, {})
-        },
+        pair_files={module: _read_pair(module, request) for module in modules},
     )
+
+
+def _owner_of(results: Path) -> Project | None:
+    """The nearest project, if these are its results. Another's links and names would mislead."""
+    try:
+        project = load_project()
+    except UserError:
+        return None
+    return project if results.resolve().is_relative_to(project.results_dir) else None
 
 
 def _kind_of(path: Path) -> Kind:
@@ -66,9 +79,8 @@ def _kind_of(path: Path) -> Kind:
     return "pyperf" if is_pyperf_file(path) else "run"
 
 
-def _latest_of(project: Project | None) -> list[Path]:
+def _latest_of(project: Project) -> list[Path]:
     """The project's last run and its stored results, as far as it has them."""
-    assert project is not None
     last_run = project.state_dir / "last-run.json"
     found = [last_run] if last_run.is_file() else []
     if any(path.name != "machine.json" for path in project.results_dir.glob("*/*.json")):
@@ -83,7 +95,9 @@ def _latest_of(project: Project | None) -> list[Path]:
 
 def _read_run(path: Path, project: Project | None) -> Run:
     run = load_run(path)
-    return replace(run, show_commit_url=project and project.show_commit_url or run.show_commit_url)
+    if project and project.show_commit_url:
+        run.show_commit_url = project.show_commit_url
+    return run
 
 
 def _read_pyperf(paths: list[Path], threshold: float | None) -> list[Run]:

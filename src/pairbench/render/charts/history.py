@@ -36,7 +36,7 @@ class Panel(NamedTuple):
 
 def choose_panels(folder: Folder) -> list[Panel]:
     """The marked series if there are any, or else those with the largest changes."""
-    placed = digest.place_changes(folder)
+    placed = [each for each in digest.place_changes(folder) if each.confirmed]
     largest = sorted(placed, key=lambda each: -abs(math.log(each.change.ratio or 1)))
     ranked = [(each.timeline, each.series) for each in [*folder.marked, *largest]]
     ranked += [(line, series) for line in folder.history.timelines for series in line.series]

@@ -9,6 +9,7 @@ from pairbench.records.run import Case, Run
 from pairbench.render import summary, units
 from pairbench.render.charts import style
 from pairbench.render.digest.pairs import format_with_interval
+from pairbench.render.digest.runs import side_labels
 
 #: More rows than this make a picture too long to read, so the rest go without their names.
 _MOST_ROWS = 120
@@ -28,7 +29,7 @@ def draw_ratios(title: str, run: Run, cases: Sequence[Case], name: Callable[[Cas
     many = len(drawn) > _MOST_ROWS
     named = summary.by_attention(drawn)[:_NAMED_OF_MANY] if many else drawn
     heights = [0.6 + _ROW_HEIGHT * len(named), *[_ALL_HEIGHT] * many]
-    figure = style.new_figure(title, _guide(run, len(cases) - len(drawn)), sum(heights))
+    figure = style.new_figure(title, _guide(run, drawn, len(cases) - len(drawn)), sum(heights))
     grid = figure.add_gridspec(len(heights), height_ratios=heights)
     _named_rows(figure.add_subplot(grid[0]), named, name)
     if many:
@@ -41,9 +42,10 @@ def _drawable(case: Case) -> bool:
     return case.ratio is not None and case.ratio > 0
 
 
-def _guide(run: Run, missing: int) -> str:
+def _guide(run: Run, cases: Sequence[Case], missing: int) -> str:
+    base, head = side_labels(run, cases)
     guide = (
-        f"Each mark is {run.head.label} over {run.base.label}, and its line is the "
+        f"Each mark is {head} over {base}, and its line is the "
         f"{units.format_percent(run.rule.confidence)} interval. The grey band is the threshold."
     )
     if missing:

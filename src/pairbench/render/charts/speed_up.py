@@ -8,6 +8,7 @@ from pairbench.records.run import Run
 from pairbench.render import summary, units
 from pairbench.render.charts import style
 from pairbench.render.digest.pairs import Pair
+from pairbench.render.digest.runs import side_labels
 from pairbench.render.digest.scaling import Line, Scaling
 
 _PANEL_HEIGHT = 2.5
@@ -19,7 +20,7 @@ def draw_speed_ups(run: Run, pair: Pair) -> str:
     scalings = pair.speed_ups[:_MOST_PANELS]
     columns = {1: 1, 2: 2, 4: 2}.get(len(scalings), 3)
     guide = (
-        f"Each mark is {run.base.label} over the other side, with its "
+        f"Each mark is {side_labels(run, pair.cases).base} over the other side, with its "
         f"{units.format_percent(run.rule.confidence)} interval. "
         "Above the grey band, which is the threshold, is a gain; below it is a loss."
     )

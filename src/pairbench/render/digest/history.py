@@ -8,7 +8,7 @@ from pairbench.records.history import Series, Timeline
 from pairbench.records.report import Folder, Marked
 from pairbench.records.run import Case
 from pairbench.render import summary, units
-from pairbench.render.digest.runs import Facts, describe_machine
+from pairbench.render.digest.runs import Facts, count_cases, describe_machine
 
 
 class Placed(NamedTuple):
@@ -22,6 +22,8 @@ class Placed(NamedTuple):
     doubt: tuple[int, int]
     #: From where the old level began to where the new one ended.
     span: tuple[int, int]
+    #: False where only the newest result shows it.
+    confirmed: bool
 
 
 def timeline_label(timeline: Timeline) -> str:
@@ -29,7 +31,7 @@ def timeline_label(timeline: Timeline) -> str:
 
 
 def headline(folder: Folder) -> str:
-    """As in "3 cases got worse at 2 commits, 14 got better"."""
+    """As in "3 cases got worse, 14 got better over 200 commits"."""
     standing = [change for change in folder.changes.changes if not change.recovered_at]
     counts = [
         (len({(c.id, c.machine, c.env) for c in standing if c.verdict == verdict}), phrase)
@@ -39,9 +41,7 @@ def headline(folder: Folder) -> str:
     over = f"over {units.format_count(len(folder.history.commits), 'commit')}"
     if not parts:
         return f"No lasting change found {over}"
-    (first, phrase), *rest = parts
-    said = [f"{units.format_count(first, 'case')} {phrase}", *(f"{n:,} {p}" for n, p in rest)]
-    return f"{', '.join(said)} {over}"
+    return f"{count_cases(parts)} {over}"
 
 
 def folder_facts(folder: Folder) -> Facts:
@@ -73,9 +73,11 @@ def marked_text(marked: Marked) -> str:
 
 
 def place_changes(folder: Folder) -> list[Placed]:
-    """In the order of the folder's changes."""
+    """In the order of the folder's changes, and then the unconfirmed ones."""
+    every = folder.changes.changes + folder.changes.unconfirmed
+    unconfirmed = set(map(id, folder.changes.unconfirmed))
     by_series: dict[tuple[str, str, bool, str], list[Change]] = defaultdict(list)
-    for change in folder.changes.changes:
+    for change in every:
         by_series[change.machine, change.env, change.paired, change.id].append(change)
     placed = {}
     for timeline in folder.history.timelines:
@@ -91,10 +93,9 @@ def place_changes(folder: Folder) -> list[Placed]:
                 start = max((other for other in breaks if other < at), default=0)
                 end = min((other for other in breaks if other > at), default=len(positions))
                 span = (min(start, last_old), max(end - 1, first_new))
-                placed[id(change)] = Placed(
-                    change, timeline, series, at, (last_old, first_new), span
-                )
-    return [placed[id(change)] for change in folder.changes.changes]
+                doubt, confirmed = (last_old, first_new), id(change) not in unconfirmed
+                placed[id(change)] = Placed(change, timeline, series, at, doubt, span, confirmed)
+    return [placed[id(change)] for change in every]
 
 
 def commit_positions(folder: Folder, timeline: Timeline) -> dict[str, int]:

@@ -1,10 +1,12 @@
 """A run in a few words, and where it was measured."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from pairbench.records.run import Run, Side, Verdict
+from pairbench.records.run import Case, Run, Verdict
 from pairbench.render import summary, units
+from pairbench.render.digest.scaling import bare_label
 
 Facts = list[tuple[str, str]]
 
@@ -16,7 +18,13 @@ _PHRASES: dict[Verdict, str] = {
     "unsure": "stayed unsure",
     "changed": "changed",
 }
+_MOST_PHRASES = 4
 _KINDS = {"pyperf": "Two pyperf files, not paired"}
+
+
+class SideLabels(NamedTuple):
+    base: str
+    head: str
 
 
 def run_label(run: Run) -> str:
@@ -37,10 +45,15 @@ def headline(run: Run) -> str:
     if run.kind == "pairs":
         # The gain is the point there, and some losses are expected.
         found.sort(key=lambda entry: entry[1] != _PHRASES["better"])
-    (first, phrase), *rest = found
-    parts = [f"{units.format_count(first, 'case')} {phrase}", *(f"{n:,} {p}" for n, p in rest)]
-    text = ", ".join(parts)
+    text = count_cases(found[:_MOST_PHRASES])
     return text if run.paired else f"{text} (not paired)"
+
+
+def count_cases(counts: Sequence[tuple[int, str]]) -> str:
+    """Only the first count gets the noun, as in "2 cases got worse, 1 failed"."""
+    (first, phrase), *rest = counts
+    parts = [f"{units.format_count(first, 'case')} {phrase}", *(f"{n:,} {p}" for n, p in rest)]
+    return ", ".join(parts)
 
 
 def run_facts(run: Run) -> Facts:
@@ -60,9 +73,18 @@ def describe_machine(fields: Mapping[str, str]) -> str:
     return ", ".join(filter(None, [fields.get("machine"), fields.get("cpu"), cpus]))
 
 
-def short_side(side: Side) -> str:
-    """A side's label without the axis, so "before" for "variant=before"."""
-    return side.label.rpartition("=")[2]
+def side_labels(run: Run, cases: Sequence[Case]) -> SideLabels:
+    """In a `pairs` run, the values of the axis that `cases` compare, as "before" and "after"."""
+    axis = run.options.axis
+    firsts, others = [], []
+    for case in cases:
+        entry = run.benchmarks.get(case.name, {})
+        values = dict(zip(entry.get("param_names", ()), entry.get("params", ()), strict=False))
+        if axis and axis in case.params and values.get(axis):
+            firsts.append(bare_label(str(values[axis][0])))
+            others.append(bare_label(case.params[axis]))
+    base, head = (" or ".join(dict.fromkeys(labels)) for labels in (firsts, others))
+    return SideLabels(base or run.base.label, head or run.head.label)
 
 
 def commit_url(prefix: str | None, commit: str) -> str | None:

@@ -60,9 +60,10 @@ class FolderData:
 
     def _change(self, placed: digest.Placed) -> dict[str, Any]:
         change, figures = placed.change, digest.change_figures(placed.change)
-        copied = ("verdict", "shape", "ratio", "before", "after", "suite_wide")
+        copied = ("shape", "ratio", "before", "after", "suite_wide")
         percent = units.format_change(change.ratio) or figures.change
         return {name: getattr(change, name) for name in copied} | {
+            "verdict": change.verdict if placed.confirmed else "unsure",
             "series": self._series[id(placed.series)],
             "commit": self._commits[change.commit],
             "range": [self._commits[commit] for commit in change.commit_range],
@@ -99,7 +100,8 @@ def _series(series: Series) -> dict[str, Any]:
 
 def _runner(runner: RunnerChange) -> str:
     moved = f" by {units.format_change(runner.ratio)}" if runner.ratio else ""
-    return f"The runner changed, which moved the typical case{moved}: {runner.evidence}"
+    cause = "The runner changed" if runner.certain else "The runner may have changed"
+    return f"{cause}, and the typical case moved{moved}: {runner.evidence}"
 
 
 def _method(mark: MethodMark) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from pairbench.records.run import VERDICTS, Case, Run, Side
 from pairbench.render import summary, units
 from pairbench.render.digest import pairs
-from pairbench.render.digest.runs import Facts, commit_url, headline, run_facts, run_label
+from pairbench.render.digest.runs import Facts, commit_url, headline, run_facts, run_label, side_labels
 from pairbench.render.digest.scaling import Scaling, scalings
 from pairbench.render.html.code import describe_benchmarks, diff_lines
 from pairbench.render.html.prose import render_prose
@@ -31,13 +31,14 @@ class RunData:
 
     def describe(self) -> dict[str, Any]:
         run = self._run
+        labels = side_labels(run, run.cases)
         counts = Counter(case.verdict for case in run.cases)
         return {
             "label": run_label(run),
             "headline": headline(run),
             "paired": run.paired,
-            "base": self._side(run.base),
-            "head": self._side(run.head),
+            "base": self._side(run.base, labels.base),
+            "head": self._side(run.head, labels.head),
             "facts": run_facts(run),
             "notes": summary.run_notes(run),
             "errors": list(map(_output, run.errors)),
@@ -68,19 +69,20 @@ class RunData:
             "scalings": list(map(self._scaling, pair.speed_ups)),
         }
 
-    def _side(self, side: Side) -> dict[str, Any]:
+    def _side(self, side: Side, label: str) -> dict[str, Any]:
         commit = side.commit and {
             "hash": side.commit,
             "subject": side.subject,
             "date": side.date,
             "url": commit_url(self._run.show_commit_url, side.commit),
         }
-        return {"label": side.label, "commit": commit}
+        return {"label": label, "commit": commit}
 
     def _case(self, case: Case) -> dict[str, Any]:
         remarks = [*self._remarks.texts(case), summary.own_share(case)]
         return {field: getattr(case, field) for field in _COPIED} | {
             "text": summary.figures(case)._asdict() | {"percent": units.format_change(case.ratio)},
+            "sides": side_labels(self._run, [case])._asdict(),
             "remarks": list(filter(None, remarks)),
             "facts": _facts(case, self._run.paired),
             "failures": [(each.side, _output(each.output)) for each in summary.failures([case])],

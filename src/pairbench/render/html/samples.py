@@ -9,7 +9,7 @@ import numpy as np
 from pairbench.records.run import Case
 from pairbench.render.html.packing import pack_floats
 
-_BINS = 48
+_FEWEST_BINS, _MOST_BINS = 16, 48
 #: Beyond this ratio of largest to smallest, a linear axis would squeeze one side into a bin.
 _WIDE = 4
 
@@ -22,14 +22,15 @@ def describe_rounds(case: Case, paired: bool) -> dict[str, str] | None:
     if not paired:
         # Each process is a round of its own there.
         sides = [list(filter(None, side)) for side in sides]
-    base, head = medians = np.full((2, max(map(len, sides))), math.nan)
+    medians = np.full((2, max(map(len, sides))), math.nan)
     for row, side in zip(medians, sides, strict=True):
         row[: len(side)] = [median(samples) if samples else math.nan for samples in side]
     values = np.array([math.nan if r.value is None else r.value for r in case.rounds])
     if case.difference is None:
         with np.errstate(over="ignore"):
             values = np.exp(values)
-    return {"values": pack_floats(values), "base": pack_floats(base), "head": pack_floats(head)}
+    base, head = map(pack_floats, medians)
+    return {"values": pack_floats(values), "base": base, "head": head}
 
 
 def describe_histogram(case: Case) -> dict[str, Any] | None:
@@ -45,7 +46,8 @@ def describe_histogram(case: Case) -> dict[str, Any] | None:
         room = abs(low) / 20 or 1
         low, high = low - room, high + room
     logarithmic = low > 0 and high > _WIDE * low
-    edges = np.geomspace(low, high, _BINS + 1) if logarithmic else np.linspace(low, high, _BINS + 1)
+    bins = np.clip(2 * math.isqrt(max(len(base), len(head))), _FEWEST_BINS, _MOST_BINS)
+    edges = np.geomspace(low, high, bins + 1) if logarithmic else np.linspace(low, high, bins + 1)
     counts = [np.histogram(side, edges)[0] for side in sides]
     return {
         "low": low,

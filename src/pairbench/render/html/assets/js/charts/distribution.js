@@ -6,7 +6,7 @@ import { h } from "report/dom.js";
 import { formatCount, formatTick, formatValue } from "report/format.js";
 import { card } from "report/parts/layout.js";
 
-export function distributionCard({ run, unit, histogram }) {
+export function distributionCard({ run, sides, unit, histogram }) {
   if (!histogram) return null;
   const { low, high, logarithmic, beyond } = histogram;
   const scale = logarithmic ? LOG : LINEAR;
@@ -16,7 +16,7 @@ export function distributionCard({ run, unit, histogram }) {
   const edges = Array.from({ length: bins + 3 }, (_, i) => scale.to(low) + (i - 1) * step);
   const lines = ["base", "head"].map((side, i) => ({
     ...lineStyle(i),
-    label: run[side].label,
+    label: sides[side],
     values: [0, ...histogram[side], 0, 0],
     shape: null,
     stepped: true,

@@ -18,8 +18,8 @@ export function roundsCard(item) {
   if (!rounds) return null;
   const [values, base, head] = [rounds.values, rounds.base, rounds.head].map(unpackFloats);
   const sides = (i) => [
-    tipRow(null, run.base.label, formatValue(base[i], unit)),
-    tipRow(null, run.head.label, formatValue(head[i], unit)),
+    tipRow(null, item.sides.base, formatValue(base[i], unit)),
+    tipRow(null, item.sides.head, formatValue(head[i], unit)),
   ];
   const compared = run.paired && values.some((value) => value !== null);
   return compared ? comparedRounds(item, values, sides) : separateRounds(item, [base, head], sides);
@@ -56,8 +56,9 @@ function comparedRounds(item, values, sides) {
 }
 
 /** Where the sides were not paired, or only one of them has values. */
-function separateRounds({ run, unit }, medians, sides) {
-  const labels = [run.base.label, run.head.label];
+function separateRounds(item, medians, sides) {
+  const { unit } = item;
+  const labels = [item.sides.base, item.sides.head];
   const chart = plot({
     label: "Processes",
     height: 226,

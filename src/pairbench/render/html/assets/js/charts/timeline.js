@@ -9,7 +9,7 @@ import { formatDate, formatRatio, formatTick, formatValue, shortHash } from "rep
 import { unique } from "report/lists.js";
 import { badge } from "report/parts/verdict.js";
 
-const ARROWS = { worse: "▲", better: "▼", changed: "◆" };
+const ARROWS = { worse: "▲", better: "▼", changed: "■", unsure: "◆" };
 
 export const TIMELINE_GUIDE =
   "Each point is one commit's result, with its stored interval. A step is marked ▲ worse or ▼ better, " +

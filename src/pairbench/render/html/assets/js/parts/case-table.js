@@ -6,8 +6,8 @@ import { h } from "report/dom.js";
 import { caseName } from "report/parts/layout.js";
 import { badge } from "report/parts/verdict.js";
 
-export const forestGuide = (run) =>
-  `Each mark is ${run.head.label} over ${run.base.label}, its line is the ${run.confidence} interval, ` +
+export const forestGuide = (run, { base, head } = { base: run.base.label, head: run.head.label }) =>
+  `Each mark is ${head} over ${base}, its line is the ${run.confidence} interval, ` +
   "and the grey band is the threshold. The scale is stretched near 1.";
 
 export const ratioCell = ({ change, interval }) => [h("b", change), interval && h("small", interval)];

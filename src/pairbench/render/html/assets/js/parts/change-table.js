@@ -20,12 +20,13 @@ export const seriesCell = (series, commit) => [
   series.timeline.history.timelines.length > 1 && h("small", series.timeline.label),
 ];
 
-function remarks({ shape, recovered, range, suite_wide: suiteWide }) {
+function remarks({ verdict, shape, recovered, range, suite_wide: suiteWide }) {
   const [last, first] = range;
   const between = ["between ", commitHash(last), " and ", commitHash(first)];
   const parts = [
     shape === "drift" ? ["a drift ", between] : first.order - last.order > 1 && between,
     recovered && ["recovered at ", commitHash(recovered)],
+    verdict === "unsure" && "only the newest result shows it",
     suiteWide && "most of the suite moved here",
   ].filter(Boolean);
   return parts.length > 0 && h("small", parts.map((part, i) => [i > 0 && " · ", part]));

@@ -44,11 +44,11 @@ function verdictCard(item) {
     text.interval && h("span", `${text.interval} (${run.confidence} interval)`),
   );
   return card(
-    { guide: drawn && forestGuide(run) },
+    { guide: drawn && forestGuide(run, item.sides) },
     h("div.hero", figure, drawn && h("div.forest", forestRow(item, scale), forestAxis(scale, 9))),
     facts([
-      [run.base.label, text.base],
-      [run.head.label, text.head],
+      [item.sides.base, text.base],
+      [item.sides.head, text.head],
       ["Change", text.percent],
       ...Object.entries(item.params),
       ["Environment", item.env],
@@ -68,7 +68,7 @@ function scalingCards(item) {
     const line = scaling.lines.find(({ cases }) => cases.includes(item));
     if (!line || line.cases.filter((one) => one?.head != null).length < 2) return null;
     const sides = ["base", "head"].map((side) => ({
-      label: run[side].label,
+      label: item.sides[side],
       values: line.cases.map((one) => one?.[side] ?? null),
     }));
     const held = line.label && `, with ${line.label}`;

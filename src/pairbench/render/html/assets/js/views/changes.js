@@ -74,6 +74,6 @@ function runnerCard({ timelines }) {
   const items = timelines.flatMap(({ events, label }) =>
     events.map(({ commit, text }) => h("li", commitLine(commit), h("small", `${label}: ${text}`))),
   );
-  const guide = "Most cases jumped together here and the machine explains it, so no commit is blamed.";
-  return items.length > 0 && card({ title: "Changes of the runner", guide }, h("ul.plain", items));
+  const guide = "The whole suite jumped together here, so it is given once and no case is marked.";
+  return items.length > 0 && card({ title: "Jumps of the whole suite", guide }, h("ul.plain", items));
 }

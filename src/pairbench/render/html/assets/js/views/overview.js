@@ -65,7 +65,7 @@ function historySummary(history) {
     { verdict: "worse", count: of("worse").length, href: changes({ verdict: "worse", state: "standing" }) },
     { verdict: "failed", count: failing, label: "failing", href: historyLink("history", history, { failing: "yes" }) },
     { verdict: "better", count: of("better").length, href: changes({ verdict: "better", state: "standing" }) },
-    of("changed").length > 0 && { verdict: "changed", count: of("changed").length, href: changes({ verdict: "changed" }) },
+    ...["unsure", "changed"].map((verdict) => of(verdict).length > 0 && { verdict, count: of(verdict).length, href: changes({ verdict }) }),
     { verdict: "same", count: recovered, label: "undone later", href: changes({ state: "recovered" }) },
   ];
   const section = (verdict, title) => {
@@ -85,6 +85,7 @@ function historySummary(history) {
     facts(history.facts),
     h("div.tiles", tiles.filter(Boolean).map((one) => tile({ label: one.verdict, ...one }))),
     section("worse", "Worse, and not recovered"),
+    section("unsure", "Unsure: measure these again"),
     section("better", "Better"),
     section("changed", "Changed"),
     notes(history.notes),
