@@ -13,5 +13,9 @@ class UserError(PairbenchError):
     exit_code = 2
 
 
+class NothingSelected(UserError):
+    """The suite has no case that the options ask for."""
+
+
 class BuildError(PairbenchError):
     """An environment or a commit did not build. The message holds the command and its output."""

@@ -54,6 +54,10 @@ class Repository:
     def has_working_tree(self) -> bool:
         return not self.is_remote and (self.path / ".git").exists()
 
+    @property
+    def main_branch(self) -> str:
+        return self._main_branch()[0]
+
     def resolve(self, rev: str) -> Side:
         """The commit that `rev` names. A branch that only a remote has is found too."""
         for name in (rev, *(f"{remote}/{rev}" for remote in _REMOTES)):

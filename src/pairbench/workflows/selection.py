@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import asdict, replace
 
-from pairbench.errors import UserError
+from pairbench.errors import NothingSelected
 from pairbench.records.run import Case
 from pairbench.records.settings import (
     DEFAULT_THRESHOLD,
@@ -31,7 +31,7 @@ def matches(patterns: Iterable[str], case: Case) -> bool:
 
 
 def select(candidates: Sequence[Candidate], options: Options) -> list[Candidate]:
-    """Apply --bench and --exclude. Raises UserError where nothing is left."""
+    """Apply --bench and --exclude. Raises NothingSelected where nothing is left."""
     chosen = [
         candidate
         for candidate in candidates
@@ -39,7 +39,7 @@ def select(candidates: Sequence[Candidate], options: Options) -> list[Candidate]
         and not matches(options.exclude, candidate.case)
     ]
     if not chosen:
-        raise UserError(f"no case was selected: {_why_none(candidates, options)}")
+        raise NothingSelected(f"no case was selected: {_why_none(candidates, options)}")
     return chosen
 
 

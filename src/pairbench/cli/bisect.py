@@ -1,0 +1,70 @@
+"""`pairbench bisect`."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from pairbench.cli.options import Flags, with_flags
+from pairbench.measure.process_engine import ProcessEngine
+from pairbench.project.builds import Builder
+from pairbench.project.config import load_project
+from pairbench.project.machine import describe_machine
+from pairbench.project.ranges import line_between
+from pairbench.project.revisions import Repository
+from pairbench.render.progress import open_progress
+from pairbench.render.terminal import open_console
+from pairbench.render.text import log_text
+from pairbench.store.documents import write_document
+from pairbench.workflows.bisect import Bisector
+from pairbench.workflows.commit_pairs import LocalPairs
+
+_SHARED = "config environment bench exclude list_cases threshold budget strict seed"
+
+
+@with_flags(*(field.name for field in fields(Flags) if field.name not in _SHARED.split()))
+def command(
+    flags: Flags,
+    good: Annotated[str, Option(metavar="REV", help="A commit from before the slowdown.")],
+    bad: Annotated[str, Option(metavar="REV", help="A later commit that has it.")] = "HEAD",
+    json: Annotated[
+        Path | None, Option("--json", metavar="FILE", help="Write the changes as JSON.")
+    ] = None,
+) -> None:
+    """Find the commits between --good and --bad that made a case worse.
+
+    \b
+    Example:
+      pairbench bisect --good v1.0 --bad main -b time_sort
+    """
+    options = replace(flags, json=json).options()
+    project = load_project(flags.config)
+    repository = Repository(project)
+    commits = line_between(repository, repository.resolve(good), repository.resolve(bad))
+    with open_progress() as progress:
+        builder = Builder(project, flags.environments, progress)
+        environments = builder.environments
+        for note in builder.notes:
+            progress.message(note)
+        with LocalPairs(
+            ProcessEngine(), builder, project, progress, flags.project_arguments
+        ) as pairs:
+            if flags.list_cases:
+                listings = [pairs.list_cases(commits[-1], each, options) for each in environments]
+            else:
+                found = Bisector(commits, options, pairs.measure, progress).run(environments)
+    if flags.list_cases:
+        for case in (case for listing in listings for case in listing.cases):
+            print(log_text(case.id if len(environments) == 1 else f"{case.id} [{case.env}]"))
+        return
+
+    from pairbench.render.bisect import print_bisection
+    from pairbench.workflows.bisect_outcome import as_changes, bisect_exit_code
+
+    changes = as_changes(found, repository, describe_machine()["machine"])
+    if json:
+        write_document(changes, json)
+    print_bisection(changes, open_console())
+    raise typer.Exit(bisect_exit_code(found, options.strict))

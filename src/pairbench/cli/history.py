@@ -1,0 +1,103 @@
+"""`pairbench history`."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from pairbench.cli.options import Flags, with_flags
+from pairbench.errors import UserError
+from pairbench.measure.process_engine import ProcessEngine
+from pairbench.project.builds import Builder
+from pairbench.project.config import Project, load_project
+from pairbench.project.settings import parse_percent
+from pairbench.records.anchored import Survey
+from pairbench.render.history import print_survey
+from pairbench.render.progress import open_progress
+from pairbench.render.terminal import open_console
+from pairbench.render.text import log_text
+from pairbench.store.runs import save_run
+from pairbench.workflows.commit_pairs import LocalPairs
+from pairbench.workflows.survey import Request, list_history, survey, survey_exit_code
+
+_RANGES = "As in `asv run`: v1.0..main, REV^!, NEW, ALL, EXISTING, TAGS or HASHFILE:FILE."
+
+
+@with_flags("quick", "fail_above", "accept", "strict", "shard", "resume", "markdown", "junit")
+def command(
+    flags: Flags,
+    range_spec: Annotated[str, Argument(metavar="RANGE", help=_RANGES, show_default=False)],
+    steps: Annotated[
+        int | None,
+        Option("-s", "--steps", metavar="N", min=1, help="At most N commits, evenly spaced."),
+    ] = None,
+    anchor: Annotated[
+        str | None,
+        Option(metavar="REV", help="Measure against REV.  [default: the stored one, or the first]"),
+    ] = None,
+    machine: Annotated[
+        str | None,
+        Option("-m", "--machine", metavar="NAME", help="One name for all your runners."),
+    ] = None,
+    precision: Annotated[
+        str | None,
+        Option(metavar="PERCENT", help="How far an interval may reach.  [default: 2/3 threshold]"),
+    ] = None,
+    retry: Annotated[
+        bool, Option("--retry", help="Try again what failed, was skipped or did not build.")
+    ] = False,
+) -> None:
+    """Measure each commit of RANGE against an anchor commit, and store the results.
+
+    What is stored already is not measured again, so the same call resumes.
+
+    \b
+    Example:
+      pairbench history v1.0..main --steps 20 --machine ci
+    """
+    options = flags.options(precision=_precision(precision))
+    request = Request(range_spec, options, steps, anchor, machine, retry)
+    project = load_project(flags.config)
+    with open_progress() as progress:
+        builder = Builder(project, flags.environments, progress)
+        environments = builder.environments
+        for note in builder.notes:
+            progress.message(note)
+        with LocalPairs(
+            ProcessEngine(), builder, project, progress, flags.project_arguments
+        ) as pairs:
+            if flags.list_cases:
+                cases = list_history(project, request, environments, pairs, progress)
+            else:
+                found = survey(project, request, environments, pairs, progress)
+    if flags.list_cases:
+        for case in cases:
+            print(log_text(case.id if len(environments) == 1 else f"{case.id} [{case.env}]"))
+        return
+    _show(project, found, flags)
+    raise typer.Exit(survey_exit_code(found))
+
+
+def _show(project: Project, found: Survey, flags: Flags) -> None:
+    from pairbench.render.changes import print_changes
+    from pairbench.workflows.history_steps import steps_in_range, stored_steps, write_history_page
+
+    if flags.json:
+        save_run(found, flags.json)
+    console = open_console()
+    print_survey(found, console)
+    if folder := stored_steps(project, found):
+        console.print()
+        print_changes(steps_in_range(folder, found), console)
+    if flags.html:
+        write_history_page(found, folder, flags.html)
+
+
+def _precision(text: str | None) -> float | None:
+    try:
+        precision = None if text is None else parse_percent(text)
+    except UserError as error:
+        raise UserError(f"--precision: {error}") from error
+    if precision == 0:
+        raise UserError("--precision must be above 0, as no measurement is exact")
+    return precision

@@ -1,0 +1,152 @@
+"""Measuring one commit against another, which `history` and `bisect` do many times over."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pairbench.errors import BuildError, UserError
+from pairbench.measure.engine import Engine
+from pairbench.project.builds import Builder
+from pairbench.project.config import Project
+from pairbench.records.progress import Progress, Status
+from pairbench.records.run import Case, Run, Side
+from pairbench.records.settings import Options
+from pairbench.records.suite import Build, Environment
+from pairbench.workflows import selection
+from pairbench.workflows.cases import match_builds
+from pairbench.workflows.compare import compare, workload_of
+from pairbench.workflows.plan import BuildPair, Plan, plan_for
+
+
+class PairRequest(Struct, frozen=True, kw_only=True):
+    """Plain data, so that another machine can do the work."""
+
+    kind: str
+    base: Side
+    head: Side
+    environment: Environment
+    options: Options
+
+
+class Unbuilt(BuildError):
+    """One commit of a pair did not build."""
+
+    def __init__(self, message: str, commit: Side) -> None:
+        super().__init__(message, commit)
+        self.commit = commit
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+#: Raises Unbuilt, and NothingSelected where neither commit has any of the cases.
+MeasurePair = Callable[[PairRequest], Run]
+
+
+class Listing(NamedTuple):
+    """The selected cases of one build."""
+
+    cases: list[Case]
+    #: The entries of asv's benchmarks.json, by name. A module that did not load has none.
+    benchmarks: dict[str, dict[str, Any]]
+    notes: list[str]
+
+
+class LocalPairs(ExitStack):
+    """Builds and measures on this machine. While it is open, no base's build is evicted."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        builder: Builder,
+        project: Project,
+        progress: Progress,
+        project_arguments: Sequence[str] = (),
+    ) -> None:
+        super().__init__()
+        if not all(map(builder.installs, builder.environments)):
+            raise UserError(
+                "an existing environment holds one version of the code, and this command builds "
+                "many commits; choose an environment that is built, as with -E virtualenv"
+            )
+        self._engine = engine
+        self._builder = builder
+        self._project = project
+        self._progress = progress
+        self._project_arguments = project_arguments
+        self._held: dict[tuple[str, str | None], Build] = {}
+        self._failed: dict[tuple[str, str | None], str] = {}
+
+    def measure(self, request: PairRequest) -> Run:
+        environment = request.environment
+        with ExitStack() as held:
+            head = self._build(request.head, environment, held)
+            base = self._build(request.base, environment, self)
+            self._held[environment.name, request.base.commit] = base
+            plan = self._plan(request, BuildPair(base, head))
+            return compare(self._engine, plan, _StatusOnly(self._progress))
+
+    def list_cases(self, commit: Side, environment: Environment, options: Options) -> Listing:
+        """Raises Unbuilt, and NothingSelected."""
+        request = PairRequest(
+            kind="", base=commit, head=commit, environment=environment, options=options
+        )
+        with ExitStack() as held:
+            build = self._build(commit, environment, held)
+            plan = self._plan(request, BuildPair(build, build))
+            with self._engine.open(workload_of(plan, 0)) as bench:
+                suite = bench.discover(build, "head")
+        everything = match_builds(plan.builds[0], suite, suite)
+        chosen = selection.select(everything, options)
+        return Listing(
+            cases=[candidate.case for candidate in chosen],
+            benchmarks={c.case.name: c.benchmark.metadata for c in chosen if c.benchmark},
+            notes=selection.idle_patterns(everything, plan.settings, options)
+            + [f"{note}." for note in selection.unloaded_modules(everything, chosen)],
+        )
+
+    def _build(self, side: Side, environment: Environment, holder: ExitStack) -> Build:
+        key = (environment.name, side.commit)
+        if key not in self._failed:
+            try:
+                return self._held.get(key) or holder.enter_context(
+                    self._builder.build(side, environment)
+                )
+            except BuildError as error:
+                self._failed[key] = str(error)
+        raise Unbuilt(self._failed[key], side)
+
+    def _plan(self, request: PairRequest, builds: BuildPair) -> Plan:
+        base, head = (str(side.commit)[:12] for side in (request.base, request.head))
+        return plan_for(
+            self._project,
+            kind=request.kind,
+            base=request.base,
+            head=request.head,
+            builds=[builds],
+            options=request.options,
+            command=("gate", "--base", base, "--head", head, *self._project_arguments),
+        )
+
+
+def only(options: Options, ids: Iterable[str]) -> Options:
+    """Options that select exactly these cases."""
+    # One pattern, as thousands would overflow the cache of compiled ones.
+    return replace(options, bench=(f"^(?:{'|'.join(map(re.escape, ids))})$",), exclude=())
+
+
+class _StatusOnly:
+    """The engine's opening lines would be repeated for every pair."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+
+    def message(self, text: str) -> None:
+        pass
+
+    def status(self, status: Status) -> None:
+        self._progress.status(status)

@@ -1,0 +1,266 @@
+"""`history`: each commit against an anchor, so that the machine's drift cancels."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from msgspec.structs import replace
+
+from pairbench.errors import NothingSelected
+from pairbench.project.config import Project
+from pairbench.project.slots import digest
+from pairbench.records.anchored import Link, SeriesKey
+from pairbench.records.progress import Progress
+from pairbench.records.run import Case, Run, Side
+from pairbench.records.settings import DEFAULT_THRESHOLD, Options
+from pairbench.records.suite import Environment
+from pairbench.render.units import format_count
+from pairbench.stats.chain import Chain, Ledger
+from pairbench.store.history import HistoryStore
+from pairbench.workflows.commit_pairs import Listing, MeasurePair, PairRequest, Unbuilt, only
+from pairbench.workflows.history_copy import AsvCopy
+from pairbench.workflows.history_entries import absent, entry_of
+
+# In thresholds. Two neighbours' intervals then tell a step of about one threshold.
+_PRECISION = 2 / 3
+# How far down a series' list of anchors to go, as each try may cost a build.
+_MOST_ANCHORS = 6
+# A commit against itself only has to give a value, which the fewest rounds do.
+_START_THRESHOLD = 0.5
+# Seconds. A thinner share of --budget would buy no interval, so fewer commits get measured instead.
+_LEAST_BUDGET = 10.0
+
+
+@dataclass(frozen=True)
+class Job:
+    """What one call of `history` is asked to do."""
+
+    project: Project
+    #: Oldest first.
+    commits: Sequence[Side]
+    machine: Mapping[str, str]
+    options: Options = field(default_factory=Options)
+    anchor: Side | None = None
+    #: Try again what failed, was skipped or did not build.
+    retry: bool = False
+
+
+@dataclass
+class Track:
+    """The selected cases of one environment."""
+
+    environment: Environment
+    listing: Listing
+
+    def key(self, case: Case) -> SeriesKey:
+        version = self.listing.benchmarks.get(case.name, {}).get("version")
+        return SeriesKey(self.environment.name, case.id, None if version is None else str(version))
+
+
+def find_track(
+    list_cases: Callable[[Side, Environment, Options], Listing],
+    environment: Environment,
+    job: Job,
+    ledger: Ledger,
+) -> Track:
+    """As in asv, the cases are those of the newest commit that builds. Raises Unbuilt if none does.
+
+    A module that does not load there hides its cases, so a few older commits are asked too.
+    """
+    commits = [*reversed(job.commits), *filter(None, [job.anchor])]
+    commits.sort(key=lambda commit: ledger.unbuilt(environment.name, commit) is not None)
+    listings: list[Listing] = []
+    failures: list[Unbuilt] = []
+    for commit in commits:
+        try:
+            listings.append(list_cases(commit, environment, job.options))
+        except Unbuilt as error:
+            failures.append(error)
+        if listings and (not _unloaded(listings[-1]) or len(listings) == _MOST_ANCHORS):
+            break
+    if not listings:
+        raise failures[0]
+    return Track(environment, min(listings, key=_unloaded))
+
+
+def _unloaded(listing: Listing) -> int:
+    return sum(case.name not in listing.benchmarks for case in listing.cases)
+
+
+class Historian:
+    """Measures what the store lacks, and adds to it after every comparison."""
+
+    def __init__(
+        self,
+        job: Job,
+        store: HistoryStore,
+        ledger: Ledger,
+        measure: MeasurePair,
+        progress: Progress,
+    ) -> None:
+        self._job = job
+        self._store = store
+        self._ledger = ledger
+        self._measure = measure
+        self._progress = progress
+        self._config = digest(job.project.keys)
+        self._budget = job.options.budget or job.project.settings.budget
+        #: Cases that are still to be measured, once for each commit.
+        self._waiting = 0
+        self._family = 1
+        #: The commits that this call measured, or tried to.
+        self.touched: set[str | None] = set()
+        self.errors: list[str] = []
+        self.notes: list[str] = []
+        self.elapsed = 0.0
+
+    def run(self, tracks: Sequence[Track]) -> None:
+        """Ctrl-C passes through, once what was measured is stored."""
+        job = self._job
+        # The anchor goes first, to tie it to what is stored already.
+        commits = {side.commit: side for side in filter(None, [job.anchor, *job.commits])}
+        work = [(c, track, self._lacking(track, c)) for c in commits.values() for track in tracks]
+        work = [item for item in work if item[-1]]
+        self._family = self._waiting = sum(len(cases) for *_, cases in work)
+        for number, (commit, track, cases) in enumerate(work, 1):
+            if self._is_spent():
+                self.notes.append("The budget ran out; call again to measure the rest.")
+                return
+            self._progress.message(f"[{number}/{len(work)}] {commit.label} {commit.subject or ''}")
+            self.touched.add(commit.commit)
+            self._measure_commit(track, commit, cases)
+
+    def mark_unbuilt(self, track: Track, commit: Side, cases: Sequence[Case], error: str) -> None:
+        self.errors.append(error)
+        self.touched.add(commit.commit)
+        env = track.environment.name
+        link = Link(env=env, commit=commit, anchor=commit, error=error, config=self._config)
+        run = Run(kind="history", cases=[], base=commit, head=commit, errors=[error])
+        self._keep(track, link, run, cases)
+
+    def _lacking(self, track: Track, commit: Side) -> list[Case]:
+        mark = self._ledger.unbuilt(track.environment.name, commit)
+        if mark and mark.config == self._config and not self._job.retry:
+            return []
+        if self._job.retry:
+            return [c for c in track.listing.cases if not self._chain(track, c).level(commit)]
+        return [c for c in track.listing.cases if commit.commit not in self._chain(track, c).nodes]
+
+    def _chain(self, track: Track, case: Case) -> Chain:
+        return self._ledger.chain(track.key(case))
+
+    def _measure_commit(self, track: Track, commit: Side, cases: Sequence[Case]) -> None:
+        tried: dict[str, set[str | None]] = defaultdict(set)
+        while cases:
+            groups: dict[Side, list[Case]] = defaultdict(list)
+            for case in cases:
+                anchors = islice(self._chain(track, case).anchors(self._job.anchor), _MOST_ANCHORS)
+                anchor = next((a for a in anchors if a.commit not in tried[case.id]), commit)
+                tried[case.id].add(anchor.commit)
+                # A commit may be stored under several labels.
+                groups[replace(anchor, label=str(anchor.commit)[:8])].append(case)
+            again: list[Case] = []
+            for anchor, group in groups.items():
+                try:
+                    again += self._compare(track, anchor, commit, group)
+                except Unbuilt as error:
+                    if error.commit.commit == commit.commit:
+                        self._waiting -= len(cases)
+                        self.mark_unbuilt(track, commit, cases, str(error))
+                        return
+                    self._note(f"The anchor {anchor.label} no longer builds, and was replaced.")
+                    again += group
+            cases = again
+
+    def _compare(self, track: Track, anchor: Side, commit: Side, cases: list[Case]) -> list[Case]:
+        """Measure and store, and return the cases that the anchor could not run."""
+        if self._is_spent():
+            return []
+        alone = anchor.commit == commit.commit
+        if not alone:
+            count = format_count(len(cases), "case")
+            self._progress.message(f"Measuring {count} against {anchor.label}")
+        request = PairRequest(
+            kind="history",
+            base=anchor,
+            head=commit,
+            environment=track.environment,
+            options=self._options(cases, alone),
+        )
+        try:
+            run = self._measure(request)
+        except NothingSelected:
+            run = Run(kind="history", cases=[], base=anchor, head=commit)
+        self.elapsed += run.elapsed
+        again = self._take(track, run, cases)
+        if run.state == "interrupted":
+            raise KeyboardInterrupt
+        self._waiting -= len(cases) - len(again)
+        return again
+
+    def _take(self, track: Track, run: Run, cases: list[Case]) -> list[Case]:
+        alone = run.base.commit == run.head.commit
+        found = {case.id: case for case in run.cases}
+        entries, stored, again = [], [], []
+        for case in cases:
+            version, result = track.key(case).version, found.get(case.id) or _module(case, found)
+            entry = entry_of(result, version, run) if result else absent(case, version)
+            if entry:
+                entries.append(replace(entry, id=case.id))
+                stored.append(case)
+            elif result and not alone and (result.failures or result.verdict == "new"):
+                again.append(case)
+            if entry and alone and entry.drifts and self._chain(track, case).latest:
+                self._note(
+                    f"No earlier commit could be measured against {run.head.label}, so some "
+                    "series go on from their last level, and a change at that commit is not seen."
+                )
+        if entries:
+            env = track.environment.name
+            link = Link(env=env, commit=run.head, anchor=run.base, entries=entries)
+            self._keep(track, link, replace(run, machine=dict(self._job.machine)), stored)
+        return again
+
+    def _keep(self, track: Track, link: Link, run: Run, cases: Sequence[Case]) -> None:
+        job, link = self._job, self._store.named(link)
+        self._ledger.add(link)
+        # The copy comes first: after a kill between the two, the commit is measured again.
+        copy = AsvCopy(job.project.results_dir, job.machine, track.environment, track.listing)
+        commit = link.commit.commit
+        copy.write(link.commit, [(c, self._chain(track, c).nodes.get(commit)) for c in cases])
+        self._store.add(link, run)
+
+    def _options(self, cases: Sequence[Case], alone: bool) -> Options:
+        options = self._job.options
+        threshold = options.threshold or self._job.project.settings.threshold or DEFAULT_THRESHOLD
+        # A module that does not load stands in for its cases, under its own name.
+        modules = {module for case in cases for module in _modules(case)}
+        options = replace(
+            only(options, [*(case.id for case in cases), *sorted(modules)]),
+            comparisons=math.ceil(self._family / len(cases)),
+            precision=options.precision or _PRECISION * threshold,
+        )
+        if self._budget is not None:
+            left = self._budget - self.elapsed
+            share = left * len(cases) / max(self._waiting, len(cases))
+            options = replace(options, budget=min(left, max(share, _LEAST_BUDGET)))
+        return replace(options, threshold=_START_THRESHOLD, precision=None) if alone else options
+
+    def _is_spent(self) -> bool:
+        return self._budget is not None and self.elapsed >= self._budget
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+
+def _modules(case: Case) -> list[str]:
+    parts = case.name.split(".")
+    return ["__init__", *(".".join(parts[:end]) for end in range(1, len(parts)))]
+
+
+def _module(case: Case, found: Mapping[str, Case]) -> Case | None:
+    """The failure of the module that should hold `case`."""
+    return next((found[name] for name in _modules(case) if name in found), None)

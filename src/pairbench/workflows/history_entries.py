@@ -1,0 +1,50 @@
+"""What the history keeps of one comparison."""
+
+import math
+
+from pairbench.records.anchored import Entry, Shift
+from pairbench.records.run import Case, Run
+
+
+def entry_of(case: Case, version: str | None, run: Run) -> Entry | None:
+    """None where the run says nothing sure about the case at its head commit."""
+    if case.verdict == "failed":
+        return Entry(id=case.id, version=version, state="failed", reason=case.reason)
+    if case.verdict in ("skipped", "gone"):
+        return Entry(id=case.id, version=version, state="skipped", reason=case.reason)
+    shift = _shift(case)
+    if shift is None or case.head is None or not _is_finished(case, shift, run):
+        return None
+    return Entry(
+        id=case.id,
+        version=version,
+        state="measured",
+        value=case.head,
+        shift=None if run.base.commit == run.head.commit else shift,
+        drifts=case.type == "time" or shift.reach > 0,
+        rounds=len(case.rounds),
+        number=case.rounds[-1].number[1],
+    )
+
+
+def absent(case: Case, version: str | None) -> Entry:
+    """For a case that neither commit of a pair has."""
+    return Entry(id=case.id, version=version, state="skipped", reason="this commit lacks it")
+
+
+def _shift(case: Case) -> Shift | None:
+    if case.ratio and case.interval:
+        low, high = map(math.log, case.interval)
+        return Shift(center=math.log(case.ratio), reach=(high - low) / 2)
+    if case.difference is not None and case.difference_interval:
+        low, high = case.difference_interval
+        return Shift(center=case.difference, reach=(high - low) / 2, by_difference=True)
+    return None
+
+
+def _is_finished(case: Case, shift: Shift, run: Run) -> bool:
+    """A stored level is final, so one that Ctrl-C cut short is left to the next call."""
+    if run.state == "finished":
+        return True
+    precise = run.options.precision is None or shift.reach <= math.log1p(run.options.precision)
+    return case.verdict != "unsure" and precise

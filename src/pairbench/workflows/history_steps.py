@@ -1,0 +1,52 @@
+"""The steps in what `history` has stored, found and drawn as `changes` and `report` do it."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pairbench.files import write_atomically
+from pairbench.project.archive import read_history
+from pairbench.project.config import Project
+from pairbench.project.revisions import Repository
+from pairbench.records.anchored import Survey
+from pairbench.records.changes import Changes
+from pairbench.records.report import Folder, Report
+from pairbench.workflows.changes import find_changes
+from pairbench.workflows.history_copy import paired_name
+
+
+def stored_steps(project: Project, survey: Survey) -> Folder | None:
+    """The machine's whole paired history. None where the range has no value."""
+    if not any(point.state == "measured" for each in survey.commits for point in each.cases):
+        return None
+    machine = survey.machine["machine"]
+    if not any((project.results_dir / machine).glob("*-*.json")):
+        return None
+    history = read_history(project.results_dir / machine, Repository(project))
+    names = {paired_name(environment.name) for environment in survey.environments}
+    history.timelines = [each for each in history.timelines if each.paired and each.env in names]
+    return Folder(
+        name=project.results_dir.name,
+        history=history,
+        changes=find_changes(history, survey.options, project.settings),
+        show_commit_url=project.show_commit_url,
+    )
+
+
+def write_history_page(survey: Survey, folder: Folder | None, path: Path) -> None:
+    from pairbench.render.html.page import render_page
+
+    report = Report(title=survey.project, folders=[folder] if folder else [])
+    write_atomically(path, render_page(report))
+
+
+def steps_in_range(folder: Folder, survey: Survey) -> Changes:
+    within = {each.commit.commit for each in survey.commits}
+    found = folder.changes
+    return replace(
+        found,
+        changes=[
+            change for change in found.changes if within & {change.commit, change.commit_range[1]}
+        ],
+        method_changes=[change for change in found.method_changes if change.commit in within],
+    )

@@ -1,0 +1,199 @@
+"""One call of `history`, from the range to what it reports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from msgspec.structs import asdict, replace
+
+from pairbench import __version__
+from pairbench.errors import UserError
+from pairbench.project.config import Project
+from pairbench.project.machine import describe_machine
+from pairbench.project.ranges import Ranges
+from pairbench.project.revisions import Repository
+from pairbench.records.anchored import CommitPoints, Point, Survey
+from pairbench.records.progress import Progress
+from pairbench.records.run import Case, Run, Side
+from pairbench.records.settings import Options
+from pairbench.records.suite import Environment
+from pairbench.stats.chain import Ledger, interval
+from pairbench.store.history import HistoryStore
+from pairbench.workflows.commit_pairs import Listing, LocalPairs, MeasurePair, Unbuilt
+from pairbench.workflows.history import Historian, Job, Track, find_track
+
+
+@dataclass(frozen=True)
+class Request:
+    """The command line of `history`."""
+
+    range: str
+    options: Options
+    steps: int | None = None
+    anchor: str | None = None
+    machine: str | None = None
+    retry: bool = False
+
+
+def list_history(
+    project: Project,
+    request: Request,
+    environments: Sequence[Environment],
+    pairs: LocalPairs,
+    progress: Progress,
+) -> list[Case]:
+    """The cases that `survey` would measure."""
+    store = HistoryStore(project.results_dir, describe_machine(request.machine)["machine"])
+    job, ledger = _prepare(project, request, store, progress)
+    if not job.commits:
+        return []
+    tracks = [find_track(pairs.list_cases, each, job, ledger) for each in environments]
+    return [case for track in tracks for case in track.listing.cases]
+
+
+def survey(
+    project: Project,
+    request: Request,
+    environments: Sequence[Environment],
+    pairs: LocalPairs,
+    progress: Progress,
+    measure: MeasurePair | None = None,
+) -> Survey:
+    """Measure what the range lacks. `pairs` lists the cases, and measures unless `measure` does."""
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    store = HistoryStore(project.results_dir, describe_machine(request.machine)["machine"])
+    with store.locked(lambda: progress.message("Waiting for another `pairbench history` to end")):
+        job, ledger = _prepare(project, request, store, progress)
+        if not ledger.commits and (others := store.other_machines()):
+            progress.message(
+                f"Starting a new history for the machine {job.machine['machine']}; "
+                f"to go on with a stored one, give --machine {' or '.join(others[:3])}"
+            )
+        historian = Historian(job, store, ledger, measure or pairs.measure, progress)
+        tracks = _find_tracks(job, ledger, environments, pairs, historian)
+        interrupted = False
+        try:
+            historian.run(tracks)
+        except KeyboardInterrupt:
+            interrupted = True
+    run = replace(
+        _newest_run(job, tracks, ledger, store),
+        state="interrupted" if interrupted else "finished",
+        project=project.name,
+        show_commit_url=project.show_commit_url,
+        environments=list(environments),
+        machine=dict(job.machine),
+        options=job.options,
+        started=started,
+        elapsed=historian.elapsed,
+        budget=job.options.budget or project.settings.budget,
+        version=__version__,
+        errors=historian.errors,
+        notes=list(dict.fromkeys(n for t in tracks for n in t.listing.notes)) + historian.notes,
+    )
+    commits = [
+        CommitPoints(
+            commit=commit,
+            new=commit.commit in historian.touched,
+            cases=[_point(t, case, commit, ledger) for t in tracks for case in t.listing.cases],
+        )
+        for commit in job.commits
+    ]
+    return Survey(**asdict(run), commits=commits)
+
+
+def survey_exit_code(found: Survey) -> int:
+    """A failure counts in the call that meets it, so that it does not fail every later one."""
+    if found.state == "interrupted":
+        return 130
+    for commit in found.commits:
+        bad = ("unmeasured", "failed") if commit.new else ("unmeasured",)
+        if any(point.state in bad for point in commit.cases):
+            return 3
+    return 3 if found.errors else 0
+
+
+def _prepare(
+    project: Project, request: Request, store: HistoryStore, progress: Progress
+) -> tuple[Job, Ledger]:
+    ledger = Ledger()
+    for link in store.links():
+        ledger.add(link)
+    repository = Repository(project)
+    ranges = Ranges(project, repository, ledger.commits, progress.message)
+    commits = ranges.select(request.range, request.steps)
+    if not commits and request.range != "NEW":
+        raise UserError(
+            f"{request.range} holds no commit; write the older end first, as v1.0..main"
+        )
+    job = Job(
+        project=project,
+        commits=commits,
+        machine=describe_machine(request.machine),
+        options=request.options,
+        anchor=repository.resolve(request.anchor) if request.anchor else None,
+        retry=request.retry,
+    )
+    return job, ledger
+
+
+def _find_tracks(
+    job: Job,
+    ledger: Ledger,
+    environments: Sequence[Environment],
+    pairs: LocalPairs,
+    historian: Historian,
+) -> list[Track]:
+    tracks = []
+    for environment in environments if job.commits else ():
+        try:
+            tracks.append(find_track(pairs.list_cases, environment, job, ledger))
+        except Unbuilt as error:
+            empty = Track(environment, Listing([], {}, []))
+            if len(job.commits) == 1:
+                historian.mark_unbuilt(empty, error.commit, [], str(error))
+            else:
+                # The environment is the likelier fault, and marks would hide its repair.
+                historian.errors.append(f"no commit of the range builds. {error}")
+    return tracks
+
+
+def _point(track: Track, case: Case, commit: Side, ledger: Ledger) -> Point:
+    node = ledger.chain(track.key(case)).nodes.get(commit.commit)
+    if node is None:
+        unbuilt = ledger.unbuilt(case.env, commit)
+        return Point(id=case.id, env=case.env, state="unbuilt" if unbuilt else "unmeasured")
+    return Point(
+        id=case.id,
+        env=case.env,
+        state=node.entry.state,
+        value=node.level.value if node.level else None,
+        interval=interval(node.level) if node.level else None,
+        anchor=node.link.anchor.commit if node.level else None,
+        reason=node.entry.reason,
+    )
+
+
+def _newest_run(job: Job, tracks: Sequence[Track], ledger: Ledger, store: HistoryStore) -> Run:
+    """The stored comparisons of the newest commit that has any, as one run."""
+    for commit in reversed(job.commits):
+        nodes = [
+            node
+            for track in tracks
+            for case in track.listing.cases
+            if (node := ledger.chain(track.key(case)).nodes.get(commit.commit))
+        ]
+        links = {node.link.run: node.link for node in nodes}
+        runs = {name: run for name, link in links.items() if (run := store.run_of(link))}
+        if not runs:
+            continue
+        first = max(runs.values(), key=lambda run: len(run.cases))
+        wanted = {(node.link.run, node.entry.id) for node in nodes}
+        cases, benchmarks = [], {}
+        for name, run in runs.items():
+            other = [] if run.base == first.base else [f"its base is {run.base.label}"]
+            own = [case for case in run.cases if (name, case.id) in wanted]
+            cases += [replace(case, notes=case.notes + other) for case in own]
+            benchmarks |= run.benchmarks
+        return replace(first, cases=cases, benchmarks=benchmarks)
+    return Run(kind="history", cases=[])
