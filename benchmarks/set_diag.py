@@ -82,9 +82,10 @@ class Tiny:
 
 
 class Memory:
-    """Every variant forwards, so the peak depends on `forwarded` and not on the variant."""
+    """Both variants forward, so the peak depends on `forwarded` and not on the variant."""
 
-    params = [[False, True], VARIANTS]
+    # Without `tuned`: every peak costs a fresh interpreter, and its import of numba.
+    params = [[False, True], ["before", "after"]]
     param_names = ["forwarded", "variant"]
 
     def setup(self, forwarded: bool, variant: str) -> None:
