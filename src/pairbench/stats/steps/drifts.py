@@ -21,6 +21,8 @@ _STEP_COST = 10.0
 _PLAUSIBLE = 6.0
 _SHORTEST = 4
 _GRID = 40
+_SHORT_SERIES = 40
+_TREND_ALPHA = 0.0005
 #: A jump between neighbours of this many standard errors is a step, even amid a drift.
 _SHARP = 4.5
 
@@ -44,6 +46,9 @@ def find_drifts(stretch: Stretch, cuts: Sequence[int], smallest: float) -> list[
         sharp = jump > max(_SHARP * math.hypot(errors[cut], errors[cut - 1]), smallest)
         return 0.0 if sharp else float(np.sign(levels[cut] - levels[cut - 1]))
 
+    if not cuts:
+        ramp = _trends(values) and _fit_ramp(values, [0, len(values)])
+        return [ramp] if ramp else []
     edges = [0, *cuts, len(values)]
     drifts: list[Drift] = []
     for sign, group in groupby(range(1, len(edges) - 1), key=lambda i: direction(edges[i])):
@@ -51,6 +56,20 @@ def find_drifts(stretch: Stretch, cuts: Sequence[int], smallest: float) -> list[
         if sign:
             drifts += _drifts_in(values, edges[run[0] - 1 : run[-1] + 2])
     return drifts
+
+
+def _trends(values: Floats) -> bool:
+    """A short series can rise too steadily for chance, and yet have no single cut that stands."""
+    count = len(values)
+    if not _SHORTEST + 2 <= count <= _SHORT_SERIES:
+        return False
+    falls = int(np.triu(values[:, None] >= values, 1).sum())
+    rises = int(np.triu(values[:, None] <= values, 1).sum())
+    # Kendall's test: how many of all orders have so few pairs the wrong way round.
+    orders = np.ones(1)
+    for size in range(2, count + 1):
+        orders = np.convolve(orders, np.ones(size) / size)[: min(falls, rises) + 1]
+    return bool(2 * orders.sum() < _TREND_ALPHA)
 
 
 def _drifts_in(values: Floats, edges: list[int]) -> Iterator[Drift]:
@@ -88,7 +107,7 @@ def _fit_ramp(values: Floats, edges: list[int]) -> Drift | None:
     means = np.repeat(
         [tamed[a - start : b - start].mean() for a, b in pairwise(edges)], np.diff(edges)
     )
-    cost = _RAMP_COST - _STEP_COST * (len(edges) - 3)
+    cost = _RAMP_COST - _STEP_COST * (len(edges) - 3) if len(edges) > 2 else 0.0
     if tops[best] - feet[best] < _SHORTEST or loss(before + size * own) + cost >= loss(means):
         return None
     plausible = misfit <= misfit[best] + _PLAUSIBLE * variance

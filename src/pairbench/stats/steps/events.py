@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from pairbench.records.history import Flags, Floats
+from pairbench.records.history import Floats
 from pairbench.stats.steps.candidates import noise_scale
 from pairbench.stats.steps.estimates import REACH, around
 from pairbench.stats.steps.records import Step, Z
@@ -28,9 +28,9 @@ FEWEST_FOR_EVERYTHING = 5
 _WITNESSES = 0.04
 #: The share of cases whose own cuts at one position make it worth a closer look.
 _CROWD = 0.08
-#: A suite-wide level must be left and regained this often before it is the runner's habit: by
-#: lasting levels (there, back and there again), or by single commits too.
-_LASTING_SWITCHES = 3
+#: A suite-wide move is the runner's habit once moves like it have turned round this often (there,
+#: back and there again), or single commits have crossed between its two levels this often.
+_TURNS = 2
 _SWITCHES = 8
 
 
@@ -79,8 +79,11 @@ def find_events(split: Split, machine_changes: Collection[int], smallest: float)
             place = replace(place, size=around(float(size), Z * float(error)))
         jumps = jumps_at(split.own, cuts, place)
         if math.isfinite(place.size.estimate) and np.isfinite(jumps.sizes).any():
-            events.append(_judge(split, place, jumps, steps, place.position in machine_changes))
-    return events
+            events.append(
+                _judge(split, place, jumps, steps, place.position in machine_changes, smallest)
+            )
+    # One or two cases that moved are no event; their own cuts say it all.
+    return [e for e in events if e.cause != "code" or e.share > 0.5 or e.share * e.cases >= QUORUM]
 
 
 def apart(cuts: Sequence[int], others: Sequence[int]) -> list[int]:
@@ -131,34 +134,36 @@ def _places(split: Split, steps: Sequence[Step], machine_changes: Collection[int
     return [places[at] for at in sorted(places)]
 
 
-def _judge(split: Split, place: Step, own: Jumps, steps: Sequence[Step], described: bool) -> Event:
+def _judge(
+    split: Split, place: Step, own: Jumps, steps: Sequence[Step], described: bool, smallest: float
+) -> Event:
     known = np.isfinite(own.sizes)
     own, sensitivity = Jumps(own.sizes[known], own.errors[known]), split.sensitivity[known]
     step = _anchored(place, own, sensitivity)
-    jump = step.size.estimate
-    totals = own.sizes + sensitivity * jump
-    stayed = (np.abs(totals) < 0.25 * abs(jump)) & (np.abs(totals - jump) > 4 * own.errors)
-    moved = np.abs(totals) > np.maximum(2.5 * own.errors, 0.25 * abs(jump))
-    share = float(moved.mean())
+    jump = abs(step.size.estimate)
+    # Each case's whole move, in the direction of the typical one's.
+    moves = (own.sizes + sensitivity * step.size.estimate) * math.copysign(1, step.size.estimate)
+    stayed = (moves < 0.25 * jump) & (jump - moves > 4 * own.errors)
+    share = float(np.mean(np.abs(moves) > np.maximum(2.5 * own.errors, 0.25 * jump)))
     witnessed = stayed.mean() >= _WITNESSES
-    real = abs(jump) > 3 * step.size.error
+    real = jump > 3 * step.size.error
     cause: Cause = "code"
     if described and share > 0.5:
         cause = "machine"
-    elif not real or split.benchmarks < QUORUM:
-        pass
-    elif _recurs(split.typical, steps, step) and not (
-        witnessed and _sensitive(sensitivity, stayed)
+    elif (
+        real
+        and jump >= smallest
+        and split.benchmarks >= QUORUM
+        and _recurs(split.typical, steps, step)
     ):
-        cause = "recurring"
-    elif not witnessed and split.benchmarks >= FEWEST_FOR_EVERYTHING:
-        cause = "everything"
-    return Event(step, cause, share, len(totals))
-
-
-def _sensitive(sensitivity: Floats, cases: Flags) -> bool:
-    """Whether these cases follow the machine at other times, so that staying put means something."""
-    return median(sensitivity[cases]) > 0.5
+        # Staying put means nothing in cases that never follow the machine, such as a sleep.
+        if not witnessed or median(sensitivity[stayed]) < 0.5:
+            cause = "recurring"
+    elif real and not witnessed and split.benchmarks >= FEWEST_FOR_EVERYTHING:
+        alike = np.mean(np.abs(moves - jump) < np.maximum(jump / 2, 3 * own.errors)) > 0.9
+        if jump >= smallest or (alike and jump > smallest / 2):
+            cause = "everything"
+    return Event(step, cause, share, len(moves))
 
 
 def _anchored(place: Step, own: Jumps, sensitivity: Floats) -> Step:
@@ -197,13 +202,10 @@ def _recurs(typical: Floats, steps: Sequence[Step], step: Step) -> bool:
         other for other in steps if other.last_old - NEAR < step.position <= other.first_new + NEAR
     ]
     middle = (own[0].before if own else median(values[max(position - 5, 0) : position])) + jump / 2
-    lasting = sum(
-        (other.before - middle) * (other.after - middle) < 0
-        and abs(other.size.estimate) > abs(jump) / 2
-        for other in steps
-        if other.confirmed
-    )
+
+    large = [s.size.estimate for s in steps if s.confirmed and abs(s.size.estimate) > abs(jump) / 2]
+    turns = np.count_nonzero(np.diff(np.sign(large)))
     # Crossings count only where the levels are distinct: plain noise crosses all the time.
     distinct = np.mean(np.abs(values - middle) < abs(jump) / 6) < 0.03
     switches = np.count_nonzero(np.diff(values > middle))
-    return lasting >= _LASTING_SWITCHES or bool(distinct and switches >= _SWITCHES)
+    return bool(turns >= _TURNS or (distinct and switches >= _SWITCHES))

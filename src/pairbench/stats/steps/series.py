@@ -14,7 +14,7 @@ from pairbench.stats.steps.records import Size, Step, Stretch
 from pairbench.stats.steps.segments import levels_of, median
 
 #: Where neighbours' noise is correlated, a step must be this many of its wider standard errors.
-_THROUGH_CORRELATION = 4.5
+_THROUGH_CORRELATION = 5.5
 #: The newest value alone is suspect once it lies this many standard deviations out, half as far
 #: again as any other value, after at least this many others.
 _SUSPECT = 6.0
@@ -23,7 +23,7 @@ _FEWEST_BEFORE_SUSPECT = 4
 
 def describe(stretch: Stretch, cuts: Sequence[int], smallest: float) -> list[Step]:
     """The changes behind a stretch's cuts, in order. `smallest` is the least size of interest."""
-    drifts = find_drifts(stretch, cuts, smallest) if cuts else []
+    drifts = find_drifts(stretch, cuts, smallest)
     trend = sum((drift.trend for drift in drifts), np.zeros(len(stretch.values)))
     absorbed = {cut for drift in drifts for cut in drift.cuts}
     flat = Stretch(stretch.values - trend, stretch.errors)
@@ -86,9 +86,11 @@ def _despite_correlation(steps: list[Step], residuals: Floats) -> list[Step]:
         return steps
     tamed = np.clip(residuals, -limit, limit)
     tamed -= tamed.mean()
-    correlation = min(float(tamed[1:] @ tamed[:-1] / (tamed @ tamed)), 0.8)
+    correlation = float(tamed[1:] @ tamed[:-1] / (tamed @ tamed))
     if correlation < 2.5 / math.sqrt(len(tamed)):
         return steps
+    # Each fitted level has taken some of the wandering with it.
+    correlation = min(correlation + 4 * (len(steps) + 1) / len(tamed), 0.8)
     widening = math.sqrt((1 + correlation) / (1 - correlation))
     kept = []
     for step in steps:

@@ -6,6 +6,7 @@ Matrices have a row for each case and a column for each commit, with NaN in the 
 import math
 import warnings
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.linalg import svds
@@ -22,6 +23,15 @@ _COMMITS_PER_FACTOR = 10
 _OUTLYING = 2.5
 _FITS = 4
 _TINY = 1e-9
+#: No timing is steadier than this; the floor keeps the regressions well conditioned.
+_STILL = 1e-5
+
+
+class SharedNoise(NamedTuple):
+    """The noise of each case, and the factors that it is made of, each in a row."""
+
+    noise: Floats
+    factors: Floats
 
 
 def typical_case(tracks: Sequence[Track]) -> Floats:
@@ -37,21 +47,27 @@ def typical_case(tracks: Sequence[Track]) -> Floats:
 
 
 def sensitivities(values: Floats, typical: Floats) -> Floats:
-    """How strongly each case follows the typical one from one commit to the next."""
-    moves, own = np.diff(typical), np.diff(values, axis=1)
-    known = np.isfinite(own) & np.isfinite(moves)
-    moves, own = np.nan_to_num(moves), np.nan_to_num(own)
-    slopes = np.ones(len(values))
+    """How strongly each case follows the typical one: about 1, until the data say otherwise."""
+    return 1 + follow(np.diff(values - typical), np.diff(typical)[None], leeway=0.5)[:, 0]
+
+
+def follow(moves: Floats, factor_moves: Floats, leeway: float) -> Floats:
+    """Each case's loadings, from the moves between neighbouring commits, where a step is only one.
+
+    `leeway` is how large a loading is expected to be at most.
+    """
+    known = np.isfinite(moves) & np.isfinite(factor_moves).all(axis=0)
+    moves, design = np.nan_to_num(moves), leeway * np.nan_to_num(factor_moves).T
+    loadings = np.zeros((len(moves), len(factor_moves)))
     for _ in range(_FITS):
-        misfit = np.abs(own - slopes[:, None] * moves)
-        spread = 1.5 * np.nan_to_num(_medians(np.where(known, misfit, np.nan), axis=1)) + _TINY
+        misfit = np.abs(moves - loadings @ design.T)
+        spread = 1.5 * np.nan_to_num(_medians(np.where(known, misfit, np.nan), axis=1)) + _STILL
         weights = known / (spread[:, None] ** 2 + (misfit / _OUTLYING) ** 2)
-        # Until the data say otherwise, a case follows the typical one, give or take a half.
-        slopes = ((weights * own) @ moves + 4) / (weights @ moves**2 + 4)
-    return slopes
+        loadings = _regress(moves, weights, design)[0]
+    return leeway * loadings
 
 
-def shared_noise(residuals: Floats) -> Floats:
+def shared_noise(residuals: Floats) -> SharedNoise:
     """What the *other* cases' residuals predict for each case, through a few common factors.
 
     A case takes no part in its own prediction, so its own steps are never removed.
@@ -79,7 +95,7 @@ def shared_noise(residuals: Floats) -> Floats:
     gain = (weights * predicted * scaled).sum(axis=1) / (
         (weights * predicted**2).sum(axis=1) + _TINY
     )
-    return np.asarray(np.clip(gain, 0, 1.5)[:, None] * predicted * spread)
+    return SharedNoise(np.clip(gain, 0, 1.5)[:, None] * predicted * spread, scores)
 
 
 def _factor_scores(scaled: Floats) -> Floats:

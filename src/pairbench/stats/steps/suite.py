@@ -21,11 +21,20 @@ from pairbench.stats.steps.events import (
 )
 from pairbench.stats.steps.records import Size, Step, Z
 from pairbench.stats.steps.segments import median
-from pairbench.stats.steps.shared_noise import QUORUM, sensitivities, shared_noise, typical_case
+from pairbench.stats.steps.shared_noise import (
+    QUORUM,
+    SharedNoise,
+    follow,
+    sensitivities,
+    shared_noise,
+    typical_case,
+)
 from pairbench.stats.steps.tracks import Track, present, track_cuts, track_levels, track_steps
 
 #: At a change of runner, a case is reported where it lies this many deviations from the others.
 _STANDS_OUT = 5.0
+#: Levels and loadings are each fitted given the other, this many times.
+_ALTERNATIONS = 2
 
 
 class Findings(NamedTuple):
@@ -86,27 +95,46 @@ def _noise(
     tracks: Sequence[Track], split: Split, events: Sequence[Event], breaks: Sequence[Step]
 ) -> Floats:
     """Learn the noise from what is left around the levels, so that it holds no lasting change."""
-    count = len(split.typical)
+    values = np.array([track.values for track in tracks])
     if len(tracks) < QUORUM:
-        return np.zeros((len(tracks), count))
+        return np.zeros_like(values)
     lasting = [*breaks, *(event.step for event in events if event.cause == "code")]
-    path = sum((_path(step, count) for step in lasting), np.zeros(count))
+    path = sum((_path(step, values.shape[1]) for step in lasting), np.zeros(values.shape[1]))
     path[np.isnan(split.typical)] = 0
+    values -= split.sensitivity[:, None] * path
     shared = [step.position for step in lasting if step.shape == "step"]
-    every = [event.step.position for event in events]
-    drifts = [e.step for e in events if e.step.shape == "drift" and e.cause != "code"]
-    residuals = []
-    for track, own, cuts, slope in zip(
-        tracks, split.own, split.own_cuts, split.sensitivity, strict=True
-    ):
-        # What follows a drift of the machine more or less than the typical case does is noise too.
-        kept = [
-            c for c in apart(cuts, every) if not any(d.last_old < c <= d.first_new for d in drifts)
+
+    def learn(cleaned: Sequence[Track], cuts: Sequence[Sequence[int]]) -> SharedNoise:
+        residuals = values - [
+            track_levels(track.values, [*_own(found, events), *shared, *track.breaks])
+            for track, found in zip(cleaned, cuts, strict=True)
         ]
-        levels = track_levels(own.values, [*kept, *shared, *track.breaks]) + slope * path
-        residual = track.values - levels
-        residuals.append(residual - present(residual).mean())
-    return shared_noise(np.array(residuals))
+        return shared_noise(residuals - np.nanmean(residuals, axis=1, keepdims=True))
+
+    noise, factors = learn(split.own, split.own_cuts)
+    if not len(factors):
+        return noise
+    # A cut that was found before the factors were known may be only their doing. So such a case
+    # takes its loadings from its other moves, and is cut again.
+    moves = np.diff(values)
+    for row, track, cuts in zip(moves, tracks, split.own_cuts, strict=True):
+        row[[at - 1 for at in (*cuts, *shared, *track.breaks) if at]] = np.nan
+    doubted = [i for i, cuts in enumerate(split.own_cuts) if cuts]
+    if doubted:
+        noise[doubted] = follow(moves[doubted], np.diff(factors), leeway=1.0) @ factors
+    cleaned = [t._replace(values=row) for t, row in zip(tracks, values - noise, strict=True)]
+    cuts = track_cuts(cleaned)
+    for _ in range(_ALTERNATIONS):
+        noise = learn(cleaned, cuts).noise
+        cleaned = [t._replace(values=row) for t, row in zip(tracks, values - noise, strict=True)]
+    return noise
+
+
+def _own(cuts: Sequence[int], events: Sequence[Event]) -> list[int]:
+    """The cuts that no event accounts for, and no drift of the machine."""
+    steps = [event.step.position for event in events if event.step.shape == "step"]
+    drifts = [e.step for e in events if e.step.shape == "drift" and e.cause != "code"]
+    return [c for c in apart(cuts, steps) if not any(d.last_old < c <= d.first_new for d in drifts)]
 
 
 def _path(step: Step, count: int) -> Floats:

@@ -1,0 +1,1 @@
+"""How well `pairbench changes` finds steps, beside asv's own step detection."""

@@ -1,0 +1,124 @@
+"""Score `pairbench changes` and asv's step detection on planted steps, or time the command.
+
+python -m study.steps RESULTS_DIR     real results, shuffled
+python -m study.steps --generated     made-up noise of several kinds
+python -m study.steps --scale WORK    time and memory, on results that it writes under WORK
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from pairbench.errors import PairbenchError
+from pairbench.project.archive import read_history
+from pairbench.records.history import History
+from study.steps import generated, planted, scale
+
+_SIZES_OF_SCALE = ((1000, 250), (1000, 500), (1000, 1000))
+#: Noise, cases and commits.
+_SUITES = (
+    *((noise, 60, 200) for noise in generated.NOISES),
+    ("quiet", 1, 200),
+    ("mixed runners", 3, 200),
+    ("mixed runners", 60, 30),
+)
+_FEWEST_COMMITS = 15
+
+Maker = Callable[[np.random.Generator], History]
+
+
+def _parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python -m study.steps",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    mode = parser.add_mutually_exclusive_group(required=True)
+    mode.add_argument("results", nargs="?", type=Path, metavar="RESULTS_DIR")
+    mode.add_argument("--generated", action="store_true")
+    mode.add_argument("--scale", type=Path, metavar="WORK")
+    parser.add_argument("--trials", type=int, default=30, help="for each size (default: 30)")
+    parser.add_argument("--seed", type=int, default=0, help="of the first trial (default: 0)")
+    parser.add_argument("--sizes", type=float, nargs="+", default=[5, 10], metavar="PERCENT")
+    parser.add_argument("--tools", nargs="+", choices=planted.TOOLS, default=list(planted.TOOLS))
+    return parser.parse_args()
+
+
+def _archive(folder: Path) -> dict[str, Maker]:
+    history = read_history(folder)
+    makers: dict[str, Maker] = {}
+    for timeline in history.timelines:
+        make = partial(planted.shuffled, replace(history, timelines=[timeline]))
+        cases = len(make(np.random.default_rng(0)).timelines[0].series)
+        if cases and len(timeline.commits) >= _FEWEST_COMMITS:
+            makers[f"{timeline.env}, {cases} x {len(timeline.commits)}"] = make
+    if not makers:
+        raise PairbenchError(
+            f"no machine and environment in {folder} has {_FEWEST_COMMITS} commits"
+        )
+    return makers
+
+
+def _generate(noise: str, cases: int, commits: int, rng: np.random.Generator) -> History:
+    return generated.history_of(generated.timings(noise, cases, commits, rng))
+
+
+def _print_scores(makers: dict[str, Maker], arguments: argparse.Namespace) -> None:
+    sizes = [percent / 100 for percent in arguments.sizes]
+    seeds = range(arguments.seed, arguments.seed + arguments.trials)
+    titles = ["Cases x commits", "Tool", *(f"F1 at {percent:g}%" for percent in arguments.sizes)]
+    titles += ["False alarms", "Size covered", "Commit covered"]
+    _print_row(titles)
+    _print_row(["---"] * len(titles))
+    for name, make in makers.items():
+        clean, *trials = (planted.score(make, size, seeds, arguments.tools) for size in (0, *sizes))
+        for tool in arguments.tools:
+            scores = [trial[tool] for trial in trials]
+            bounded = sum(score.bounded for score in scores)
+            covered = [sum(s.size_covered for s in scores), sum(s.place_covered for s in scores)]
+            _print_row(
+                [
+                    name,
+                    tool,
+                    *(f"{score.f1:.2f}" for score in scores),
+                    f"{clean[tool].alarms:,} of {clean[tool].series:,}",
+                    *(f"{count:,} of {bounded:,}" if bounded else "" for count in covered),
+                ]
+            )
+
+
+def _print_scale(work: Path) -> None:
+    folders = [scale.prepare(work, cases, commits) for cases, commits in _SIZES_OF_SCALE]
+    _print_row(["Cases x commits", "Time", "Peak memory"])
+    _print_row(["---"] * 3)
+    for folder in folders:
+        cost = scale.measure(folder)
+        name = folder.name.replace("x", " x ")
+        _print_row([name, f"{cost.seconds:.1f} s", f"{cost.peak_bytes / 1e6:.0f} MB"])
+
+
+def _print_row(cells: list[str]) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def main() -> None:
+    arguments = _parse()
+    try:
+        if arguments.scale:
+            _print_scale(arguments.scale)
+        elif arguments.generated:
+            names = ("{}, {} x {}".format(*suite) for suite in _SUITES)
+            makers = (partial(_generate, *suite) for suite in _SUITES)
+            _print_scores(dict(zip(names, makers, strict=True)), arguments)
+        else:
+            _print_scores(_archive(arguments.results), arguments)
+    except PairbenchError as error:
+        raise SystemExit(f"error: {error}") from None
+
+
+if __name__ == "__main__":
+    main()
