@@ -52,6 +52,8 @@ class Profile(Struct, frozen=True, kw_only=True):
     functions: list[Function]
     edges: list[Edge]
     overhead: Overhead = Overhead()
+    #: The share of its time in which another process had its CPU.
+    lost: float = 0.0
 
 
 class ProfiledRound(Struct, frozen=True, kw_only=True):
@@ -120,6 +122,8 @@ class Explanation(Struct, kw_only=True):
     name: str
     params: dict[str, str]
     env: str
+    #: With --axis: the labels of the two values that are compared.
+    sides: tuple[str, str] | None = None
     state: Literal["profiled", "skipped", "failed"] = "profiled"
     reason: str | None = None
     #: The traceback and the end of the output, by side.

@@ -14,6 +14,7 @@ from typing import Any
 from . import runner
 from .profiling_names import describe
 from .profiling_threads import Edges, ThreadProfiler
+from .timing import _read_clocks
 
 # Enough calls for the clock's resolution not to matter, in a fraction of a millisecond.
 _CALIBRATION_CALLS = 200
@@ -61,17 +62,25 @@ class CallProfiler:
     def __init__(self) -> None:
         self._profile = cProfile.Profile()
         self._started_thread = False
-        self._wall = self._elsewhere = 0.0
+        self._wall = self._elsewhere = self._lost = 0.0
 
     def run(self, batch: Callable[[], None]) -> None:
         threading.setprofile(self._note_thread)
-        wall, elsewhere = time.perf_counter(), time.process_time() - time.thread_time()
+        start = _read_clocks()
         try:
             self._profile.runcall(batch)
+            end = _read_clocks()
         finally:
-            self._elsewhere += time.process_time() - time.thread_time() - elsewhere
-            self._wall += time.perf_counter() - wall
             threading.setprofile(None)
+        wall, thread = end.wall - start.wall, end.thread - start.thread
+        self._wall += wall
+        self._elsewhere += end.process - start.process - thread
+        if end.preempted > start.preempted and end.blocked == start.blocked:
+            self._lost += max(0.0, wall - thread)
+
+    @property
+    def lost(self) -> float:
+        return self._lost / self._wall
 
     def _note_thread(self, *event: Any) -> None:
         self._started_thread = True
@@ -113,6 +122,7 @@ def sample(case: Any, number: int, threaded: bool) -> dict[str, Any]:
         "functions": [describe(code) for code in positions],
         "edges": [edge for edge in edges if edge[1] >= 0],
         "overhead": [*_overhead(make, _empty), *_overhead(make, abs)],
+        "lost": 0.0 if threaded else profiler.lost,
         "missed_threads": not threaded and profiler.missed_threads,
     }
 

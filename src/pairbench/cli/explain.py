@@ -1,0 +1,86 @@
+"""`pairbench explain`."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from pairbench.cli.options import Flags, with_flags
+from pairbench.cli.sides import Base, BasePython, Head, HeadPython, SideFlags
+from pairbench.errors import UserError
+from pairbench.measure.profiling import ProcessProfilingEngine
+from pairbench.measure.profiling_instructions import find_valgrind
+from pairbench.project.config import load_project
+from pairbench.render.explain import print_explanations
+from pairbench.render.progress import open_progress
+from pairbench.render.text import log_text
+from pairbench.store.documents import write_document
+from pairbench.workflows.compare import list_cases
+from pairbench.workflows.explain import exit_code, explain, locator
+from pairbench.workflows.pairs import plan_pairs
+
+_SHARED = ("config", "environment", "bench", "exclude", "list_cases", "threshold", "budget", "seed")
+
+
+@with_flags(*(field.name for field in fields(Flags) if field.name not in _SHARED))
+def command(
+    flags: Flags,
+    base: Base = None,
+    head: Head = None,
+    base_python: BasePython = None,
+    head_python: HeadPython = None,
+    axis: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Take this parameter's values as the sides, as `pairs` does."),
+    ] = None,
+    instructions: Annotated[
+        bool, Option("--instructions", help="Also count instructions, with valgrind.")
+    ] = False,
+    json: Annotated[
+        Path | None, Option("--json", metavar="FILE", help="Write every function's figures.")
+    ] = None,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a page with a differential flame graph.")
+    ] = None,
+) -> None:
+    """Profile a case on both sides, and show the functions whose own time changed.
+
+    \b
+    Examples:
+      pairbench explain -b time_sort --base main --html why.html
+      pairbench explain -b Lookup --axis variant --instructions
+    """
+    flags = replace(flags, json=json, html=html)
+    options = flags.options(axis=axis)
+    sides = SideFlags(base, head, base_python, head_python)
+    sides.check(flags)
+    if axis is not None and any(sides):
+        raise UserError("--axis already names the sides; leave it out to compare two builds")
+    if not (options.bench or flags.list_cases):
+        raise UserError("name the cases to explain with -b REGEX; --list shows them")
+    if instructions:
+        find_valgrind()
+    project = load_project(flags.config)
+    engine = ProcessProfilingEngine()
+    with open_progress() as progress:
+        if axis is None:
+            planned = sides.plan(project, flags, options, progress)
+        else:
+            planned = plan_pairs(project, flags.environments, options, progress)
+        with planned as plan:
+            if flags.list_cases and not plan.errors:
+                cases, found = list_cases(engine, plan), None
+            else:
+                cases, found = [], explain(engine, plan, progress, instructions, locator(project))
+    if found is None:
+        print(log_text("\n".join(dict.fromkeys(case.id for case in cases))))
+        return
+    if json:
+        write_document(found, json)
+    print_explanations(found)
+    if html:
+        from pairbench.workflows.report import write_explanations_html
+
+        write_explanations_html(found, html)
+    raise Exit(exit_code(found))

@@ -1,0 +1,269 @@
+"""`explain`: profile both sides of some cases, and find the functions that the time went to."""
+
+import contextlib
+import math
+import random
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import median
+
+from pairbench import __version__
+from pairbench.errors import UserError
+from pairbench.measure.engine import SIDES, Job, SideName
+from pairbench.measure.profiling import Profiler, ProfilingEngine
+from pairbench.project.config import Project
+from pairbench.records.profile import Explanation, Explanations, ProfiledRound
+from pairbench.records.progress import Progress, Status
+from pairbench.records.run import Rule
+from pairbench.records.suite import Trouble
+from pairbench.render.units import format_count
+from pairbench.stats.estimate import estimate
+from pairbench.stats.profile_changes import compare_profiles
+from pairbench.stats.rounds import has_ratio, weigh
+from pairbench.workflows import selection
+from pairbench.workflows.cases import Candidate
+from pairbench.workflows.compare import find_candidates, workload_of
+from pairbench.workflows.plan import Plan
+
+# Without --budget: stop at any of these numbers of rounds, once a case has had so many seconds.
+_ENOUGH = ((30, 0.0), (12, 5.0), (6, 120.0))
+# With it: the profiles are kept in memory, and the intervals hardly narrow beyond this.
+_MOST_ROUNDS = 300
+# With fewer, a change must be over ten standard errors to stand out among twenty functions.
+_FEW_ROUNDS = 8
+
+THREADED = (
+    "it works in several threads, so each function is charged its CPU time in all of them, "
+    "and these can add up to more than the call takes"
+)
+_OUT_OF_BUDGET = "the budget ran out before it was profiled; raise --budget"
+
+
+@dataclass
+class _Subject:
+    """A case that is being profiled."""
+
+    job: Job
+    result: Explanation
+    rounds: list[ProfiledRound] = field(default_factory=list)
+
+
+def explain(
+    engine: ProfilingEngine,
+    plan: Plan,
+    progress: Progress,
+    instructions: bool = False,
+    locate: Callable[[str], str] = str,
+) -> Explanations:
+    """After Ctrl-C it returns what it has. `locate` turns an import path into the one to show."""
+    began = engine.now()
+    found = _new_explanations(plan)
+    subjects: list[_Subject] = []
+    if not plan.builds:
+        return found
+    try:
+        with engine.open(workload_of(plan, found.seed)) as profiler:
+            subjects = _enlist(found, plan, profiler)
+            if subjects:
+                progress.message(f"Profiling {format_count(len(subjects), 'case')}")
+            _profile(profiler, subjects, plan, found.seed, progress, lambda: engine.now() - began)
+            if instructions:
+                _count(profiler, subjects, progress)
+    except KeyboardInterrupt:
+        if not subjects:
+            raise
+        found.state = "interrupted"
+    for subject in subjects:
+        _conclude(subject, locate, found.state == "interrupted")
+    found.elapsed = engine.now() - began
+    return found
+
+
+def exit_code(found: Explanations) -> int:
+    """A cause is no verdict, and never fails the command."""
+    if found.state == "interrupted":
+        return 130
+    return 3 if found.errors or any(case.state == "failed" for case in found.cases) else 0
+
+
+def locator(project: Project) -> Callable[[str], str]:
+    """Paths from the repository's root, for the files that the working tree has."""
+    repository = (project.root / project.keys.repo).resolve()
+    if not repository.is_dir():
+        repository = project.root
+    code = repository / project.keys.repo_subdir
+    folders = [project.suite_dir.parent, code, code / "src", code / "lib", code.parent]
+
+    def locate(file: str) -> str:
+        # By its package, as base may have a file that the working tree has lost.
+        package = Path(file).parts[0]
+        for folder in folders:
+            if folder.is_relative_to(repository) and (folder / package).exists():
+                return str(folder.relative_to(repository) / file)
+        return file
+
+    return locate
+
+
+def _new_explanations(plan: Plan) -> Explanations:
+    return Explanations(
+        kind="explain",
+        cases=[],
+        base=plan.base,
+        head=plan.head,
+        project=plan.project,
+        show_commit_url=plan.show_commit_url,
+        axis=plan.options.axis,
+        seed=secrets.randbits(31) if plan.options.seed is None else plan.options.seed,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        version=__version__,
+        errors=list(plan.errors),
+        notes=list(plan.notes),
+    )
+
+
+def _enlist(found: Explanations, plan: Plan, profiler: Profiler) -> list[_Subject]:
+    everything = find_candidates(profiler, plan)
+    chosen = selection.select(everything, plan.options)
+    found.notes += selection.idle_patterns(everything, plan.settings, plan.options)
+    found.notes += [f"{note}." for note in selection.unloaded_modules(everything, chosen)]
+    subjects = []
+    for key, candidate in enumerate(chosen):
+        case = candidate.case
+        result = Explanation(id=case.id, name=case.name, params=case.params, env=case.env)
+        found.cases.append(result)
+        if found.axis in case.params:
+            index = list(case.params).index(found.axis)
+            result.sides = candidate.targets["base"].labels[index], case.params[found.axis]
+        if candidate.troubles:
+            _set_aside(result, candidate.troubles)
+        elif obstacle := _obstacle(candidate):
+            result.state, result.reason = "skipped", obstacle
+        else:
+            subjects.append(_Subject(_job(key, candidate, plan), result))
+    if all(case.state == "skipped" for case in found.cases):
+        first = found.cases[0]
+        raise UserError(f"no selected case can be profiled. {first.id}: {first.reason}")
+    return subjects
+
+
+def _job(key: int, candidate: Candidate, plan: Plan) -> Job:
+    own = selection.settings_for(candidate.case, plan.settings, plan.options)
+    assert own.threshold is not None
+    return Job(
+        key=key,
+        environment=candidate.case.env,
+        targets=candidate.targets,
+        threshold=own.threshold,
+        one_side_alive=bool(own.one_side_alive),
+        launch_method=own.launch_method or "auto",
+    )
+
+
+def _obstacle(candidate: Candidate) -> str | None:
+    assert candidate.benchmark is not None
+    kind = candidate.benchmark.kind
+    if kind.endswith(":TimerawBenchmark"):
+        return (
+            "a timeraw_ benchmark runs in an interpreter of its own, which the profiler cannot "
+            "enter; for imports, try `python -X importtime`"
+        )
+    if not kind.endswith(":TimeBenchmark"):
+        return f"it is a {candidate.case.type} benchmark, and only time_ benchmarks have a profile"
+    if len(candidate.targets) < len(SIDES):
+        return f"only {next(iter(candidate.targets))} has it, so there is nothing to compare"
+    return None
+
+
+def _set_aside(result: Explanation, troubles: dict[SideName, Trouble]) -> None:
+    side, worst = min(troubles.items(), key=lambda item: (item[1].skipped, item[0] == "base"))
+    result.state = "skipped" if worst.skipped else "failed"
+    result.reason = f"on {side}, {worst.reason}"
+    result.failures = {side: trouble.detail for side, trouble in troubles.items() if trouble.detail}
+
+
+def _profile(
+    profiler: Profiler,
+    subjects: Sequence[_Subject],
+    plan: Plan,
+    seed: int,
+    progress: Progress,
+    elapsed: Callable[[], float],
+) -> None:
+    """How long it goes on never depends on what was seen, so one look at the end is fair."""
+    budget = plan.options.budget
+    draw = random.Random(seed)
+    by_key = {subject.job.key: subject for subject in subjects}
+    for number in range(1, _MOST_ROUNDS + 1):
+        jobs = [subject.job for subject in subjects if subject.result.state == "profiled"]
+        if not jobs:
+            return
+        with contextlib.closing(profiler.profile(jobs, draw.getrandbits(64))) as outcomes:
+            for key, round_, troubles in outcomes:
+                if troubles:
+                    _set_aside(by_key[key].result, troubles)
+                elif round_.base:
+                    by_key[key].rounds.append(round_)
+                done, total = len(subjects) - len(jobs), len(subjects)
+                progress.status(
+                    Status(
+                        round=number, decided=done, total=total, elapsed=elapsed(), budget=budget
+                    )
+                )
+                if budget is not None and elapsed() >= budget:
+                    return
+        each = elapsed() / len(jobs)
+        if budget is None and any(number >= rounds and each >= time for rounds, time in _ENOUGH):
+            return
+
+
+def _count(profiler: Profiler, subjects: Sequence[_Subject], progress: Progress) -> None:
+    for subject in subjects:
+        if subject.result.state == "profiled" and subject.rounds:
+            progress.message(f"Counting the instructions of {subject.result.id}")
+            seconds = median(max(r.plain.base + r.plain.head) for r in subject.rounds)
+            counted = profiler.count(subject.job, seconds)
+            if isinstance(counted, Trouble):
+                subject.result.notes.append(f"its instructions were not counted: {counted.reason}")
+            else:
+                subject.result.instructions = counted
+
+
+def _conclude(subject: _Subject, locate: Callable[[str], str], interrupted: bool) -> None:
+    result = subject.result
+    if result.state != "profiled":
+        return
+    if not subject.rounds:
+        result.state = "failed"
+        result.reason = "interrupted before it was profiled" if interrupted else _OUT_OF_BUDGET
+        return
+    threaded = subject.rounds[-1].threaded
+    rounds = [round_ for round_ in subject.rounds if round_.threaded == threaded]
+    result.rounds = len(rounds)
+    _add_plain_times(result, subject.rounds)
+    result.functions, result.frames = compare_profiles(rounds, subject.job.threshold)
+    for function in result.functions:
+        function.file = function.file and locate(function.file)
+    if threaded:
+        result.notes.append(THREADED)
+    if len(rounds) < _FEW_ROUNDS:
+        result.notes.append(
+            f"with {format_count(len(rounds), 'round')} only a very clear change stands out; "
+            "a larger --budget gives more"
+        )
+
+
+def _add_plain_times(result: Explanation, rounds: Sequence[ProfiledRound]) -> None:
+    evidence = [weigh(round_.plain) for round_ in rounds if has_ratio(round_.plain)]
+    if not evidence:
+        return
+    ratio = estimate([each.value for each in evidence], Rule().confidence)
+    result.ratio = math.exp(ratio.center)
+    result.base = median(each.base for each in evidence)
+    result.head = result.base * result.ratio
+    # Two rounds can give bounds that no float holds.
+    if len(evidence) > 2:
+        result.interval = (math.exp(ratio.low), math.exp(ratio.high))
