@@ -108,15 +108,17 @@ def test_exit_codes_and_grepped_words(capfd, line, code, words):
 
 @pytest.mark.slow
 def test_asv_itself_gives_those(tmp_path):
-    project = tagged_project(tmp_path / "demo")
+    # asv's default build makes an sdist first, which the demo's backend cannot.
+    wheel = "python -m pip wheel --no-deps --no-build-isolation -w {build_cache_dir} {build_dir}"
+    project = tagged_project(tmp_path / "demo", build_command=[wheel])
     project.write({"benchmarks/timed.py": None})
     # asv falls back on the branch's tip to discover the suite, so it must be one that works.
     project.configure(branches=["usual"])
     home = {"cwd": project.root, "env": os.environ | {"HOME": str(tmp_path)}}
     asv("machine", "--yes", **home)
-    for line, code, words in SCRIPTS:
-        done = asv("continuous", *line.split(), **home)
-        assert (done.returncode, grepped(done.stdout + done.stderr)) == (code, words), line
+    done = {line: asv("continuous", *line.split(), **home) for line, _, _ in SCRIPTS}
+    found = [(line, ran.returncode, grepped(ran.stdout + ran.stderr)) for line, ran in done.items()]
+    assert found == SCRIPTS
 
 
 def test_asv_compare_and_publish_work_afterwards(project, tmp_path):

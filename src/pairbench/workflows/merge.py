@@ -34,7 +34,12 @@ def merge(paths: Sequence[Path]) -> Run:
     problems = list(_mismatches(parts)) or list(_gaps(parts)) or list(_overlaps(parts))
     if problems:
         raise UserError(f"cannot merge: {'; '.join(problems)}")
-    runs = [part.run for part in parts]
+    whole = join([part.run for part in parts])
+    return replace(whole, notes=[*whole.notes, *_unfinished(parts)])
+
+
+def join(runs: Sequence[Run]) -> Run:
+    """Shards that are known to belong together, as one run."""
     states = {run.state for run in runs}
     budgets = [run.budget for run in runs if run.budget is not None]
     return replace(
@@ -48,7 +53,7 @@ def merge(paths: Sequence[Path]) -> Run:
         elapsed=sum(run.elapsed for run in runs),
         budget=sum(budgets) if budgets else None,
         errors=list(dict.fromkeys(error for run in runs for error in run.errors)),
-        notes=list(dict.fromkeys([*(note for run in runs for note in run.notes), *_notes(parts)])),
+        notes=list(dict.fromkeys([*(note for run in runs for note in run.notes), *_cpu_notes(runs)])),
     )
 
 
@@ -131,12 +136,15 @@ def _overlaps(parts: list[_Part]) -> Iterator[str]:
                 return
 
 
-def _notes(parts: list[_Part]) -> Iterator[str]:
+def _unfinished(parts: list[_Part]) -> Iterator[str]:
     for part in parts:
         if part.run.state != "finished":
             shard = f"{part.shard.index}/{part.shard.count}"
             yield f"Shard {shard} did not finish: resume that shard, then merge again."
-    cpus = dict.fromkeys(part.run.machine.get("cpu") for part in parts)
+
+
+def _cpu_notes(runs: Sequence[Run]) -> Iterator[str]:
+    cpus = dict.fromkeys(run.machine.get("cpu") for run in runs)
     if len(cpus) > 1:
         yield (
             f"The shards ran on different CPUs ({'; '.join(cpu or 'unknown' for cpu in cpus)}). "
