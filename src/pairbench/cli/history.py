@@ -1,23 +1,26 @@
 """`pairbench history`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from pairbench.cli.options import Flags, with_flags
+from pairbench.cli.options import Flags, Scheduler, with_flags
 from pairbench.errors import UserError
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.builds import Builder
 from pairbench.project.config import Project, load_project
 from pairbench.project.settings import parse_percent
 from pairbench.records.anchored import Survey
+from pairbench.records.progress import Progress
 from pairbench.render.history import print_survey
 from pairbench.render.progress import open_progress
 from pairbench.render.terminal import open_console
 from pairbench.render.text import log_text
 from pairbench.store.runs import save_run
-from pairbench.workflows.commit_pairs import LocalPairs
+from pairbench.workflows.commit_pairs import LocalPairs, Pairs
 from pairbench.workflows.survey import Request, list_history, survey, survey_exit_code
 
 _RANGES = "As in `asv run`: v1.0..main, REV^!, NEW, ALL, EXISTING, TAGS or HASHFILE:FILE."
@@ -46,6 +49,7 @@ def command(
     retry: Annotated[
         bool, Option("--retry", help="Try again what failed, was skipped or did not build.")
     ] = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Measure each commit of RANGE against an anchor commit, and store the results.
 
@@ -63,9 +67,7 @@ def command(
         environments = builder.environments
         for note in builder.notes:
             progress.message(note)
-        with LocalPairs(
-            ProcessEngine(), builder, project, progress, flags.project_arguments
-        ) as pairs:
+        with _open_pairs(scheduler, builder, project, progress, flags) as pairs:
             if flags.list_cases:
                 cases = list_history(project, request, environments, pairs, progress)
             else:
@@ -76,6 +78,21 @@ def command(
         return
     _show(project, found, flags)
     raise typer.Exit(survey_exit_code(found))
+
+
+@contextmanager
+def _open_pairs(
+    scheduler: str | None, builder: Builder, project: Project, progress: Progress, flags: Flags
+) -> Iterator[Pairs]:
+    with LocalPairs(ProcessEngine(), builder, project, progress, flags.project_arguments) as local:
+        if scheduler is None:
+            yield local
+            return
+        from pairbench.workflows.cluster.dispatch import connect
+        from pairbench.workflows.cluster.history import ClusterPairs
+
+        with connect(scheduler, progress) as cluster:
+            yield ClusterPairs(cluster, project, flags.environments, flags.project_arguments)
 
 
 def _show(project: Project, found: Survey, flags: Flags) -> None:

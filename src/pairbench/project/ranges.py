@@ -113,7 +113,7 @@ def line_between(repository: Repository, good: Side, bad: Side) -> list[Side]:
     if shared != good.commit:
         advice = f"try --good {shared[:8]}, where they parted" if shared else "name one that is"
         raise UserError(f"--good {good.label} is no ancestor of --bad {bad.label}; {advice}")
-    return [good, *repository.commits(f"{good.commit}..{bad.commit}")]
+    return [good, *repository.commits(f"{good.commit}..{bad.commit}")[:-1], bad]
 
 
 def parents(repository: Repository, commit: str) -> list[str]:

@@ -139,7 +139,9 @@ class Search:
         for wanted in range(self._pass, _PASSES + 1):
             if not (yield from self._measure(span, wanted)):
                 return []
-            decision = self._decide(span)
+            # A range that the search was stopped in blames no commit, and can get no more rounds.
+            lenient = self._stopped and self._middle(span) is not None
+            decision = self._decide(span, Rule() if lenient else None)
             if decision.finding == ("higher" if self._sign > 0 else "lower"):
                 return [self._finding(span, decision)]
             if self._shift(span) < self._floor:
@@ -180,7 +182,16 @@ class Search:
         elif span.new - span.old > 1:
             kind = "blocked"
         by_difference = self._is_by_difference(span)
-        return Finding(span, decision.estimate, by_difference, self._evidence(span), kind)
+        found = Finding(span, decision.estimate, by_difference, self._evidence(span), kind)
+        return found._replace(span=self._trimmed(span)) if kind == "stopped" else found
+
+    def _trimmed(self, span: Span) -> Span:
+        """Less the first halves that surely hold no change. One commit alone is never implied."""
+        for first in sorted(each for each, rounds in self._rounds.items() if rounds):
+            clear = first.old == span.old and self._decide(first, Rule()).finding == "same"
+            if clear and first.new < span.new - 1:
+                span = Span(first.new, span.new)
+        return span
 
     def _is_by_difference(self, span: Span) -> bool:
         return self._by_difference or not all(map(has_ratio, self._rounds[span]))
@@ -189,9 +200,9 @@ class Search:
         by_difference = self._is_by_difference(span)
         return [weigh(round_, by_difference) for round_ in self._rounds[span]]
 
-    def _decide(self, span: Span) -> Decision:
-        threshold = math.expm1(self._floor)
-        return decide(self._evidence(span), threshold, self._rule, self._is_by_difference(span))
+    def _decide(self, span: Span, rule: Rule | None = None) -> Decision:
+        evidence, threshold = self._evidence(span), math.expm1(self._floor)
+        return decide(evidence, threshold, rule or self._rule, self._is_by_difference(span))
 
     def _shift(self, span: Span) -> float:
         if self._intermittent:

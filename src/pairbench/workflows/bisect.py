@@ -63,6 +63,7 @@ class Bisector:
         self._progress = progress
         self._left = options.budget or math.inf
         self._count = 0
+        self._family = 1
 
     def run(self, environments: Sequence[Environment]) -> Bisection:
         """After Ctrl-C, or when the budget is spent, it gives the ranges that are sure by then."""
@@ -81,8 +82,8 @@ class Bisector:
                 continue
             found.ends.append(ends)
             moved = [case for case in ends.cases if case.verdict in ("worse", "changed")]
-            tests = _CULPRITS * math.ceil(math.log2(len(found.commits)))
-            rule = Rule(family=tests * max(len(moved), 1))
+            self._family = _CULPRITS * math.ceil(math.log2(whole.new + 1)) * max(len(moved), 1)
+            rule = Rule(family=self._family)
             hunts = [Hunt(c, Search(c.rounds, whole.new + 1, c.threshold, rule)) for c in moved]
             found.hunts += hunts
             self._drive(hunts, environment)
@@ -114,6 +115,8 @@ class Bisector:
         round_cost = sum(case.cost.total / len(case.rounds) for case in cases if case.cost)
         budget = min(_START + _MOST_ROUNDS * round_cost, self._left)
         options = replace(only(self._options, [case.id for case in cases]), budget=budget)
+        if span.new - span.old == 1:
+            options = replace(options, comparisons=math.ceil(self._family / len(cases)))
         try:
             run = self._compare(span, environment, options)
         except KeyboardInterrupt:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -56,6 +56,17 @@ class Listing(NamedTuple):
     notes: list[str]
 
 
+class Pairs(Protocol):
+    """Where `history` has its commits built and measured: this machine, or a cluster."""
+
+    def list_cases(self, commit: Side, environment: Environment, options: Options) -> Listing: ...
+
+    def expect(self, later: Iterable[PairRequest]) -> None:
+        """Told what will probably be asked for after the next `measure`, nearest first."""
+
+    def measure(self, request: PairRequest) -> Run: ...
+
+
 class LocalPairs(ExitStack):
     """Builds and measures on this machine. While it is open, no base's build is evicted."""
 
@@ -80,6 +91,9 @@ class LocalPairs(ExitStack):
         self._project_arguments = project_arguments
         self._held: dict[tuple[str, str | None], Build] = {}
         self._failed: dict[tuple[str, str | None], str] = {}
+
+    def expect(self, later: Iterable[PairRequest]) -> None:
+        """Working ahead would disturb the measurement at hand."""
 
     def measure(self, request: PairRequest) -> Run:
         environment = request.environment

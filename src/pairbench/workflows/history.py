@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -19,7 +19,7 @@ from pairbench.records.suite import Environment
 from pairbench.render.units import format_count
 from pairbench.stats.chain import Chain, Ledger
 from pairbench.store.history import HistoryStore
-from pairbench.workflows.commit_pairs import Listing, MeasurePair, PairRequest, Unbuilt, only
+from pairbench.workflows.commit_pairs import Listing, PairRequest, Pairs, Unbuilt, only
 from pairbench.workflows.history_copy import AsvCopy
 from pairbench.workflows.history_entries import absent, entry_of
 
@@ -97,13 +97,13 @@ class Historian:
         job: Job,
         store: HistoryStore,
         ledger: Ledger,
-        measure: MeasurePair,
+        pairs: Pairs,
         progress: Progress,
     ) -> None:
         self._job = job
         self._store = store
         self._ledger = ledger
-        self._measure = measure
+        self._pairs = pairs
         self._progress = progress
         self._config = digest(job.project.keys)
         self._budget = job.options.budget or job.project.settings.budget
@@ -130,6 +130,7 @@ class Historian:
                 return
             self._progress.message(f"[{number}/{len(work)}] {commit.label} {commit.subject or ''}")
             self.touched.add(commit.commit)
+            self._pairs.expect(r for item in work[number:] for r in self._forecast(*item))
             self._measure_commit(track, commit, cases)
 
     def mark_unbuilt(self, track: Track, commit: Side, cases: Sequence[Case], error: str) -> None:
@@ -154,15 +155,8 @@ class Historian:
     def _measure_commit(self, track: Track, commit: Side, cases: Sequence[Case]) -> None:
         tried: dict[str, set[str | None]] = defaultdict(set)
         while cases:
-            groups: dict[Side, list[Case]] = defaultdict(list)
-            for case in cases:
-                anchors = islice(self._chain(track, case).anchors(self._job.anchor), _MOST_ANCHORS)
-                anchor = next((a for a in anchors if a.commit not in tried[case.id]), commit)
-                tried[case.id].add(anchor.commit)
-                # A commit may be stored under several labels.
-                groups[replace(anchor, label=str(anchor.commit)[:8])].append(case)
             again: list[Case] = []
-            for anchor, group in groups.items():
+            for anchor, group in self._by_anchor(track, commit, cases, tried).items():
                 try:
                     again += self._compare(track, anchor, commit, group)
                 except Unbuilt as error:
@@ -174,23 +168,42 @@ class Historian:
                     again += group
             cases = again
 
-    def _compare(self, track: Track, anchor: Side, commit: Side, cases: list[Case]) -> list[Case]:
-        """Measure and store, and return the cases that the anchor could not run."""
-        if self._is_spent():
-            return []
-        alone = anchor.commit == commit.commit
-        if not alone:
-            count = format_count(len(cases), "case")
-            self._progress.message(f"Measuring {count} against {anchor.label}")
-        request = PairRequest(
+    def _by_anchor(
+        self, track: Track, commit: Side, cases: Sequence[Case], tried: dict[str, set[str | None]]
+    ) -> dict[Side, list[Case]]:
+        groups: dict[Side, list[Case]] = defaultdict(list)
+        for case in cases:
+            anchors = islice(self._chain(track, case).anchors(self._job.anchor), _MOST_ANCHORS)
+            anchor = next((a for a in anchors if a.commit not in tried[case.id]), commit)
+            tried[case.id].add(anchor.commit)
+            # A commit may be stored under several labels.
+            groups[replace(anchor, label=str(anchor.commit)[:8])].append(case)
+        return groups
+
+    def _forecast(self, commit: Side, track: Track, cases: Sequence[Case]) -> Iterator[PairRequest]:
+        """What `commit` needs if the anchors stay. A case that has none yet may soon get one."""
+        for anchor, group in self._by_anchor(track, commit, cases, defaultdict(set)).items():
+            if anchor.commit != commit.commit:
+                yield self._request(track, anchor, commit, group)
+
+    def _request(self, track: Track, anchor: Side, commit: Side, cases: list[Case]) -> PairRequest:
+        return PairRequest(
             kind="history",
             base=anchor,
             head=commit,
             environment=track.environment,
-            options=self._options(cases, alone),
+            options=self._options(cases, alone=anchor.commit == commit.commit),
         )
+
+    def _compare(self, track: Track, anchor: Side, commit: Side, cases: list[Case]) -> list[Case]:
+        """Measure and store, and return the cases that the anchor could not run."""
+        if self._is_spent():
+            return []
+        if anchor.commit != commit.commit:
+            count = format_count(len(cases), "case")
+            self._progress.message(f"Measuring {count} against {anchor.label}")
         try:
-            run = self._measure(request)
+            run = self._pairs.measure(self._request(track, anchor, commit, cases))
         except NothingSelected:
             run = Run(kind="history", cases=[], base=anchor, head=commit)
         self.elapsed += run.elapsed

@@ -19,7 +19,7 @@ from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.stats.chain import Ledger, interval
 from pairbench.store.history import HistoryStore
-from pairbench.workflows.commit_pairs import Listing, LocalPairs, MeasurePair, Unbuilt
+from pairbench.workflows.commit_pairs import Listing, Pairs, Unbuilt
 from pairbench.workflows.history import Historian, Job, Track, find_track
 
 
@@ -39,7 +39,7 @@ def list_history(
     project: Project,
     request: Request,
     environments: Sequence[Environment],
-    pairs: LocalPairs,
+    pairs: Pairs,
     progress: Progress,
 ) -> list[Case]:
     """The cases that `survey` would measure."""
@@ -55,11 +55,10 @@ def survey(
     project: Project,
     request: Request,
     environments: Sequence[Environment],
-    pairs: LocalPairs,
+    pairs: Pairs,
     progress: Progress,
-    measure: MeasurePair | None = None,
 ) -> Survey:
-    """Measure what the range lacks. `pairs` lists the cases, and measures unless `measure` does."""
+    """Measure what the range lacks."""
     started = datetime.now(UTC).isoformat(timespec="seconds")
     store = HistoryStore(project.results_dir, describe_machine(request.machine)["machine"])
     with store.locked(lambda: progress.message("Waiting for another `pairbench history` to end")):
@@ -69,7 +68,7 @@ def survey(
                 f"Starting a new history for the machine {job.machine['machine']}; "
                 f"to go on with a stored one, give --machine {' or '.join(others[:3])}"
             )
-        historian = Historian(job, store, ledger, measure or pairs.measure, progress)
+        historian = Historian(job, store, ledger, pairs, progress)
         tracks = _find_tracks(job, ledger, environments, pairs, historian)
         interrupted = False
         try:
@@ -141,7 +140,7 @@ def _find_tracks(
     job: Job,
     ledger: Ledger,
     environments: Sequence[Environment],
-    pairs: LocalPairs,
+    pairs: Pairs,
     historian: Historian,
 ) -> list[Track]:
     tracks = []

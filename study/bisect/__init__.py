@@ -1,0 +1,1 @@
+"""`pairbench bisect` beside `asv find`, on slowdowns whose commits are known."""
