@@ -22,6 +22,11 @@ def _flag(metavar: str, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=text, show_default=False)
 
 
+Scheduler = Annotated[
+    str | None, _flag("ADDRESS", "Measure on the dask cluster that has this scheduler.")
+]
+
+
 @dataclasses.dataclass(frozen=True)
 class Flags:
     """As typed. `options` checks them."""

@@ -53,7 +53,9 @@ def join(runs: Sequence[Run]) -> Run:
         elapsed=sum(run.elapsed for run in runs),
         budget=sum(budgets) if budgets else None,
         errors=list(dict.fromkeys(error for run in runs for error in run.errors)),
-        notes=list(dict.fromkeys([*(note for run in runs for note in run.notes), *_cpu_notes(runs)])),
+        notes=list(
+            dict.fromkeys([*(note for run in runs for note in run.notes), *_cpu_notes(runs)])
+        ),
     )
 
 
@@ -102,7 +104,9 @@ def _shown(value: object) -> str:
 
 
 def _identity(side: Side) -> str:
-    return (side.commit or side.tree or "")[:12] or side.label
+    if side.tree and not side.commit:
+        return f"a working tree with edits or untracked files ({side.tree:.12})"
+    return (side.commit or "")[:12] or side.label
 
 
 def _gaps(parts: list[_Part]) -> Iterator[str]:

@@ -1,0 +1,53 @@
+"""What `gate` does with `--scheduler`. It is loaded only then."""
+
+import typer
+
+from pairbench.cli.measuring import open_journal
+from pairbench.cli.options import Flags
+from pairbench.cli.sides import SideFlags
+from pairbench.errors import UserError
+from pairbench.project.config import Project
+from pairbench.records.run import Run
+from pairbench.records.settings import Options
+from pairbench.render.progress import open_progress
+from pairbench.render.text import log_text
+from pairbench.workflows.cluster.dispatch import connect
+from pairbench.workflows.cluster.gate import ClusterGate
+from pairbench.workflows.gate import choose_sides
+
+
+def gate_on_cluster(
+    address: str, flags: Flags, project: Project, named: SideFlags, options: Options
+) -> Run:
+    """Measure and save. With --list, print the cases and exit."""
+    if options.shard:
+        raise UserError("--scheduler makes its own shards; leave out --shard")
+    if named.base_python:
+        raise UserError(
+            "--scheduler builds both sides on each host, and cannot send your interpreters there; "
+            "run `pairbench gate --shard I/N` on each host instead"
+        )
+    journal = open_journal(flags, project)
+    sides = choose_sides(project, named.base, named.head, flags.outputs)
+    with open_progress() as progress, connect(address, progress) as cluster:
+        for note in sides.notes:
+            progress.message(note)
+        gate = ClusterGate(
+            cluster,
+            project,
+            sides,
+            flags.environments,
+            options,
+            flags.project_arguments,
+            flags.outputs,
+        )
+        if not flags.list_cases:
+            run = gate.measure(journal, progress)
+            if run.state == "interrupted":
+                progress.message(f"Saved in {journal.path}; add --resume to go on")
+            return run
+        cases = gate.list_cases()
+    several = len({case.env for case in cases}) > 1
+    for case in cases:
+        print(log_text(f"{case.id} [{case.env}]" if several else case.id))
+    raise typer.Exit
