@@ -1,9 +1,12 @@
 import pytest
 
 from pairbench.cli.main import run as pairbench
+from pairbench.project.config import load_project
+from pairbench.project.revisions import Repository
 from pairbench.records.settings import Options
 from pairbench.store.runs import load_run, save_run
 from pairbench.workflows.outcome import exit_code
+from tests.support.projects import make_project
 from tests.support.sample_runs import bare, every_verdict, measured, run_of, shards_of
 
 
@@ -59,3 +62,25 @@ def test_merge_exits_as_the_whole_run_would(tmp_path, case, fields, code):
     assert pairbench(line.split()) == exit_code(whole) == code
     assert load_run(tmp_path / "all.json").cases == whole.cases
     assert "b.time_y" in (tmp_path / "all.md").read_text()
+
+
+def test_one_shard_s_files_leave_the_next_the_same_working_tree(tmp_path):
+    project = make_project(tmp_path / "demo")
+    repository = Repository(load_project(project.config))
+    before = repository.working_tree()
+    pairbench(
+        [
+            "merge",
+            "run.json",
+            "-o",
+            "demo/1.json",
+            "--markdown",
+            "demo/1.md",
+            "--junit",
+            "demo/1.xml",
+        ]
+    )
+    assert len(project.git("status", "--short").splitlines()) == 3
+    assert repository.working_tree() == before
+    project.write({"data.json": '{"format": "csv"}'})
+    assert repository.working_tree().commit is None

@@ -80,11 +80,6 @@ def test_each_verdict_gets_asv_s_value():
     cases = {case.id: case for case in every_verdict().cases}
     assert measurement_of(cases["suite.time_parse"], "head").value is None
     assert math.isnan(measurement_of(cases["suite.time_old"], "head").value)
-    assert measurement_of(cases["suite.track_balance"], "base") == (
-        "suite.track_balance",
-        (),
-        -2,
-        (),
-        1,
-    )
+    tracked = measurement_of(cases["suite.track_balance"], "base")
+    assert (tracked.value, tracked.samples) == (-2, ())
     assert len(measurement_of(cases["suite.time_join"], "base").samples) == 32

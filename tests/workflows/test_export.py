@@ -107,7 +107,7 @@ def test_uncommitted_work_is_not_stored_under_a_commit(tmp_path, commits):
     run = run_of(measured("a.time_x", "worse", 1.5), head=Side(label="working tree", tree="e" * 40))
     run.base = replace(run.base, commit=commits[1])
     warning, advice = export(run, "asv", tmp_path / "results")
-    assert warning.startswith("working tree is no commit")
+    assert '"working tree" is no commit' in warning
     assert marks(tool("asv", "compare", *advice.split()[-2:], cwd=tmp_path))["a.time_x"] == "+"
     tool("asv", "publish", cwd=tmp_path)
     assert len(json.loads((tmp_path / "html/graphs/summary/a.time_x.json").read_text())) == 1

@@ -1,5 +1,6 @@
 """The working tree as git objects, stored under `env_dir` and never in the user's repository."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -13,6 +14,10 @@ from pairbench.project.slots import Slots
 
 #: A snapshot holds only the trees and the edited files, and matters only until it is built.
 _KEEP = 8
+#: How the files of --json, --markdown and --junit begin.
+_OUTPUT_START = re.compile(
+    rb'{"format":\d+,"kind":"|### pairbench: |<\?xml.*\n.*\n *<testsuite name="pairbench '
+)
 
 
 class Snapshot(NamedTuple):
@@ -71,7 +76,8 @@ def _edits(top: Path, ignore: Sequence[Path]) -> list[_Edit]:
         if entry.startswith("? "):
             path = entry[2:]
             # With a closing slash it is another repository, which merely lies in this one.
-            if not path.endswith("/") and not any(map(is_tooling, Path(path).parents[:-1])):
+            foreign = path.endswith("/") or any(map(is_tooling, Path(path).parents[:-1]))
+            if not foreign and not _is_earlier_output(top / path):
                 edits.append(_Edit(path, unstaged=True, submodule=False))
         elif entry.startswith(("1 ", "u ")):
             _, state, kind, *_, path = entry.split(" ", 8 if entry[0] == "1" else 10)
@@ -82,6 +88,14 @@ def _edits(top: Path, ignore: Sequence[Path]) -> list[_Edit]:
 def _is_tooling(top: Path, folder: Path) -> bool:
     """Whether it holds bytecode or a virtual environment, which no project builds from."""
     return folder.name == "__pycache__" or (top / folder / "pyvenv.cfg").exists()
+
+
+def _is_earlier_output(path: Path) -> bool:
+    """Else one shard's files would make the next one's working tree a different side."""
+    if path.suffix not in (".json", ".md", ".xml") or not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return bool(_OUTPUT_START.match(stream.read(256)))
 
 
 def _write_tree(top: Path, edits: list[_Edit], objects: Path, ignore: Sequence[Path]) -> str:

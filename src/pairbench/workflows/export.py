@@ -92,7 +92,7 @@ def _to_asv(run: Run, folder: Path) -> list[str]:
     write_side(archive, run, "base", base)
     write_side(archive, run, "head", head)
     messages = [
-        f"{side.label} is no commit of its own, so it is stored under the stand-in "
+        f'The side "{side.label}" is no commit of its own, so it is stored under the stand-in '
         f"{stored.commit:.8}, which asv compare reads and asv publish passes over."
         for side, stored in ((run.base, base), (run.head, head))
         if stored is not side
