@@ -22,7 +22,8 @@ def command(
         list[Path] | None,
         Argument(
             metavar="[INPUT]...",
-            help="Run files, asv results folders, or two pyperf files (base, then head).  "
+            help="Run files, `explain` files, asv results folders, or two pyperf files (base, then "
+            "head).  "
             "[default: the project's last run and its results_dir]",
             show_default=False,
         ),

@@ -140,6 +140,16 @@ class Explanation(Struct, kw_only=True):
     instructions: Instructions | None = None
     notes: list[str] = []
 
+    def __post_init__(self) -> None:
+        """A file that was edited by hand may point nowhere."""
+        callers = [function.caller for function in self.functions if function.caller is not None]
+        named = [*callers, *(frame.function for frame in self.frames)]
+        if not all(0 <= position < len(self.functions) for position in named):
+            raise ValueError("it names a function that it does not list")
+        parents = [frame.parent for frame in self.frames]
+        if not all(parent is None or 0 <= parent < i for i, parent in enumerate(parents)):
+            raise ValueError("a frame comes before its parent")
+
     @property
     def causes(self) -> list[FunctionChange]:
         return [function for function in self.functions if function.cause]

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from pairbench.records.changes import Changes
 from pairbench.records.history import History, Series, Timeline
+from pairbench.records.profile import Explanations
 from pairbench.records.run import Run
 
 
@@ -47,5 +48,6 @@ class Report(Struct, kw_only=True, eq=False):
     title: str
     runs: list[Run] = []
     folders: list[Folder] = []
+    explanations: list[Explanations] = []
     #: By benchmark module.
     pair_files: dict[str, PairFiles] = {}

@@ -31,15 +31,28 @@ LEGEND = (
 
 
 def place(function: FunctionChange) -> str:
-    """As in "demo/core.py:12". Empty for a C function."""
-    return f"{function.file}:{function.line}" if function.file else ""
+    """As in "demo/core.py:12, edited". Empty for a C function."""
+    remark = ", edited" if function.edited else ""
+    return f"{function.file}:{function.line}{remark}" if function.file else ""
 
 
-def why(function: FunctionChange) -> str:
+def why(function: FunctionChange, case: Explanation) -> str:
     words = [_WORDS[reason] for reason in function.reasons]
     if function.intermittent:
         words.append("only now and then")
+    # The caller of a Python function that is only slower says nothing about why.
+    by_speed = set(function.reasons) <= {"slower calls", "faster calls"}
+    if words and not (by_speed and function.file):
+        words += _from(function, case)
     return ", ".join(words)
+
+
+def _from(function: FunctionChange, case: Explanation) -> list[str]:
+    return [] if function.caller is None else [f"from {_named(case.functions[function.caller])}"]
+
+
+def _named(function: FunctionChange) -> str:
+    return f"{function.name} ({place(function)})" if function.file else function.name
 
 
 def recounted(case: Explanation) -> list[FunctionChange]:
@@ -57,14 +70,16 @@ def side_names(found: Explanations) -> tuple[str, str]:
     return f"{found.axis}={base}", f"{found.axis}={head}"
 
 
+def bounds(case: Explanation) -> str:
+    return " to ".join(map(units.format_change, case.interval or ()))
+
+
 def timing(case: Explanation) -> str:
     """Empty where the benchmark's timer gave no ratio."""
     if case.ratio is None:
         return ""
     base, head = units.format_values(case.base, case.head, "seconds")
-    bounds = " to ".join(map(units.format_change, case.interval or ()))
-    rounds = units.format_count(case.rounds, "round")
-    detail = f"{bounds}, {rounds}" if bounds else rounds
+    detail = ", ".join(filter(None, [bounds(case), units.format_count(case.rounds, "round")]))
     return f"Without the profiler: {base} to {head}, {units.format_change(case.ratio)} ({detail})"
 
 
@@ -72,11 +87,13 @@ def instructions(case: Explanation) -> str:
     if (counts := case.instructions) is None:
         return ""
     change = f", {counts.head / counts.base - 1:+,.2%}" if counts.base > 0 else ""
-    return f"Instructions: {counts.base:,} to {counts.head:,}{change}"
+    return f"{counts.base:,} to {counts.head:,}{change}"
 
 
 def finding(case: Explanation) -> str:
     """What the list of causes cannot say for itself."""
+    if case.state != "profiled":
+        return ""
     moved = case.interval is not None and not case.interval[0] <= 1 <= case.interval[1]
     if case.causes and not moved:
         return "The call as a whole shows no clear change, so time may only have moved within it."
@@ -94,19 +111,19 @@ def print_explanations(found: Explanations, console: Console | None = None) -> N
     _Printer(console or open_console()).print(found)
 
 
-class _Figures(NamedTuple):
+class Figures(NamedTuple):
     change: str
     own: str
     calls: str
 
 
-_HEADINGS = _Figures("change", "own time", "calls")
+_HEADINGS = Figures("change", "own time", "calls")
 
 
-def _figures(function: FunctionChange) -> _Figures:
+def figures(function: FunctionChange) -> Figures:
     scale = units.scale_for("seconds", max(function.base, function.head))
     base, head = (units.format_number(own / scale.size) for own in (function.base, function.head))
-    return _Figures(
+    return Figures(
         units.format_difference(function.change, "seconds"),
         f"{base} to {head} {scale.symbol}",
         _calls(function),
@@ -116,21 +133,6 @@ def _figures(function: FunctionChange) -> _Figures:
 def _calls(function: FunctionChange) -> str:
     counts = (units.format_number(n, True) for n in (function.base_calls, function.head_calls))
     return " to ".join(dict.fromkeys(counts))
-
-
-def _named(function: FunctionChange) -> str:
-    remarks = [place(function), "edited" if function.edited else ""]
-    return (
-        f"{function.name} ({', '.join(filter(None, remarks))})" if function.file else function.name
-    )
-
-
-def _with_caller(text: str, function: FunctionChange, case: Explanation) -> str:
-    """The caller of a Python function that is only slower says nothing about why."""
-    by_speed = set(function.reasons) <= {"slower calls", "faster calls"}
-    if function.caller is None or (by_speed and function.file):
-        return text
-    return f"{text}, from {_named(case.functions[function.caller])}"
 
 
 class _Printer:
@@ -163,7 +165,8 @@ class _Printer:
             for line in visible_lines(case.failures.get("head") or case.failures.get("base", "")):
                 self._line(f"    {line}")
             return
-        for line in filter(None, [timing(case), instructions(case), finding(case)]):
+        counted = case.instructions and f"Instructions: {instructions(case)}"
+        for line in filter(None, [timing(case), counted, finding(case)]):
             self._prose(line, indent=2)
         for note in case.notes:
             self._prose(f"Note: {note}", indent=2)
@@ -174,10 +177,10 @@ class _Printer:
 
     def _causes(self, case: Explanation) -> None:
         shown = case.causes[:MOST_CAUSES]
-        rows = [_figures(function) for function in shown]
+        rows = [figures(function) for function in shown]
         widths = [max(map(cell_len, column)) for column in zip(_HEADINGS, *rows, strict=True)]
 
-        def aligned(cells: _Figures) -> str:
+        def aligned(cells: Figures) -> str:
             return "".join(f"  {cell:>{width}}" for cell, width in zip(cells, widths, strict=True))
 
         self._console.print()
@@ -186,8 +189,7 @@ class _Printer:
             text = Text(log_line(f"{aligned(row)}  {_named(function)}"))
             text.stylize("bold red" if function.change > 0 else "bold green", 0, widths[0] + 2)
             self._console.print(text, soft_wrap=True)
-            reason = _with_caller(why(function), function, case)
-            self._prose(reason, "dim", len(aligned(row)) + 4)
+            self._prose(why(function, case), "dim", len(aligned(row)) + 4)
         self._more(len(case.causes) - len(shown))
 
     def _recounted(self, case: Explanation, functions: list[FunctionChange]) -> None:
@@ -196,7 +198,7 @@ class _Printer:
         shown = functions[:MOST_RECOUNTED]
         width = max(len(_calls(function)) for function in shown)
         for function in shown:
-            name = _with_caller(_named(function), function, case)
+            name = ", ".join([_named(function), *_from(function, case)])
             self._line(f"    {_calls(function):>{width}}  {name}")
         self._more(len(functions) - len(shown))
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pairbench.files import write_atomically
+from pairbench.records.profile import Explanations
 from pairbench.records.report import Report
 from pairbench.records.run import Run
 from pairbench.render.html.feed import render_feed
@@ -15,6 +16,12 @@ UNTITLED = "Performance report"
 def write_html(run: Run, path: Path) -> None:
     """The page alone, for one run."""
     write_atomically(path, render_page(Report(title=run.project or UNTITLED, runs=[run])))
+
+
+def write_explanations_html(found: Explanations, path: Path) -> None:
+    """The page alone, for one `explain`."""
+    report = Report(title=found.project or UNTITLED, explanations=[found])
+    write_atomically(path, render_page(report))
 
 
 def write_report(report: Report, directory: Path) -> list[str]:

@@ -12,12 +12,13 @@ from pairbench.records.report import PairFiles, Report
 from pairbench.records.run import Run
 from pairbench.records.settings import DEFAULT_THRESHOLD
 from pairbench.render.digest.pairs import pairs_of
+from pairbench.store.profiles import is_explain_file, load_explanations
 from pairbench.store.runs import load_run
 from pairbench.workflows.pyperf_runs import compare_pyperf, is_pyperf_file
 from pairbench.workflows.report import UNTITLED
 from pairbench.workflows.report_folders import Mark, read_folder
 
-Kind = Literal["results", "pyperf", "run"]
+Kind = Literal["results", "pyperf", "explain", "run"]
 
 
 class Request(NamedTuple):
@@ -50,12 +51,18 @@ def read_report(request: Request) -> Report:
         read_folder(path, project or _owner_of(path), request.threshold, request.marks)
         for path in paths["results"]
     ]
-    names = [*(run.project for run in runs), *(folder.name for folder in folders)]
+    explanations = list(map(load_explanations, paths["explain"]))
+    names = [
+        *(run.project for run in runs),
+        *(found.project for found in explanations),
+        *(folder.name for folder in folders),
+    ]
     modules = [pair.name for run in runs for pair in pairs_of(run, {})]
     return Report(
         title=project.name if project else next(filter(None, names), UNTITLED),
         runs=runs,
         folders=folders,
+        explanations=explanations,
         pair_files={module: _read_pair(module, request) for module in modules},
     )
 
@@ -76,6 +83,8 @@ def _kind_of(path: Path) -> Kind:
         raise UserError(
             f"{path} does not exist; name run files, asv results folders or pyperf files"
         )
+    if is_explain_file(path):
+        return "explain"
     return "pyperf" if is_pyperf_file(path) else "run"
 
 

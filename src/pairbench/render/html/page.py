@@ -12,12 +12,13 @@ from pairbench.records.report import Report
 from pairbench.render import units
 from pairbench.render.digest.pairs import pairs_of
 from pairbench.render.html.history import FolderData
+from pairbench.render.html.profiles import describe_profiles
 from pairbench.render.html.runs import RunData
 
 ASSETS = files(__package__) / "assets"
 _UPLOT = ASSETS / "vendor" / "uplot-1.6.32"
 #: Later ones override earlier ones.
-_STYLES = ("theme", "layout", "controls", "tables", "charts", "code")
+_STYLES = ("theme", "layout", "controls", "tables", "charts", "flames", "code")
 
 
 def render_page(report: Report, feed: str | None = None) -> str:
@@ -52,6 +53,7 @@ def _describe(report: Report) -> dict[str, Any]:
             for index, run in enumerate(report.runs)
             for pair in pairs_of(run, report.pair_files)
         ],
+        "profiles": describe_profiles(report),
         "histories": [FolderData(folder).describe() for folder in report.folders],
     }
 

@@ -12,9 +12,10 @@ import { compareView } from "report/views/compare.js";
 import { historyView } from "report/views/history.js";
 import { overview } from "report/views/overview.js";
 import { pairView } from "report/views/pair.js";
+import { profileView } from "report/views/profile.js";
 import { timelineView } from "report/views/timeline.js";
 
-const { runs, histories, pairs } = report;
+const { runs, histories, pairs, profiles } = report;
 
 // A view with a `label` has a tab. One with `under` lights another's tab.
 const VIEWS = [
@@ -22,6 +23,7 @@ const VIEWS = [
   { name: "pair", label: "Pairs", draw: pairView, available: pairs.length },
   { name: "cases", label: "Cases", draw: casesView, available: runs.length },
   { name: "case", under: "cases", draw: caseView, available: runs.length },
+  { name: "profile", label: "Profiles", draw: profileView, available: profiles.length },
   { name: "history", label: "History", draw: historyView, available: histories.length },
   { name: "timeline", under: "history", draw: timelineView, available: histories.length },
   { name: "changes", label: "Changes", draw: changesView, available: histories.length },

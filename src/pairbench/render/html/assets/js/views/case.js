@@ -12,11 +12,13 @@ import { command, output, sourceCard } from "report/parts/code.js";
 import { card, caseName, columns, facts, heading, notes, notFound } from "report/parts/layout.js";
 import { badge } from "report/parts/verdict.js";
 import { param } from "report/route.js";
+import { profileCards } from "report/views/profile.js";
 
 // From the top of the page down. Each takes the case, and gives nothing where it has nothing to show.
 const SECTIONS = [
   verdictCard,
   failureCards,
+  (item) => profileCards(item.run, [item]),
   (item) => columns(roundsCard(item), distributionCard(item)),
   scalingCards,
   historyCard,

@@ -12,13 +12,14 @@ import { card, facts, folded, heading, notes } from "report/parts/layout.js";
 import { table } from "report/parts/table.js";
 import { tile } from "report/parts/verdict.js";
 import { pairsCard } from "report/views/pair.js";
+import { profilesSummary } from "report/views/profile.js";
 
 // A tile for each of these even at zero: "0 worse" is an answer.
 const ALWAYS = ["worse", "failed", "unsure", "better", "same"];
 const QUIET = ["same", "skipped"];
 const ROWS = 5;
 
-export const overview = () => [report.runs.map(runSummary), report.histories.map(historySummary)];
+export const overview = () => [report.runs.map(runSummary), profilesSummary(), report.histories.map(historySummary)];
 
 function runSummary(run) {
   const tiles = Object.entries(run.counts)

@@ -12,11 +12,12 @@ import { card, caseName, columns, folded, heading, notes, notFound } from "repor
 import { longTable, table } from "report/parts/table.js";
 import { badge } from "report/parts/verdict.js";
 import { param, region } from "report/route.js";
+import { profileCards } from "report/views/profile.js";
 
 const pairLink = ({ name, run }) => runLink("pair", run, { name });
 
 // From the top of the page down. Each takes the pair, and gives nothing where it has nothing to show.
-const SECTIONS = [(pair) => notes(pair.findings), speedUpCards, whyCard, diffCard, casesCard, markedCards, restCard];
+const SECTIONS = [(pair) => notes(pair.findings), speedUpCards, whyCard, diffCard, ({ run, cases }) => profileCards(run, cases), casesCard, markedCards, restCard];
 
 export function pairView() {
   const named = ({ name, run }) => name === param("name") && run === chosenRun();
