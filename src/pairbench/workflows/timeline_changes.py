@@ -203,7 +203,7 @@ class TimelineSearch:
 
 
 def _exp(value: float) -> float:
-    """Twelve digits, so that a count comes back from its logarithm as it went in."""
+    """Rounded, so that a count comes back from its logarithm as it went in."""
     return float(f"{math.exp(min(value, _LARGEST_LOG)):.12g}")
 
 

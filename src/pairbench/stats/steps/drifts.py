@@ -25,6 +25,8 @@ _SHORT_SERIES = 40
 _TREND_ALPHA = 0.0005
 #: A jump between neighbours of this many standard errors is a step, even amid a drift.
 _SHARP = 4.5
+#: The noise's scale is itself uncertain where it comes from the values alone.
+_SCALE_SLACK = 1.4
 
 
 class Drift(NamedTuple):
@@ -38,7 +40,9 @@ class Drift(NamedTuple):
 def find_drifts(stretch: Stretch, cuts: Sequence[int], smallest: float) -> list[Drift]:
     """`smallest` is the least size worth reporting: jumps below it may always join a drift."""
     values, scale = stretch.values, noise_scale(stretch.values)
-    errors = np.full(len(values), scale) if stretch.errors is None else stretch.errors
+    errors = (
+        np.full(len(values), _SCALE_SLACK * scale) if stretch.errors is None else stretch.errors
+    )
     levels = levels_of(values, cuts)
 
     def direction(cut: int) -> float:

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from pairbench.records.history import Floats
 from pairbench.stats.steps.candidates import noise_scale
-from pairbench.stats.steps.estimates import REACH, around
-from pairbench.stats.steps.records import Step, Z
-from pairbench.stats.steps.segments import median
+from pairbench.stats.steps.estimates import REACH, Noise, around, measure
+from pairbench.stats.steps.records import Size, Step, Stretch, Z
+from pairbench.stats.steps.segments import levels_of, median
 from pairbench.stats.steps.shared_noise import QUORUM
 from pairbench.stats.steps.tracks import Track, present, track_steps
 
@@ -73,10 +73,9 @@ def find_events(split: Split, machine_changes: Collection[int], smallest: float)
         for track, own in zip(split.own, split.own_cuts, strict=True)
     ]
     events = []
-    for place in places:
+    for i, place in enumerate(places):
         if place.shape == "step":
-            (size,), (error,) = jumps_at([Track(split.typical)], [edges], place)
-            place = replace(place, size=around(float(size), Z * float(error)))
+            place = replace(place, size=_typical_jump(split.typical, *edges[i : i + 3]))
         jumps = jumps_at(split.own, cuts, place)
         if math.isfinite(place.size.estimate) and np.isfinite(jumps.sizes).any():
             events.append(
@@ -84,6 +83,15 @@ def find_events(split: Split, machine_changes: Collection[int], smallest: float)
             )
     # One or two cases that moved are no event; their own cuts say it all.
     return [e for e in events if e.cause != "code" or e.share > 0.5 or e.share * e.cases >= QUORUM]
+
+
+def _typical_jump(typical: Floats, start: int, cut: int, end: int) -> Size:
+    old, new = present(typical[start:cut]), present(typical[cut:end])
+    if not len(old) or not len(new):
+        return around(math.nan, math.nan)
+    values = np.concatenate([old, new])
+    noise = Noise(values - levels_of(values, [len(old)]), noise_scale(values))
+    return measure(Stretch(values), noise, 0, len(old), len(values))[1]
 
 
 def apart(cuts: Sequence[int], others: Sequence[int]) -> list[int]:
@@ -123,7 +131,9 @@ def _places(split: Split, steps: Sequence[Step], machine_changes: Collection[int
             crowds.append(position)
     places = {}
     for step in steps:
-        inside = range(step.last_old, step.first_new + 2)
+        # A range that is not down to one commit misses the truth now and then, but never by much.
+        slack = step.first_new - step.last_old > 1
+        inside = range(step.last_old + 1 - slack, step.first_new + 1 + slack)
         if step.shape == "drift":
             crowds = [at for at in crowds if at not in inside]
         elif better := [at for at in (*machine_changes, *crowds) if at in inside]:
@@ -181,8 +191,11 @@ def _anchored(place: Step, own: Jumps, sensitivity: Floats) -> Step:
     blur = np.hypot(own.errors[follows] / sensitivity[follows], 0.05 * zeros) + 1e-9
     readings = np.quantile(zeros, np.linspace(0, 1, 50), method="nearest")
     fits = np.abs(zeros - readings[:, None]) < 2.5 * blur
-    scores = 3 * np.log(fits.mean(axis=1)) - ((readings - seen) / error) ** 2 / 2
-    if scores.max() < 3 * math.log(_WITNESSES):
+    unchanged = fits.mean(axis=1)
+    # Most commits leave most cases alone, so a reading in which most moved needs more evidence.
+    prior = 3 * np.log(unchanged) - 2 * (unchanged < 0.5)
+    scores = prior - ((readings - seen) / error) ** 2 / 2
+    if scores.max() < 3 * math.log(_WITNESSES) - 2:
         return place
     group = fits[scores.argmax()]
     precision = 1.25 * median(blur[group]) / math.sqrt(group.sum())

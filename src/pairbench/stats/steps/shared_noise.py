@@ -21,6 +21,7 @@ _MOST_FACTORS = 6
 _COMMITS_PER_FACTOR = 10
 #: Residuals beyond this many standard deviations are a case's own outliers, and count less.
 _OUTLYING = 2.5
+_ONE_CASE = 0.7
 _FITS = 4
 _TINY = 1e-9
 #: No timing is steadier than this; the floor keeps the regressions well conditioned.
@@ -105,7 +106,7 @@ def _factor_scores(scaled: Floats) -> Floats:
     if most < 1 or not scaled.any():
         return np.empty((0, commits))
     start = np.random.default_rng(0).normal(size=min(cases, commits))
-    _, strengths, components = svds(scaled, k=most, v0=start, tol=1e-3)
+    loadings, strengths, components = svds(scaled, k=most, v0=start, tol=1e-3)
     order = np.argsort(strengths)[::-1]
     left, kept = float((scaled**2).sum()), 0
     for strength in strengths[order]:
@@ -114,7 +115,9 @@ def _factor_scores(scaled: Floats) -> Floats:
         if strength <= max(edge, 1e-6):
             break
         left, kept = left - strength**2, kept + 1
-    return np.asarray(components[order[:kept]] * math.sqrt(commits))
+    # A component that is mostly one case is that case's own noise.
+    shared = [i for i in order[:kept] if np.max(loadings[:, i] ** 2) < _ONE_CASE]
+    return np.asarray(components[shared] * math.sqrt(commits))
 
 
 def _regress(targets: Floats, weights: Floats, design: Floats) -> tuple[Floats, Floats]:

@@ -35,6 +35,10 @@ from pairbench.stats.steps.tracks import Track, present, track_cuts, track_level
 _STANDS_OUT = 5.0
 #: Levels and loadings are each fitted given the other, this many times.
 _ALTERNATIONS = 2
+#: From this many cases on, no single one has much say in the noise of the others.
+_SMALL_SUITE = 8
+#: An echo is weak, so its cut may lie this many commits from the step.
+_ECHO_REACH = 10
 
 
 class Findings(NamedTuple):
@@ -71,7 +75,8 @@ def search_suite(
     steps = track_steps([t._replace(breaks=[*t.breaks, *positions]) for t in cleaned])
     for event in events:
         if event.cause == "code" and event.share > 0.5:
-            steps = [[_with_event(step, event) for step in own] for own in steps]
+            widened = ([_with_event(step, event) for step in own] for own in steps)
+            steps = [[s for s in own if s.size.low * s.size.high > 0] for own in widened]
     if benchmarks >= FEWEST_FOR_EVERYTHING:
         _add_exceptions(cleaned, steps, breaks)
     if not noise.any():
@@ -105,6 +110,8 @@ def _noise(
     shared = [step.position for step in lasting if step.shape == "step"]
 
     def learn(cleaned: Sequence[Track], cuts: Sequence[Sequence[int]]) -> SharedNoise:
+        if len(tracks) < _SMALL_SUITE:
+            cuts = _without_echoes(cleaned, cuts)
         residuals = values - [
             track_levels(track.values, [*_own(found, events), *shared, *track.breaks])
             for track, found in zip(cleaned, cuts, strict=True)
@@ -130,9 +137,31 @@ def _noise(
     return noise
 
 
+def _without_echoes(tracks: Sequence[Track], cuts: Sequence[Sequence[int]]) -> list[list[int]]:
+    """In a small suite, one case's step shows in the others as a smaller one the other way."""
+    jumps = []
+    for track, own in zip(tracks, cuts, strict=True):
+        levels = track_levels(track.values, [*own, *track.breaks])
+        jumps.append({cut: levels[cut] - levels[cut - 1] for cut in own})
+
+    def echoes(case: int, cut: int) -> bool:
+        return any(
+            abs(at - cut) <= _ECHO_REACH and -jump * jumps[case][cut] > jumps[case][cut] ** 2
+            for other, own in enumerate(jumps)
+            if other != case
+            for at, jump in own.items()
+        )
+
+    return [[cut for cut in own if not echoes(case, cut)] for case, own in enumerate(cuts)]
+
+
 def _own(cuts: Sequence[int], events: Sequence[Event]) -> list[int]:
     """The cuts that no event accounts for, and no drift of the machine."""
-    steps = [event.step.position for event in events if event.step.shape == "step"]
+    steps = [e.step.position for e in events if e.step.shape == "step" and e.cause != "recurring"]
+    switches = [event.step.position for event in events if event.cause == "recurring"]
+    # What a kind of runner does to a case, it does at several switches; one alone may be real.
+    if len(elsewhere := apart(cuts, switches)) < len(cuts) - 1:
+        cuts = elsewhere
     drifts = [e.step for e in events if e.step.shape == "drift" and e.cause != "code"]
     return [c for c in apart(cuts, steps) if not any(d.last_old < c <= d.first_new for d in drifts)]
 
@@ -155,7 +184,7 @@ def _with_event(step: Step, event: Event) -> Step:
         size=Size(estimate, estimate - below, estimate + above),
         last_old=min(step.last_old, shared.last_old),
         first_new=max(step.first_new, shared.first_new),
-        suite_wide=True,
+        suite_wide=event.cases >= FEWEST_FOR_EVERYTHING,
     )
 
 

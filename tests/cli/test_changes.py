@@ -1,0 +1,82 @@
+"""`pairbench changes`, from the command line."""
+
+import json
+
+import numpy as np
+import pytest
+
+from pairbench.cli.main import run
+from study.steps.generated import ENV, MACHINE, commit_hash, write_folder
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COLUMNS", raising=False)
+    values = np.full((3, 30), 0.002)
+    values[0, 10:20] *= 1.5
+    values[1, 10:] *= 1.04
+    return write_folder(tmp_path / "results", values, ["s.time_a", "s.time_[red]\x1b", "s.time_c"])
+
+
+def test_the_whole_output(folder, capsys):
+    assert run(["changes", "results", "--json", "out.json"]) == 0
+    slow, fixed = commit_hash(10)[:8], commit_hash(20)[:8]
+    assert capsys.readouterr().out.splitlines() == [
+        f"{slow}  2023-11-15",
+        f"  worse   +50.0%  [+50.0%, +50.0%]  2.00 ms -> 3.00 ms  s.time_a  undone at {fixed}",
+        "  worse    +4.0%    [+4.0%, +4.0%]  2.00 ms -> 2.08 ms  s.time_[red]\\x1b",
+        "",
+        f"{fixed}  2023-11-15",
+        "  better  -33.3%  [-33.3%, -33.3%]  3.00 ms -> 2.00 ms  s.time_a",
+        "",
+        "Commits are ordered by author date, as the results came without their repository. "
+        "A rebased commit may be out of place.",
+        "3 changes of 3% or more in 3 series over 30 commits: 2 worse, 1 better. "
+        "Intervals and ranges are at 95%.",
+    ]
+    document = json.loads((folder.parent / "out.json").read_text())
+    assert (document["format"], document["kind"]) == (1, "changes")
+    expected = {
+        "id": "s.time_a",
+        "name": "s.time_a",
+        "params": {},
+        "env": ENV,
+        "ratio": 1.5,
+        "interval": pytest.approx([1.5, 1.5]),
+        "commit": commit_hash(10),
+        "commit_range": [commit_hash(9), commit_hash(10)],
+    }
+    assert {key: document["changes"][0][key] for key in expected} == expected
+
+
+def test_the_config_names_the_folder_and_the_threshold(folder, capsys):
+    config = {"version": 1, "project": "p", "repo": ".", "pairbench": {"threshold": "10%"}}
+    (folder.parent / "asv.conf.json").write_text(json.dumps(config))
+    assert run(["changes"]) == 0
+    assert "2 changes of 10% or more" in capsys.readouterr().out
+    assert run(["changes", "--threshold", "60%"]) == 0
+    assert "No change of 60% or more" in capsys.readouterr().out
+
+
+def test_a_move_of_the_whole_suite_leads_and_says_how_to_settle_it(tmp_path, capsys):
+    values = np.full((6, 20), 0.002)
+    values[:, 10:] *= 1.2
+    assert run(["changes", str(write_folder(tmp_path, values))]) == 0
+    out = capsys.readouterr().out
+    assert out.splitlines()[1] == "  The whole suite moved: +20.0% in 6 cases"
+    assert f"pairbench gate --base {commit_hash(9)[:8]} --head {commit_hash(10)[:8]}" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["results", "-b", "nothing"], "leave none"),
+        (["results", "-b", "("], "no regular expression"),
+        (["results", "--json", f"results/{MACHINE}/out.json"], "write it elsewhere"),
+        ([], "pairbench changes RESULTS_DIR"),
+    ],
+)
+def test_a_wrong_call_exits_with_2(folder, capsys, arguments, message):
+    assert run(["changes", *arguments]) == 2
+    assert message in capsys.readouterr().err

@@ -1,0 +1,52 @@
+"""The step search's statistics, against SciPy and by simulation."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.stats import mannwhitneyu
+
+from pairbench.stats.steps.evidence import rank_log_p
+from pairbench.stats.steps.shared_noise import shared_noise
+from pairbench.stats.steps.tracks import Track, track_steps
+
+NOISES = {
+    "normal": lambda rng, shape: rng.normal(size=shape),
+    "heavy tails": lambda rng, shape: rng.standard_t(2, size=shape),
+    "two modes": lambda rng, shape: rng.normal(size=shape) + 20 * (rng.random(shape) < 0.4),
+    "ties": lambda rng, shape: 1.0 * (rng.random(shape) < 0.15),
+}
+
+
+@pytest.mark.parametrize(("left", "right", "shift"), [(2, 40, 5), (5, 5, 4), (12, 30, 1.5)])
+def test_the_rank_test_agrees_with_scipy(left, right, shift):
+    rng = np.random.default_rng(0)
+    reference = mannwhitneyu(rng.normal(size=left), rng.normal(shift, size=right), method="exact")
+    ours = rank_log_p(int(reference.statistic), left, right)
+    assert math.exp(ours) == pytest.approx(reference.pvalue)
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_noise_alone_rarely_gives_a_step(noise):
+    values = NOISES[noise](np.random.default_rng(0), (1000, 80))
+    found = track_steps([Track(row) for row in values])
+    assert sum(any(step.confirmed for step in steps) for steps in found) <= 10
+
+
+@pytest.mark.parametrize("noise", ["normal", "heavy tails"])
+def test_intervals_and_ranges_hold_the_truth(noise):
+    values = NOISES[noise](np.random.default_rng(0), (300, 120))
+    values[:, 50:] += 2.5
+    found = [steps[0] for steps in track_steps([Track(row) for row in values]) if steps]
+    assert len(found) > 290
+    assert 0.91 < np.mean([step.size.low <= 2.5 <= step.size.high for step in found]) < 0.99
+    assert np.mean([step.last_old < 50 <= step.first_new for step in found]) > 0.91
+
+
+def test_shared_noise_is_predicted_and_a_cases_own_step_is_not():
+    rng = np.random.default_rng(0)
+    shared = rng.uniform(0.5, 1.5, (20, 1)) * rng.normal(size=200)
+    residuals = shared + rng.normal(0, 0.1, shared.shape)
+    residuals[0] += np.repeat([-0.5, 0.5], 100)
+    residuals[1, :30] = np.nan
+    assert np.abs(shared_noise(residuals).noise - shared).mean(axis=1).max() < 0.1
