@@ -4,8 +4,13 @@ import json
 import os
 import subprocess
 import zipfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from pairbench.project.builds import Builder
+from pairbench.project.config import load_project
+from pairbench.project.revisions import Repository
 
 #: A build backend inside the project, so that a build needs no index and no setuptools.
 BACKEND = """\
@@ -140,3 +145,44 @@ def make_wheel(folder, name, version, requires=()):
     with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
         for path, text in files.items():
             wheel.writestr(path, text)
+
+
+class Messages:
+    """A `Progress` that keeps its lines."""
+
+    def __init__(self):
+        self.lines = []
+
+    def message(self, text):
+        self.lines.append(text)
+
+    def status(self, status):
+        pass
+
+    @property
+    def builds(self):
+        return [line for line in self.lines if line.startswith("Building")]
+
+
+@contextmanager
+def built(demo, rev=None, progress=None, specs=()):
+    """The build of `rev`, or of the working tree, in the first environment."""
+    project = load_project(demo.root)
+    repository = Repository(project)
+    side = repository.resolve(rev) if rev else repository.working_tree()
+    builder = Builder(project, specs, progress or Messages())
+    with builder.build(side, builder.environments[0]) as build:
+        yield build
+
+
+def evaluate(build, modules, expression):
+    """What `expression` prints in the build's interpreter."""
+    command = [build.executable, "-Pc", f"import {modules}; print({expression})"]
+    return subprocess.check_output(command, env=build.variables, text=True).strip()
+
+
+def fingerprint(folder, skip=()):
+    """Every file's size and time of change."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    kept = (path for path in files if not set(skip) & set(path.relative_to(folder).parts))
+    return {path: (path.stat().st_size, path.stat().st_mtime_ns) for path in kept}

@@ -3,17 +3,20 @@
 import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from pairbench.errors import BuildError
 from pairbench.project.config import Project
 from pairbench.project.installer import Installer, run_uv
 from pairbench.project.matrix import VENV_TYPES, Cell
 from pairbench.project.prefixes import python_of, site_packages, versions
 from pairbench.project.shell import Shell
+from pairbench.project.sources import build_tools
 
 _RECORD = "base.json"
 _MARKERS = "import json, packaging.markers as m; print(json.dumps(m.default_environment()))"
@@ -42,12 +45,21 @@ def create_base(project: Project, cell: Cell, folder: Path) -> None:
         order = msgspec.json.encode([str(project.path), str(shell.prefix), cell]).decode()
         creator = [sys.executable, "-P", "-m", "pairbench.project.asv_environment", order]
         shell.run(creator, variables={"PYTHONPATH": os.environ.get("PYTHONPATH", "")})
+        # rattler leaves pure-Python packages without bytecode.
+        shell.compile([site_packages(shell.prefix)])
     pinned = {_name(key) for key, version in cell.requirements.items() if version}
     pinned |= {_name(key) for key in cell.environment.requirements if re.search("[=<>]", key)}
+    pins = {name: version for name, version in versions(shell.prefix).items() if name in pinned}
+    if tools := build_tools(project):
+        # Installed once here, they leave that command nothing to do at each commit. If this fails,
+        # the command still does its own work.
+        with suppress(BuildError):
+            held = [f"{name}=={version}" for name, version in pins.items()]
+            Installer(shell).install(shell, [*tools, *held], or_pip=False)
     markers = shell.run([python_of(shell.prefix), "-Ic", _MARKERS]).splitlines()[-1]
     base = Base(
         prefix=str(shell.prefix),
-        pins={name: version for name, version in versions(shell.prefix).items() if name in pinned},
+        pins=pins,
         markers=msgspec.json.decode(markers),
     )
     (folder / _RECORD).write_bytes(msgspec.json.encode(base))

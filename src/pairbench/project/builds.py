@@ -24,7 +24,7 @@ from pairbench.project.revisions import Repository
 from pairbench.project.shell import Shell, asv_variables
 from pairbench.project.slots import Slots, digest
 from pairbench.project.snapshots import find_snapshot
-from pairbench.project.sources import source_key
+from pairbench.project.sources import build_tools, source_key
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.suite import Build, Environment
@@ -143,7 +143,6 @@ class Builder:
         from pairbench.project.installation import Installation
         from pairbench.project.installer import Installer
         from pairbench.project.prefixes import versions
-        from pairbench.project.wheels import import_names
 
         self._progress.message(f"Building {_describe(side)} in {cell.environment.name}")
         commit = self._check_out(side, folder / "project")
@@ -154,11 +153,12 @@ class Builder:
         shell = Shell(self._project, cell, folder / "env")
         dependencies = Dependencies(home, base, installer)
         own = Installation(shell, base, installer, dependencies, folder / "project", commit).run()
-        names = {name for dist in own.values() for name in import_names(dist)}
         record = _Record(
             commit=commit,
-            packages=tuple(sorted(names - {self._project.suite_dir.name})),
-            versions={name: v for name, v in versions(shell.prefix).items() if name not in own},
+            packages=tuple(sorted(own.packages)),
+            versions={
+                name: v for name, v in versions(shell.prefix).items() if name not in own.names
+            },
         )
         (folder / _RECORD).write_bytes(msgspec.json.encode(record))
 
@@ -211,5 +211,5 @@ def _cell_key(project: Project, cell: Cell) -> str:
         # An environment holds its own path, so a moved one is of no use.
         (_LAYOUT, str(project.state_dir), cell.tool, cell.environment.python, conda),
         (interpreter.path, interpreter.version) if interpreter else None,
-        (cell.requirements, cell.build_variables),
+        (cell.requirements, cell.build_variables, build_tools(project)),
     )

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from pairbench.project.git import GITLINK, ask, git, git_path
+from pairbench.project.git import GITLINK, ask, git, git_path, reading_also
 
 _SHA1_LENGTH = 40
 
@@ -39,7 +39,7 @@ def _copy_origin(repository: Path, target: Path) -> None:
 
 def _check_out_submodules(repository: Path, target: Path, stores: Sequence[Path]) -> None:
     """Prefer the user's copy, which needs no network and has the commits not yet pushed."""
-    variables = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(map(str, stores))}
+    variables = reading_also(stores)
     for entry in git(target, "ls-files", "--stage", "-z").split("\0"):
         if not entry.startswith(GITLINK):
             continue

@@ -20,6 +20,7 @@ from pairbench.records.settings import Settings
 _NAMES = ("asv.conf.json", "asv.conf.jsonc")
 #: asv's own template, with all its comments, has 9 kB.
 _SIZE_LIMIT = 1_000_000
+_COMMENT_LINE = re.compile(r"^[ \t]*//.*", re.MULTILINE)
 
 Commands = list[str] | str | None
 
@@ -199,13 +200,14 @@ def _read(path: Path) -> str:
 
 
 def _decode(text: str) -> Any:
+    """json5 is the authority, but it is so slow that the usual config is kept from it."""
     try:
         try:
-            return json.loads(text)
+            return json.loads(_COMMENT_LINE.sub("", text))
         except ValueError:
             import json5
 
-            return json5.loads(text)
+            return json5.loads(text if "/*" in text else _COMMENT_LINE.sub("", text))
     except ValueError as error:
         raise UserError(re.sub(r"^<string>:(\d+)", r"line \1:", str(error))) from error
     except RecursionError:

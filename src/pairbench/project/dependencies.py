@@ -18,9 +18,11 @@ from pairbench.project.installer import Installer
 from pairbench.project.prefixes import clone, versions
 from pairbench.project.shell import Shell
 from pairbench.project.slots import Slots, digest, locked
+from pairbench.project.wheels import parse_requirement
 
 #: A history changes its requirements seldom, and is mostly walked in order.
 _KEEP = 4
+_KEEP_FILES = 64
 
 
 class Dependencies:
@@ -34,7 +36,7 @@ class Dependencies:
     def applicable(self, requires: Iterable[str]) -> list[Requirement]:
         """Those of a project's requirements that hold for this Python, and without extras."""
         markers = self._base.markers | {"extra": ""}
-        parsed = map(Requirement, sorted(set(requires)))
+        parsed = map(parse_requirement, sorted(set(requires)))
         return [each for each in parsed if not each.marker or each.marker.evaluate(markers)]
 
     def provide(self, shell: Shell, requires: list[Requirement], *, pristine: bool) -> None:
@@ -82,8 +84,11 @@ class Dependencies:
         if broken := [name for name in pins if name not in own and present.get(name) != pins[name]]:
             self._installer.install(shell, ["--no-deps", *(f"{n}=={pins[n]}" for n in broken)])
 
-    def for_building(self, shell: Shell, requires: Iterable[str]) -> Path:
-        """A constraints file, so that a compiler such as Cython is the same for every commit."""
+    def for_building(self, shell: Shell, requires: Iterable[str]) -> Path | None:
+        """A constraints file, so that a compiler such as Cython is the same for every commit.
+
+        None where uv cannot find them, though pip may.
+        """
         wanted = self.applicable(requires)
         pins = self._base.pins
         allowed = [each.name for each in wanted if _is_met(each, pins)]
@@ -94,8 +99,10 @@ class Dependencies:
             output = folder / "constraints.txt"
             self._installer.uv(shell, "pip", "compile", folder / "wanted.txt", "-o", output)
 
-        with Slots(self._folder / "build-tools", 8 * _KEEP).hold(digest(lines), fill) as folder:
+        files = Slots(self._folder / "build-tools", _KEEP_FILES)
+        with suppress(BuildError), files.hold(digest(lines), fill) as folder:
             return folder / "constraints.txt"
+        return None
 
     def _install(self, shell: Shell, requires: list[Requirement]) -> None:
         self._installer.install(shell, list(map(str, requires)))

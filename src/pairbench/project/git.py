@@ -1,8 +1,10 @@
 """Running git."""
 
+import json
 import os
+import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pairbench.errors import UserError
@@ -50,7 +52,7 @@ def git(
         raise UserError("git is not on PATH; install it, or use `-E existing`") from error
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip()
-        raise GitError(f"`git {' '.join(arguments)}` failed in {folder}: {said}")
+        raise GitError(without_logins(f"`git {' '.join(arguments)}` failed in {folder}: {said}"))
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 
@@ -60,6 +62,17 @@ def ask(folder: Path, *arguments: str, variables: Mapping[str, str] | None = Non
         return git(folder, *arguments, variables=variables)
     except GitError:
         return None
+
+
+def reading_also(stores: Iterable[Path]) -> dict[str, str]:
+    """The variables that let git find objects in `stores` too. Quotes keep a colon in a path."""
+    quoted = (json.dumps(str(store), ensure_ascii=False) for store in stores)
+    return {"GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(quoted)}
+
+
+def without_logins(text: str) -> str:
+    """A URL may hold a token, and messages end up in logs and in comments on pull requests."""
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
 def git_path(folder: Path, name: str) -> Path:

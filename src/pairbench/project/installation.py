@@ -1,11 +1,11 @@
 """Building one checked-out commit and installing it in an environment of its own."""
 
 import shutil
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import Distribution
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
@@ -18,12 +18,20 @@ from pairbench.project.prefixes import (
     clone,
     file_names,
     installed,
-    python_of,
     site_packages,
 )
 from pairbench.project.shell import Shell, tail
 from pairbench.project.sources import build_system, commands_of
 from pairbench.project.wheels import Wheel, import_names, own_wheel
+
+
+class Installed(NamedTuple):
+    """What of an environment is the project itself."""
+
+    #: Its distributions' canonical names.
+    names: set[str]
+    #: Its import names.
+    packages: set[str]
 
 
 @dataclass
@@ -37,8 +45,7 @@ class Installation:
     checkout: Path
     commit: str
 
-    def run(self) -> dict[str, Distribution]:
-        """Return the project's own distributions, by canonical name."""
+    def run(self) -> Installed:
         keys, prefix = self.shell.project.keys, self.shell.prefix
         if not self._source.is_dir():
             raise BuildError(f'it has no folder {keys.repo_subdir}, which "repo_subdir" names')
@@ -54,12 +61,13 @@ class Installation:
         own = self._own_distributions(wheel)
         requires = self.dependencies.applicable(r for d in own.values() for r in d.requires or [])
         self.dependencies.settle(self.shell, requires, own)
-        self._compile(own)
+        packages = self._packages(own)
+        self._compile(packages)
         shutil.rmtree(self._wheels)
         if keys.build_command is None and keys.install_command is None:
             # The project's own commands may leave an install that still needs its sources.
             shutil.rmtree(self.checkout, ignore_errors=True)
-        return own
+        return Installed(set(own), packages)
 
     @cached_property
     def _source(self) -> Path:
@@ -87,17 +95,14 @@ class Installation:
         pyproject = self._source / "pyproject.toml"
         requires = build_system(pyproject.read_bytes()).requires if pyproject.exists() else ()
         flags: list[str | Path] = ["--wheel", "--no-sources", "--out-dir", self._wheels]
-        told = self._variables
         if not requires:
             # A bare setup.py expects to find the matrix's packages.
             flags.append("--no-build-isolation")
+        elif constraints := self.dependencies.for_building(self.shell, requires):
+            flags += ["--build-constraints", constraints.as_uri()]
         else:
-            with suppress(BuildError):
-                constraints = self.dependencies.for_building(self.shell, requires)
-                flags += ["--build-constraints", constraints.as_uri()]
-                return self.installer.uv(self.shell, "build", self._source, *flags, variables=told)
-            # uv could not reach the build's requirements, but pip may.
             return self._run("python -m pip wheel --no-deps -w {build_cache_dir} .", self._source)
+        told = self._variables
         return self.installer.uv(self.shell, "build", self._source, *flags, variables=told)
 
     def _install(self, wheel: Wheel | None) -> None:
@@ -125,20 +130,26 @@ class Installation:
         found = installed(self.shell.prefix)
         return {n: dist for n, dist in found.items() if n == name or self._is_built_here(dist)}
 
-    def _compile(self, own: dict[str, Distribution]) -> None:
+    def _packages(self, own: dict[str, Distribution]) -> set[str]:
+        project = self.shell.project
+        names = {name for dist in own.values() for name in import_names(dist)}
+        # Commands that copy files leave no record, but the project's name is a good guess.
+        guess = filter(str.isidentifier, [project.name.replace("-", "_")])
+        return (names or set(guess)) - {project.suite_dir.name}
+
+    def _compile(self, packages: set[str]) -> None:
         """Otherwise one side could compile at each import while the other does not."""
         prefix = self.shell.prefix
         site = site_packages(prefix)
         added = {prefix / name for name in file_names(prefix) - file_names(Path(self.base.prefix))}
-        tops = {name.partition(".")[0] for dist in own.values() for name in import_names(dist)}
+        tops = {name.partition(".")[0] for name in packages}
         places = [site, self._source, self._source / "src"]
         targets = {place / f"{top}{end}" for place in places for top in tops for end in ("", ".py")}
         if self.shell.project.keys.install_command is None:
             targets = {path for path in targets if path.parent == site}
         else:
             targets |= {path for path in added if path.parent == site}
-        if existing := sorted(filter(Path.exists, targets)):
-            self.shell.run([python_of(prefix), "-Im", "compileall", "-qq", *existing], codes=None)
+        self.shell.compile(sorted(filter(Path.exists, targets)))
 
     @property
     def _variables(self) -> dict[str, str]:

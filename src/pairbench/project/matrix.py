@@ -172,9 +172,10 @@ def _added_by_asv(project: Project) -> dict[str, str]:
     from pairbench.project.sources import build_system
 
     requires = build_system(_read(project.root / "pyproject.toml")).requires
+    runner = os.environ.get("ASV_RUNNER_PATH", "")
     return {
         **{f"pip+{requirement}": "" for requirement in ("build", "pympler", *requires)},
-        "pip+asv_runner": os.environ.get("ASV_RUNNER_PATH", ""),
+        "pip+asv_runner": runner and os.path.abspath(runner),
     }
 
 

@@ -1,13 +1,16 @@
 """A Python environment on disk: what is installed in it, and copying it at almost no cost."""
 
 import os
-import re
+import shlex
 import shutil
 from contextlib import suppress
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
+
+#: The most of a `#!` line that every kernel reads.
+_SHEBANG_LIMIT = 127
 
 
 def python_of(prefix: Path) -> Path:
@@ -65,9 +68,9 @@ def _repoint(script: Path, old: bytes, new: bytes) -> None:
     mode = script.stat().st_mode
     script.unlink()
     first, _, rest = text.replace(old, new).partition(b"\n")
-    if first.startswith(b"#!" + new):
-        # The path may now be longer than the kernel reads, so the shell starts the interpreter.
-        quoted = re.sub(rb'([$`"\\])', rb"\\\1", first[2:].strip())
-        first = b"#!/bin/sh\n'''exec' \"" + quoted + b'" "$0" "$@"\n\' \'\'\''
+    if first.startswith(b"#!" + new) and len(first) > _SHEBANG_LIMIT:
+        # Two lines that the shell runs and Python takes for a string.
+        command = os.fsencode(shlex.join(os.fsdecode(first[2:]).split()))
+        first = b"#!/bin/sh\n'''exec' " + command + b""" "$0" "$@"\n' '''"""
     script.write_bytes(first + b"\n" + rest)
     script.chmod(mode)

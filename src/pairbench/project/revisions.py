@@ -10,8 +10,9 @@ from pathlib import Path
 
 from pairbench.errors import UserError
 from pairbench.project.config import Project
-from pairbench.project.git import GitError, ask, git
+from pairbench.project.git import GitError, ask, git, without_logins
 from pairbench.project.slots import digest, locked
+from pairbench.project.snapshots import take_snapshot
 from pairbench.records.run import Side
 
 WORKING_TREE = "working tree"
@@ -20,6 +21,7 @@ ACCEPT_TRAILER = "Pairbench-Accept"
 _FORMAT = "--format=%H %T %at %s"
 #: Remotes whose copy of the main branch may be ahead of the local one, or the only one.
 _REMOTES = ("origin", "upstream")
+_BRANCH_REFS = ("refs/heads", "refs/remotes")
 
 
 class Repository:
@@ -42,7 +44,7 @@ class Repository:
                 "and name the interpreters with `gate --base-python` and `--head-python`"
             )
         if self.is_remote:
-            return mirror_path(project)
+            return project.state_dir / f"mirror-{digest(project.keys.repo)}.git"
         if not (self._local / ".git").exists() and not (self._local / "objects").is_dir():
             raise UserError(
                 f'"repo" in {project.path} leads to {self._local}, which is not the top of a git '
@@ -58,20 +60,25 @@ class Repository:
     def main_branch(self) -> str:
         return self._main_branch()[0]
 
+    @property
+    def where(self) -> str:
+        """Its URL or path, for messages."""
+        return without_logins(self._project.keys.repo) if self.is_remote else str(self.path)
+
     def resolve(self, rev: str) -> Side:
         """The commit that `rev` names. A branch that only a remote has is found too."""
+        if ".." in rev:
+            raise UserError(f"{rev!r} is a range; name one commit")
         for name in (rev, *(f"{remote}/{rev}" for remote in _REMOTES)):
             if found := self._list("-1", "--end-of-options", f"{name}^{{commit}}"):
                 return _side(found[0], label=None if found[0].startswith(rev) else rev)
-        raise UserError(f"{self._where} has no commit {rev!r}; {self._how_to_get(rev)}")
+        raise UserError(f"{self.where} has no commit {rev!r}; {self._how_to_get(rev)}")
 
     def working_tree(self, ignore: Sequence[Path] = ()) -> Side:
         """The checkout as it is now, less `ignore` and asv's own folders.
 
         With edits it has no commit. Where there is no checkout, it is the main branch's tip.
         """
-        from pairbench.project.snapshots import take_snapshot
-
         if not self.has_working_tree:
             return self.resolve(self._main_branch()[0])
         head = self.resolve("HEAD")
@@ -98,7 +105,7 @@ class Repository:
         if commit is None:
             self.resolve(head)
             advice = self._how_to_get(branch) if self._is_shallow() else "name one with --base"
-            raise UserError(f"{head} and {branch} share no commit in {self._where}; {advice}")
+            raise UserError(f"{head} and {branch} share no commit in {self.where}; {advice}")
         (line,) = self._list("-1", commit)
         tips = git(self._fetched, "rev-parse", *refs).split()
         return _side(line, label=branch if commit == tips[0] else None)
@@ -110,7 +117,7 @@ class Repository:
             listing = git(self._fetched, "rev-list", "--first-parent", _FORMAT, *words, "--")
         except (GitError, ValueError) as error:
             raise UserError(
-                f"{range_spec!r} is no range of commits in {self._where}; write one like "
+                f"{range_spec!r} is no range of commits in {self.where}; write one like "
                 f"v1.0..main, and {self._how_to_get(None)}"
             ) from error
         return [_side(line) for line in reversed(listing.split("\n")[1::2])]
@@ -130,10 +137,6 @@ class Repository:
             _update_mirror(self._project, self.path)
         return self.path
 
-    @property
-    def _where(self) -> str:
-        return self._project.keys.repo if self.is_remote else str(self.path)
-
     def _list(self, *arguments: str) -> list[str]:
         # rev-list puts a line "commit HASH" before each entry.
         return (ask(self._fetched, "rev-list", _FORMAT, *arguments, "--") or "").split("\n")[1::2]
@@ -141,7 +144,7 @@ class Repository:
     def _main_branch(self) -> list[str]:
         """Its name, and then each ref that stands for it."""
         named = [name for name in self._project.keys.branches if name and name != "HEAD"]
-        listing = git(self._fetched, "for-each-ref", "--format=%(refname) %(symref)", *_BRANCHES)
+        listing = git(self._fetched, "for-each-ref", "--format=%(refname) %(symref)", *_BRANCH_REFS)
         targets = dict(line.split(" ") for line in listing.split("\n") if line)
         default = targets.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
         if not self.has_working_tree:
@@ -152,7 +155,7 @@ class Repository:
                 return [name, *refs]
         wanted = named[0] if named else "main"
         raise UserError(
-            f"{self._where} has no branch {wanted!r} to compare with; name the base with --base, "
+            f"{self.where} has no branch {wanted!r} to compare with; name the base with --base, "
             f'set "branches" in {self._project.path.name}, or {self._how_to_get(wanted)}'
         )
 
@@ -174,13 +177,6 @@ class Repository:
         if self.is_remote:
             return 'check the name; commits that were never pushed need a local "repo"'
         return f"check the name, or run `git fetch origin{wanted}`"
-
-
-_BRANCHES = ("refs/heads", "refs/remotes")
-
-
-def mirror_path(project: Project) -> Path:
-    return project.state_dir / f"mirror-{digest(project.keys.repo)}.git"
 
 
 def _update_mirror(project: Project, mirror: Path) -> None:

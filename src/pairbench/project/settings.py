@@ -7,7 +7,7 @@ from typing import Any, get_args
 from pairbench.errors import UserError
 from pairbench.records.settings import BenchmarkSettings, Direction, LaunchMethod, Settings
 
-_NUMBER = r"(\d+\.?\d*|\.\d+)"
+_NUMBER = r"(\d{1,12}(?:\.\d*)?|\.\d+)"
 _SECONDS = {"h": 3600, "m": 60, "min": 60, "s": 1}
 _DURATION_PART = rf"{_NUMBER}\s*(h|min|m|s)\s*"
 

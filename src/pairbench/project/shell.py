@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pairbench.errors import BuildError
 from pairbench.project.config import Project
-from pairbench.project.git import callers_variables
+from pairbench.project.git import callers_variables, without_logins
 from pairbench.project.matrix import Cell
 
 #: The end of a failed command's output that is shown: enough for a compiler's last errors.
@@ -55,7 +55,7 @@ class Shell:
         codes: Container[int] | None = (0,),
     ) -> str:
         """Return the output. `codes` are the exit codes that count as success; None means all."""
-        shown = shlex.join(map(str, command))
+        shown = without_logins(shlex.join(map(str, command)))
         environ = asv_variables(self.project, self.cell, self.prefix)
         # A `uv pip` among the project's commands must not find the user's own environment.
         environ |= {"VIRTUAL_ENV": str(self.prefix), **(variables or {})}
@@ -82,9 +82,15 @@ class Shell:
             raise BuildError(f"`{shown}` exited with code {code}:\n{tail(output)}")
         return output
 
+    def compile(self, paths: Sequence[Path]) -> None:
+        """Write bytecode for the files under `paths`, passing over those with errors."""
+        if paths:
+            self.run(["python", "-Im", "compileall", "-qq", *paths], codes=None)
+
 
 def tail(output: str) -> str:
-    return output if len(output) <= _TAIL else f"[...]{output[-_TAIL:]}"
+    shown = without_logins(output)
+    return shown if len(shown) <= _TAIL else f"[...]{shown[-_TAIL:]}"
 
 
 def _wait(process: "subprocess.Popen[bytes]", timeout: float) -> int | None:

@@ -34,10 +34,14 @@ class Slots:
     ) -> Iterator[Path]:
         """Give the folder for `key`, filled first if need be, and keep it from eviction."""
         self._root.mkdir(parents=True, exist_ok=True)
-        with locked(self._root / f"{key}.lock", fcntl.LOCK_SH):
-            folder = self.find(key) or self._fill(key, fill, on_wait)
-            os.utime(self._root / key / _FINISHED)
-            yield folder
+        try:
+            with locked(self._root / f"{key}.lock", fcntl.LOCK_SH):
+                folder = self.find(key) or self._fill(key, fill, on_wait)
+                os.utime(self._root / key / _FINISHED)
+                yield folder
+        finally:
+            # What was held beyond the limit goes as soon as it is let go.
+            self._evict()
 
     def find(self, key: str) -> Path | None:
         """The finished folder for `key`, if there is one."""

@@ -1,7 +1,6 @@
 """The working tree as git objects, stored under `env_dir` and never in the user's repository."""
 
 import re
-import shutil
 import tempfile
 from collections.abc import Sequence
 from functools import cache
@@ -9,11 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pairbench.project.config import Project
-from pairbench.project.git import GITLINK, git, git_path
+from pairbench.project.git import GITLINK, git
 from pairbench.project.slots import Slots
 
 #: A snapshot holds only the trees and the edited files, and matters only until it is built.
 _KEEP = 8
+#: Settings to turn off for an index of our own.
+_PLAIN_INDEX = ("core.splitIndex", "core.sparseCheckout", "index.sparse", "core.safecrlf")
 #: How the files of --json, --markdown and --junit begin.
 _OUTPUT_START = re.compile(
     rb'{"format":\d+,"kind":"|### pairbench: |<\?xml.*\n.*\n *<testsuite name="pairbench '
@@ -100,10 +101,12 @@ def _is_earlier_output(path: Path) -> bool:
 
 def _write_tree(top: Path, edits: list[_Edit], objects: Path, ignore: Sequence[Path]) -> str:
     index = objects.with_name(f"index-{len(list(objects.parent.iterdir()))}")
-    shutil.copy2(git_path(top, "index"), index)
     # The user's objects are not even offered as alternates: git would touch their times.
     variables = {"GIT_INDEX_FILE": str(index), "GIT_OBJECT_DIRECTORY": str(objects)}
-    options = ["-c", "core.splitIndex=false", "-c", "core.safecrlf=false"]
+    options = [word for setting in _PLAIN_INDEX for word in ("-c", f"{setting}=false")]
+    # Listed and not copied, since a sparse or split index cannot be read on its own.
+    entries = git(top, "ls-files", "--stage", "-z")
+    git(top, *options, "update-index", "-z", "--index-info", stdin=entries, variables=variables)
     paths = "".join(f"{edit.path}\0" for edit in edits if edit.unstaged)
     update = [*options, "update-index", "--add", "--remove", "--replace"]
     git(top, *update, "-z", "--stdin", stdin=paths, variables=variables)

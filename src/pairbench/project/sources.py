@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from pairbench.project.config import Project
-from pairbench.project.git import GITLINK, ask, git
+from pairbench.project.git import GITLINK, ask, git, reading_also
 from pairbench.project.snapshots import find_snapshot
 from pairbench.records.run import Side
 
@@ -14,6 +14,10 @@ from pairbench.records.run import Side
 _DECLARATIVE = ("hatchling.build", "flit_core.buildapi", "setuptools.build_meta", "uv_build")
 _REACHES_OUT = re.compile(r"\.\./|[\"'/= ]\.\.(?![.\w])|hooks|cmdclass|source *= *.code")
 _PLAIN_COMMAND = re.compile(r"(\S+=\S* +)*(python3? +-m *)?(pip|build|uv)\b")
+_INSTALLS_BY_NAME = re.compile(
+    r"(python3? +-m *)?pip3? +install( +(-q|-U|--upgrade))*"
+    r"(?P<names>( +['\"]?\w[\w.,<=>~!\[\]'\"-]*)+)"
+)
 _SYMLINK = "120000"
 
 
@@ -39,6 +43,12 @@ def commands_of(setting: list[str] | str | None) -> list[str]:
     return list(filter(None, [setting] if isinstance(setting, str) else setting or []))
 
 
+def build_tools(project: Project) -> list[str]:
+    """The packages that `build_command` installs by name alone, as in `pip install poetry`."""
+    matches = map(_INSTALLS_BY_NAME.fullmatch, commands_of(project.keys.build_command))
+    return [word.strip("'\"") for match in matches if match for word in match["names"].split()]
+
+
 def source_key(project: Project, repository: Path, side: Side) -> list[object]:
     """All of the config and the repository that goes into building `side`."""
     keys = project.keys
@@ -59,9 +69,8 @@ def _is_plain(command: str) -> bool:
 
 def _self_contained(project: Project, repository: Path, side: Side) -> str | None:
     """The tree of `repo_subdir`, if it is sure that its build reads nothing around it."""
-    variables = {}
-    if side.commit is None and side.tree and (snapshot := find_snapshot(project, side.tree)):
-        variables["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = str(snapshot.objects)
+    snapshot = None if side.commit else find_snapshot(project, side.tree or "")
+    variables = reading_also([snapshot.objects] if snapshot else [])
     place = f"{side.tree}:{PurePosixPath(project.keys.repo_subdir)}"
     pyproject = ask(repository, "cat-file", "blob", f"{place}/pyproject.toml", variables=variables)
     if pyproject is None or _REACHES_OUT.search(pyproject):

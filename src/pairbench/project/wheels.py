@@ -7,7 +7,7 @@ from importlib.metadata import Distribution, PathDistribution
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from pairbench.errors import BuildError
@@ -26,13 +26,21 @@ class Wheel(NamedTuple):
 def own_wheel(folder: Path, project: str) -> Wheel | None:
     """The project's wheel in `folder`, where `pip wheel` also puts those of its dependencies."""
     wheels = [_read(path) for path in sorted(folder.glob("*.whl"))]
-    needed = {canonicalize_name(Requirement(r).name) for wheel in wheels for r in wheel.requires}
+    requires = [parse_requirement(text) for wheel in wheels for text in wheel.requires]
+    needed = {canonicalize_name(requirement.name) for requirement in requires}
     named = [wheel for wheel in wheels if wheel.name == canonicalize_name(project)]
     candidates = named or [wheel for wheel in wheels if wheel.name not in needed] or wheels
     if len(candidates) > 1:
         names = ", ".join(wheel.path.name for wheel in candidates)
         raise BuildError(f'the build made several wheels ({names}); set "project" to the one meant')
     return candidates[0] if candidates else None
+
+
+def parse_requirement(text: str) -> Requirement:
+    try:
+        return Requirement(text)
+    except InvalidRequirement as error:
+        raise BuildError(f"pip no longer accepts its requirement {text!r}: {error}") from error
 
 
 def _read(path: Path) -> Wheel:
@@ -48,9 +56,9 @@ def _read(path: Path) -> Wheel:
 def import_names(dist: Distribution) -> list[str]:
     """The outermost modules and regular packages that `dist` installs."""
     names = _outermost(PurePosixPath(path) for path in dist.files or [])
-    if not names or all(name.startswith("_") for name in names):
+    if all(name.startswith(("__editable__", "_editable_")) for name in names):
         # An editable install has only a pointer to its sources.
-        names = set((dist.read_text("top_level.txt") or "").split())
+        names = set((dist.read_text("top_level.txt") or dist.name.replace("-", "_")).split())
     return sorted(name for name in names if name.partition(".")[0] not in _STRAYS)
 
 

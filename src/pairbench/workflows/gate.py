@@ -46,7 +46,7 @@ def choose_sides(
         old = replace(old, label=(old.commit or "")[:8])
     if not head and not repository.has_working_tree:
         notes.append(
-            f'"repo" is {project.keys.repo}, which has no working tree, so two commits are '
+            f'"repo" is {repository.where}, which has no working tree, so two commits are '
             f"compared: {old.commit:.8} as base, and {new.commit:.8} ({new.label}) as head."
         )
     accept = []
