@@ -24,7 +24,7 @@ class Workload(Struct, frozen=True, kw_only=True):
     seed: int = 0
     #: One call of each case, and no warm-up.
     quick: bool = False
-    attributes: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    attributes: dict[str, Any] = {}
     #: For importing a module, and for a benchmark that names none.
     timeout: float = 60.0
 

@@ -1,7 +1,9 @@
 """How many calls make a sample, and how many pairs make a round."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Self
 
 from msgspec import Struct
@@ -9,10 +11,13 @@ from msgspec import Struct
 from pairbench.measure.engine import SideName
 
 # The figures below were chosen on the study's project; docs/method.md has the reasons.
-SAMPLE_TIME = 0.001
-_LEAST_ROUND_TIME = 0.016
+SAMPLE_TIME = 0.0005
+_LEAST_ROUND_TIME = 0.04
 _MOST_ROUND_TIME = 0.25
+_LEAST_PAIRS = 4
 _MOST_PAIRS = 60
+# In thresholds.
+_ROUND_ERROR = 0.2
 # Calls longer than this are a few of the kernel's time slices long.
 _SHARED_CALL = 0.02
 # Calls longer than asv's whole default warm-up.
@@ -90,9 +95,6 @@ class Pace:
         """Saves half the time of a long call. A change is always judged on warm calls."""
         return self.steady_from_first_call and not self.leans_to_change
 
-    def note_ratio(self, ratio: float, threshold: float) -> None:
-        self.leans_to_change = not 1 / (1 + threshold) <= ratio <= 1 + threshold
-
     def confirms_sharing(self, samples: Mapping[SideName, Sample]) -> bool:
         """Whether CPU time on a shared CPU was the time that these calls take alone."""
         shared = sum(sample.value for sample in samples.values())
@@ -117,12 +119,22 @@ def choose_pace(warmed: Mapping[SideName, Sample | None]) -> Pace:
     )
 
 
-def wants_pair(limits: Sequence[Limits], pairs: int, spent: float, overhead: float) -> bool:
-    """Sample for about as long as it took to get to the first sample, in whole ABBA blocks."""
-    most = min(limit.most_samples or _MOST_PAIRS if limit.timed else 1 for limit in limits)
-    if pairs >= min(most, _MOST_PAIRS):
+def most_pairs(limits: Sequence[Limits]) -> int:
+    allowed = (limit.most_samples or _MOST_PAIRS if limit.timed else 1 for limit in limits)
+    return min(_MOST_PAIRS, *allowed)
+
+
+def wants_pair(logs: Sequence[float], threshold: float, spent: float, overhead: float) -> bool:
+    """Whether a further pair is worth its time, given the log ratios of the pairs so far.
+
+    Once the round's median is known better than processes agree, only a new round helps. Neither
+    that nor the time spent depends on which side is slower, so stopping favours neither.
+    """
+    if spent >= _MOST_ROUND_TIME:
         return False
-    allowed = min(max(overhead, _LEAST_ROUND_TIME), _MOST_ROUND_TIME)
-    if pairs % 2:
-        return spent < _MOST_ROUND_TIME
-    return spent < allowed
+    if len(logs) < _LEAST_PAIRS or len(logs) % 2:  # Whole ABBA blocks.
+        return True
+    middle = median(logs)
+    # The standard error of a median, from the median absolute deviation of normal noise.
+    error = 1.253 * 1.483 * median(abs(log - middle) for log in logs) / math.sqrt(len(logs))
+    return error > _ROUND_ERROR * threshold and spent < max(overhead, _LEAST_ROUND_TIME)

@@ -4,15 +4,25 @@ import contextlib
 import functools
 import math
 import random
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from statistics import median
 from typing import Any
 
 import msgspec
 
 from pairbench.measure.engine import SIDES, Job, Outcome, SideName
-from pairbench.measure.pacing import SAMPLE_TIME, Limits, Pace, Sample, choose_pace, wants_pair
+from pairbench.measure.pacing import (
+    SAMPLE_TIME,
+    Limits,
+    Pace,
+    Sample,
+    choose_pace,
+    most_pairs,
+    wants_pair,
+)
 from pairbench.measure.process import Process, Troubled
 from pairbench.records.run import Cost, Round
 from pairbench.records.suite import Trouble
@@ -132,29 +142,26 @@ class CaseRound:
         if not sides:
             return
         overhead = self._cost.total
-        placed = self._place(sides)
-        limits = [side.limits for side in sides]
+        may_share = self._place(sides) and all(side.limits.wall_clock for side in sides)
+        most = 1 if self._quick else most_pairs([side.limits for side in sides])
+        logs: list[float] = []
         start = time.monotonic()
-        pairs = 0
         with self._charging("samples"):
-            while sides:
+            while sides and len(logs) < most:
                 # ABBA: a steady drift then favours neither side.
-                turn = sides if pairs % 2 == 0 else sides[::-1]
-                if placed and len(sides) == 2 and pace.shares_cpu and self._may_share(limits):
-                    if not self._sample_at_once(turn, pace, self._seed + pairs):
-                        pace.shares_cpu = False
-                        continue
-                else:
-                    self._sample_in_turn(turn, pace, self._seed + pairs)
-                pairs += 1
+                turn = sides[::-1] if len(logs) % 2 else sides
+                seed = self._seed + len(logs)
+                if pace.shares_cpu:
+                    sharing = may_share and len(sides) == 2
+                    pace.shares_cpu = sharing and self._sample_at_once(turn, pace, seed)
+                if not pace.shares_cpu:
+                    self._sample_in_turn(turn, pace, seed)
                 sides = self._working([side.name for side in sides])
-                spent = time.monotonic() - start
-                if self._quick or not wants_pair(limits, pairs, spent, overhead):
+                logs.append(_log_ratio([side.samples[-1] for side in sides]))
+                if not wants_pair(logs, self._job.threshold, time.monotonic() - start, overhead):
                     break
-
-    @staticmethod
-    def _may_share(limits: list[Limits]) -> bool:
-        return all(limit.wall_clock for limit in limits)
+        if len(sides) == 2:
+            pace.leans_to_change = abs(median(logs)) > math.log1p(self._job.threshold)
 
     def _place(self, sides: list[_Side]) -> bool:
         """Have the sides wait on one CPU: the one that the kernel chose for the first."""
@@ -214,11 +221,8 @@ class CaseRound:
             for name in SIDES
         )
         pairs = list(zip(base, head, strict=False))
-        if pairs:
+        if pairs:  # Sides that were not alive together may differ in their count.
             base, head = base[: len(pairs)], head[: len(pairs)]
-            assert self.pace is not None
-            ratio = pairs[0][1].value / pairs[0][0].value if pairs[0][0].value > 0 else math.inf
-            self.pace.note_ratio(ratio, self._job.threshold)
         owns = [sample.own for sample in (pairs[0] if pairs else ()) if sample.own is not None]
         round_ = Round(
             base=[sample.value for sample in base],
@@ -235,6 +239,12 @@ class CaseRound:
             notes=sorted(self._notes),
             cost=self._cost,
         )
+
+
+def _log_ratio(pair: list[Sample]) -> float:
+    """Of the first side to the second; for a side alone, the log of its value."""
+    logs = [math.log(max(sample.value, sys.float_info.min)) for sample in pair]
+    return logs[0] - sum(logs[1:]) if logs else 0.0
 
 
 @contextlib.contextmanager

@@ -46,7 +46,23 @@ def estimate(values: Sequence[float], confidence: float) -> Estimate:
 
 @functools.cache
 def t_quantile(freedom: int, confidence: float) -> float:
-    """How many standard errors a two-sided interval reaches."""
-    from scipy.special import stdtrit
+    """How many standard errors a two-sided interval reaches.
 
-    return float(stdtrit(freedom, (1 + confidence) / 2))
+    SciPy has this, but importing it takes a tenth of a small suite's whole run.
+    """
+    low, high = 0.0, math.pi / 2
+    for _ in range(40):
+        angle = (low + high) / 2
+        low, high = (angle, high) if _t_within(freedom, angle) < confidence else (low, angle)
+    return math.sqrt(freedom) * math.tan(low)
+
+
+def _t_within(freedom: int, angle: float) -> float:
+    """P(|t| < sqrt(freedom) tan(angle)): Abramowitz and Stegun, 26.7.3 and 26.7.4."""
+    odd = freedom % 2
+    term, total = math.cos(angle) ** odd, 0.0
+    for k in range(odd, freedom - 1, 2):
+        total += term
+        term *= math.cos(angle) ** 2 * (k + 1) / (k + 2)
+    total *= math.sin(angle)
+    return 2 / math.pi * (angle + total) if odd else total

@@ -20,6 +20,8 @@ _TOTALS_SHARE = 0.1
 _MARGIN = 1 / 3
 # In thresholds. The best scale is the noise's variance over the change, and neither is known.
 _BET_SCALES = (0.25, 1.0, 4.0, 16.0)
+# The most that one round can cost. With all at stake, one odd process would undo dozens of rounds.
+_STAKE = 0.85
 # In thresholds: how far the interval of a `same` case may reach.
 _SAME_REACH = 1.5
 # Fewer values say too little about their own spread, unless they repeat exactly.
@@ -94,8 +96,7 @@ def _log_wealth(values: Sequence[float], bound: float) -> float:
 
 
 def _log_payoff(x: float) -> float:
-    """log(1 + tanh(x)), in a form that holds for any x."""
-    return math.log(2) + min(2 * x, 0.0) - math.log1p(math.exp(-2 * abs(x)))
+    return math.log1p(_STAKE * math.tanh(x))
 
 
 def _are_apart(rounds: Sequence[Evidence], bound: float, needed: float) -> bool:
@@ -130,10 +131,10 @@ def outlook(decision: Decision, count: int, threshold: float, rule: Rule) -> Out
     if center <= bound:
         rounds = count * (reach / (_SAME_REACH * bound - center)) ** 2
     else:
-        # The best bet's wealth grows by half the squared signal-to-noise ratio a round, at most
-        # doubling.
+        # The best bet's wealth grows by half the squared signal-to-noise ratio a round, and by
+        # no more than its stake.
         signal = (center - _MARGIN * bound) ** 2 / max(count * error**2, 1e-12)
         wealth = len(_BET_SCALES) * rule.family / (rule.false_alarm_rate * _MEDIANS_SHARE)
-        rounds = math.log(wealth) / min(signal / 2, math.log(2))
+        rounds = math.log(wealth) / min(signal / 2, math.log1p(_STAKE))
     holds = max(center, (center + reach) / _SAME_REACH)
     return Outlook(max(math.ceil(rounds), count + 1), math.expm1(min(holds, 10.0)))

@@ -59,7 +59,7 @@ def match_axis(build: Build, suite: Suite, axis: str) -> list[Candidate]:
             positions = (*head.positions[:index], 0, *head.positions[index + 1 :])
             candidate = _candidate(head, env)
             base = Target(build=build, benchmark=head.benchmark, positions=positions)
-            candidate.targets.update(base=base, head=head)
+            candidate.targets = {"base": base, "head": head}
             candidates.append(candidate)
     for name, trouble in suite.broken.items():
         candidates.append(_placeholder(name, env))

@@ -162,7 +162,8 @@ def _enlist(run: Run, plan: Plan, bench: Bench, earlier: Run | None) -> list[Can
 
 
 def _judge(candidate: Candidate, run: Run) -> Judge:
-    fail_above = run.options.fail_above or run.settings.fail_above
+    flag = run.options.fail_above
+    fail_above = run.settings.fail_above if flag is None else flag
     judge = Judge(candidate.case, run.rule, run.options, fail_above)
     if not candidate.targets:
         judge.conclude(candidate.troubles, Round(base=[], head=[]))
@@ -193,8 +194,8 @@ def _announce(progress: Progress, run: Run, waiting: int, resumed: bool) -> None
 def _reproduce(case: Case, plan: Plan) -> str | None:
     if not plan.command:
         return None
-    # Readable in a shell: dots stay bare, and a dot stands for each quote.
-    pattern = re.sub(r"([][(){}*+?|^$\\])", r"\\\1", case.id).replace("'", ".")
+    # Readable in a shell: the name's dots stay bare, and a dot stands for each quote.
+    pattern = re.sub(r"[][(){}*+?|^$\\]|\.(?![a-zA-Z_])", r"\\\g<0>", case.id).replace("'", ".")
     words = ["pairbench", *plan.command, "-b", f"^{pattern}$"]
     if plan.options.threshold is not None:
         words += ["--threshold", f"{plan.options.threshold * 100:g}%"]

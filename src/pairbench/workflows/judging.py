@@ -18,6 +18,8 @@ _INTERMITTENT = (
     "its cost is intermittent: typical calls did not change, but the total over all calls did"
 )
 _MAYBE_INTERMITTENT = "typical calls and the total over all calls disagree: a cost is intermittent"
+# A case is given up once this many more of its rounds were missed than measured.
+_SPARE_ROUNDS = 2
 # exp() overflows beyond 709.
 _WIDEST = 700.0
 
@@ -31,6 +33,7 @@ class Judge:
         self._options = options
         self._fail_above = fail_above
         self._by_difference = False
+        self._missed = 0
         self._evidence: list[Evidence] = []
         self._decision: Decision | None = None
         #: Set where more rounds could not change the verdict.
@@ -64,6 +67,9 @@ class Judge:
     def conclude(self, troubles: Mapping[SideName, Trouble], round_: Round) -> None:
         """Settle a case that has no value on one side, or on either."""
         case = self.case
+        if case.rounds and all(side == "base" or t.skipped for side, t in troubles.items()):
+            self._miss_round(troubles)
+            return
         self._final = True
         case.skipped = [side for side in SIDES if side in troubles and troubles[side].skipped]
         case.failures = {
@@ -71,17 +77,22 @@ class Judge:
             for side, trouble in troubles.items()
             if not trouble.skipped
         }
-        if case.rounds and "head" not in case.failures:
-            side, trouble = next(iter(troubles.items()))
-            case.reason = f"{side} gave no value in round {len(case.rounds) + 1}: {trouble.reason}"
-            return
-        if round_.base or round_.head:
+        if not case.rounds and (round_.base or round_.head):
             case.rounds.append(round_)
         case.base, case.head = (median(s) if s else None for s in (round_.base, round_.head))
         case.ratio = case.interval = case.standard_error = None
         case.difference = case.difference_interval = None
         case.verdict, case.reason = _one_sided(troubles, round_)
         case.blocking = False
+
+    def _miss_round(self, troubles: Mapping[SideName, Trouble]) -> None:
+        """Both sides have worked before, so a flaky base or a rare skip must not end the case."""
+        side, trouble = next(iter(troubles.items()))
+        self._note(f"{side} gave no value in some rounds: {trouble.reason}")
+        self._missed += 1
+        if self._missed > len(self.case.rounds) + _SPARE_ROUNDS:
+            self._final = True
+            self.case.reason = f"{side} keeps giving no value: {trouble.reason}"
 
     def _judge(self) -> None:
         case = self.case

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Any
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
-_BRACKETS = {list: "[]", tuple: "()"}
+_BRACKETS: dict[type, str] = {list: "[]", tuple: "()"}
 
 
 def _label(value: Any) -> str:

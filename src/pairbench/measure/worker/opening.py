@@ -30,10 +30,30 @@ def open_case(
     runner.read_cache(found)
     case = _case_type(benchmark["kind"])(found, await_hooks(found))
     randomness.seed(seed)
-    if found.do_setup():
+    if (reason := _set_up(found)) is not None:
         case.teardown()
-        raise Skipped("its setup or skip_params skips it")
+        raise Skipped(reason)
     return case
+
+
+def _set_up(benchmark: Any) -> str | None:
+    """Returns why the case is skipped, which asv_runner only prints."""
+    hooks = benchmark._setups
+    reasons = ["skip_params leaves it out"]
+
+    def run_hooks(*arguments: Any) -> None:
+        try:
+            for hook in hooks:
+                hook(*arguments)
+        except NotImplementedError as error:
+            reasons.append(str(error).partition("\n")[0] or "its setup skips it")
+            raise
+
+    benchmark._setups = [run_hooks]
+    try:
+        return reasons[-1] if benchmark.do_setup() else None
+    finally:
+        benchmark._setups = hooks
 
 
 def _case_type(kind: str) -> type[OpenCase]:

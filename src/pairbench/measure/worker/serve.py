@@ -153,7 +153,10 @@ def _answer(handler: Callable[..., Any], request: dict[str, Any]) -> dict[str, A
 
 def _users_traceback(error: BaseException) -> str:
     frames = error.__traceback__
-    while frames and frames.tb_next and frames.tb_frame.f_globals.get("__package__") == __package__:
+    while frames and frames.tb_next:
+        module = frames.tb_frame.f_globals.get("__name__", "")
+        if module.partition(".")[0] not in (__package__, "asv_runner", "timeit", "importlib"):
+            break
         frames = frames.tb_next
     return "".join(traceback.format_exception(type(error), error, frames))
 

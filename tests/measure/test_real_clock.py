@@ -1,0 +1,79 @@
+"""The scenarios about time and scale, on the real clock."""
+
+import os
+
+import pytest
+
+from tests.support.suites import measure, verdicts, write_suite
+
+pytestmark = pytest.mark.slow
+
+WORK = "def work(units):\n    for _ in range(units): sum(range(1000))\n"
+
+
+def test_a_first_call_of_a_second_then_microseconds(tmp_path):
+    write_suite(
+        tmp_path,
+        a=WORK + "compiled = []\ndef time_it():\n"
+        "    if not compiled: compiled.append(time.sleep(1))\n    work(3)",
+    )
+    case = measure(tmp_path, threshold=0.1)["a.time_it"]
+    assert case.verdict == "same"
+    assert case.head < 0.01
+
+
+def test_a_slow_setup_gets_a_verdict_and_is_blamed_for_the_time(tmp_path):
+    write_suite(
+        tmp_path, a=WORK + "def setup(): time.sleep(0.5)\ndef time_it(): work(5 if HEAD else 1)"
+    )
+    case = measure(tmp_path)["a.time_it"]
+    assert case.verdict == "worse"
+    assert case.cost.setup > 0.7 * case.cost.total
+
+
+def test_a_call_of_seconds_needs_few_rounds(tmp_path):
+    write_suite(tmp_path, a="def time_it(): time.sleep(3 if HEAD else 2)")
+    case = measure(tmp_path)["a.time_it"]
+    assert (case.verdict, case.ratio) == ("worse", pytest.approx(1.5, rel=0.03))
+    assert len(case.rounds) < 11
+
+
+def test_long_calls_share_a_cpu_unless_they_watch_the_clock(tmp_path):
+    write_suite(
+        tmp_path,
+        a=WORK + "def time_work(): work(11_000 if HEAD else 10_000)\n"
+        "def time_spin():\n    end = time.perf_counter() + (0.22 if HEAD else 0.2)\n"
+        "    while time.perf_counter() < end: pass",
+    )
+    cases = measure(tmp_path)
+    assert verdicts(cases) == {"a.time_work": "worse", "a.time_spin": "worse"}
+    assert "alternating slices" in cases["a.time_work"].notes[0]
+    assert cases["a.time_spin"].base == pytest.approx(0.2, rel=0.05)
+    assert cases["a.time_spin"].ratio == pytest.approx(1.1, rel=0.02)
+
+
+@pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="needs two CPUs")
+def test_losing_a_thread_is_worse_by_the_wall_clock(tmp_path):
+    write_suite(
+        tmp_path,
+        a="""
+        import hashlib
+        from concurrent.futures import ThreadPoolExecutor
+        DATA = bytes(40_000_000)
+        def time_it():
+            with ThreadPoolExecutor(1 if HEAD else 2) as pool:
+                list(pool.map(hashlib.sha256, [DATA, DATA]))
+        """,
+    )
+    assert measure(tmp_path)["a.time_it"].verdict == "worse"
+
+
+def test_one_slow_case_among_two_thousand(tmp_path):
+    write_suite(
+        tmp_path,
+        a=WORK + "params = range(2000)\ndef time_it(n): work(12 if HEAD and n == 1234 else 10)",
+    )
+    found = verdicts(measure(tmp_path, threshold=0.1))
+    assert [name for name, verdict in found.items() if verdict == "worse"] == ["a.time_it(1234)"]
+    assert len(found) == 2000
+    assert "unmeasured" not in found.values()

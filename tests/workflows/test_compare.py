@@ -1,0 +1,232 @@
+"""Selection, scheduling, budgets and resuming, on a fake clock."""
+
+import re
+import shlex
+from collections import Counter
+
+import pytest
+
+from pairbench.errors import UserError
+from pairbench.records.progress import Silent
+from pairbench.records.run import Side
+from pairbench.records.settings import BenchmarkSettings, Options, Settings, Shard
+from pairbench.records.suite import Trouble
+from pairbench.store.runs import load_run
+from pairbench.workflows.compare import compare
+from pairbench.workflows.journal import Journal
+from pairbench.workflows.outcome import exit_code
+from tests.support.fake_engine import FakeEngine, benchmark, plan
+
+SUITE = [benchmark(f"m.time_{name}") for name in ("a", "b", "c")]
+
+
+def slower(**ratios):
+    def value(target):
+        name = target.benchmark.name.removeprefix("m.time_")
+        return 1e-3 * (ratios.get(name, 1) if target.build.executable == "head" else 1)
+
+    return value
+
+
+def many(count, **fields):
+    return [
+        benchmark("m.time_n", param_names=("n",), params=(tuple(map(str, range(count))),), **fields)
+    ]
+
+
+class Messages(Silent):
+    def __init__(self, engine):
+        self.engine, self.seen = engine, []
+
+    def message(self, text):
+        self.seen.append((self.engine.clock, text))
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def run(engine, settings=None, journal=None, progress=None, plan_fields=(), **options):
+        fields = {"options": Options(seed=1, **options), "settings": settings or Settings()}
+        return compare(
+            engine, plan(tmp_path, **fields, **dict(plan_fields)), progress or Silent(), journal
+        )
+
+    return run
+
+
+def verdicts(run):
+    return [case.verdict for case in run.cases]
+
+
+def test_verdicts_and_the_exit_code(judge):
+    run = judge(FakeEngine(SUITE, slower(a=1.2, b=0.8)))
+    assert verdicts(run) == ["worse", "better", "same"]
+    low, high = run.cases[0].interval
+    assert low < 1.2 < high
+    assert run.cases[0].head / run.cases[0].base == pytest.approx(run.cases[0].ratio)
+    assert exit_code(run) == 1
+
+
+@pytest.mark.parametrize(
+    "allowance",
+    [
+        {"fail_above": 0.25},
+        {"accept": ("time_a",)},
+        {"settings": Settings(benchmarks={"time_a": BenchmarkSettings(advisory="known")})},
+    ],
+)
+def test_a_slowdown_that_is_allowed_is_still_reported(judge, allowance):
+    run = judge(FakeEngine(SUITE, slower(a=1.2)), **allowance)
+    assert (verdicts(run)[0], exit_code(run)) == ("worse", 0)
+
+
+def test_each_benchmark_can_have_its_own_threshold(judge):
+    settings = Settings(benchmarks={"time_b$": BenchmarkSettings(threshold=0.3)})
+    assert verdicts(judge(FakeEngine(SUITE, slower(a=1.1, b=1.1)), settings)) == [
+        "worse",
+        "same",
+        "same",
+    ]
+
+
+def test_patterns_that_match_nothing_are_named(judge):
+    settings = Settings(benchmarks={"tiem_a": BenchmarkSettings(threshold=0.3)})
+    run = judge(FakeEngine(SUITE), settings, bench=("time_a", "time_z"))
+    assert [re.search('"(.*)"', note)[1] for note in run.notes] == ["time_z", "tiem_a"]
+    with pytest.raises(UserError, match="no case was selected"):
+        judge(FakeEngine(SUITE), exclude=(".",))
+
+
+def test_the_time_goes_to_the_doubtful_case(judge):
+    engine = FakeEngine(SUITE, noise=lambda job: 0.5 if job.key == 1 else 0.002)
+    run = judge(engine, budget=5.0, strict=True)
+    assert verdicts(run) == ["same", "unsure", "same"]
+    assert engine.rounds[:4] == [[0, 1, 2]] * 4
+    assert engine.rounds[4:] == [[1]] * (len(engine.rounds) - 4)
+    assert 5 <= engine.clock < 5.05
+    assert re.search(r"about \d+ rounds \(\d+ s\), or it holds a threshold of", run.cases[1].reason)
+    assert exit_code(run) == 4
+
+
+def test_nothing_unmeasured_passes(judge):
+    run = judge(FakeEngine(SUITE, seconds=3), budget=5.0)
+    assert (verdicts(run), exit_code(run)) == (["unsure", "unsure", "unmeasured"], 3)
+
+
+def test_the_default_budget_fits_calls_of_seconds(judge):
+    engine = FakeEngine(SUITE, slower(a=1.5), seconds=6)
+    assert verdicts(judge(engine)) == ["worse", "same", "same"]
+    assert len(engine.rounds) < 11
+
+
+def test_a_hopeless_case_does_not_take_a_large_suites_budget(judge):
+    engine = FakeEngine(many(500), noise=lambda job: 0.002 if job.key else 2.0)
+    run = judge(engine)
+    assert run.cases[0].verdict == "unsure"
+    assert engine.clock < 0.3 * run.budget
+
+
+def test_one_slow_case_among_two_thousand(judge):
+    def value(target):
+        return 1.2 if target.labels == ("77",) and target.build.executable == "head" else 1.0
+
+    engine = FakeEngine(many(2000), value)
+    progress = Messages(engine)
+    run = judge(engine, progress=progress)
+    assert Counter(verdicts(run)) == {"same": 1999, "worse": 1}
+    assert run.cases[77].verdict == "worse"
+    assert progress.seen[0][0] == 0
+    assert "2,000 cases: about" in progress.seen[0][1]
+
+
+def test_quick_judges_only_failures(judge):
+    engine = FakeEngine(SUITE, slower(a=5))
+    run = judge(engine, quick=True, strict=True)
+    assert (len(engine.rounds), exit_code(run)) == (1, 0)
+    broken = FakeEngine(SUITE, lambda target: Trouble(reason="no"))
+    assert exit_code(judge(broken, quick=True)) == 3
+
+
+def test_a_base_that_fails_now_and_then_does_not_hide_a_slowdown(judge):
+    def value(target):
+        if target.build.executable == "base" and len(engine.rounds) == 2:
+            return Trouble(reason="flaky")
+        return slower(a=2)(target)
+
+    engine = FakeEngine(SUITE[:1], value)
+    case = judge(engine).cases[0]
+    assert case.verdict == "worse"
+    assert "flaky" in case.notes[0]
+
+
+def test_an_axis_is_judged_against_its_first_value(judge):
+    axes = {"param_names": ("variant", "n"), "params": (("'old'", "'new'", "'best'"), ("1",))}
+    speeds = {"'old'": 1.0, "'new'": 1.5, "'best'": 0.5}
+    engine = FakeEngine([benchmark("m.time_v", **axes), *SUITE], lambda t: speeds[t.labels[0]])
+    run = judge(engine, axis="variant")
+    assert [(case.id, case.params["variant"], case.verdict) for case in run.cases] == [
+        ("m.time_v('new', 1)", "'new'", "worse"),
+        ("m.time_v('best', 1)", "'best'", "better"),
+    ]
+
+
+@pytest.mark.parametrize("label", ["'a b'", '"it\'s"', "[1, (2,)]", "'$HOME `x` \\\\'", "1.5"])
+def test_the_reproduce_command_selects_that_case_alone(judge, label):
+    suite = [benchmark("m.time_p", param_names=("p",), params=((label, "'other'", "105"),))]
+    case = judge(FakeEngine(suite)).cases[0]
+    *_, flag, pattern = shlex.split(case.reproduce)
+    assert flag == "-b"
+    assert [each.id for each in judge(FakeEngine(suite), bench=(pattern,)).cases] == [case.id]
+
+
+def test_shards_split_the_cases_and_share_the_promise(judge):
+    suite = [*many(5, setup_cache_key="m:1"), *SUITE]
+    shards = [judge(FakeEngine(suite), shard=Shard(n, 3)) for n in (1, 2, 3)]
+    assert [len(run.cases) for run in shards] == [5, 2, 1]
+    assert len({case.id for run in shards for case in run.cases}) == 8
+    assert {run.rule.family for run in shards} == {8}
+    assert judge(FakeEngine(suite), shard=Shard(9, 9)).cases == []
+
+
+def interrupted_in_round(number):
+    def value(target):
+        if len(engine.rounds) == number:
+            raise KeyboardInterrupt
+        return slower(a=1.2)(target)
+
+    engine = FakeEngine(SUITE, value)
+    return engine
+
+
+def test_an_interrupted_run_is_saved_and_goes_on(judge, tmp_path):
+    path = tmp_path / "run.json"
+    stopped = judge(interrupted_in_round(3), journal=Journal(path))
+    assert exit_code(stopped) == 130
+    assert [len(case.rounds) for case in load_run(path).cases] == [2, 2, 2]
+    run = judge(FakeEngine(SUITE, slower(a=1.2)), journal=Journal(path, resume=True))
+    assert verdicts(run) == ["worse", "same", "same"]
+    values = [each.value for each in run.cases[0].rounds]
+    assert values[:2] == [each.value for each in stopped.cases[0].rounds]
+    assert len(set(values)) == len(values)
+    idle = FakeEngine(SUITE)
+    assert judge(idle, journal=Journal(path, resume=True)).cases == run.cases
+    assert idle.rounds == []
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"threshold": 0.1}, "--threshold"),
+        ({"settings": Settings(timeout=5)}, "settings"),
+        ({"plan_fields": {"head": Side(label="head", commit="c" * 40)}}, "head commit"),
+        ({}, "suite's files"),
+    ],
+)
+def test_resuming_something_else_is_refused(judge, tmp_path, change, named):
+    path = tmp_path / "run.json"
+    judge(interrupted_in_round(2), journal=Journal(path))
+    saved = path.read_bytes()
+    if not change:
+        (tmp_path / "m.py").write_text("# edited")
+    with pytest.raises(UserError, match=named):
+        judge(FakeEngine(SUITE), journal=Journal(path, resume=True), **change)
+    assert path.read_bytes() == saved
