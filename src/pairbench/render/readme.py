@@ -98,13 +98,17 @@ def _pair_table(pair: pairs.Pair, run: Run) -> str:
         ]
         for name, row in rows.items()
     ]
-    return _table(["Case", *map(code, [runs.side_labels(run, pair.cases).base, *pair.variants])], cells)
+    return _table(
+        ["Case", *map(code, [runs.side_labels(run, pair.cases).base, *pair.variants])], cells
+    )
 
 
 def _result(case: Case) -> str:
     verdict = case.verdict if case.verdict in ("same", "unsure") else f"**{case.verdict}**"
     advisory = ", advisory" if case.verdict == "worse" and case.advisory else ""
-    return f"{prose(pairs.format_with_interval(case))} {verdict}{advisory}".strip()
+    figures = pairs.format_with_interval(case)
+    # A difference comes with the user's own unit.
+    return f"{figures if case.ratio else prose(figures)} {verdict}{advisory}".strip()
 
 
 def _folder(folder: Folder) -> Iterator[str]:

@@ -31,7 +31,9 @@ def read_folder(
     folder = Folder(
         name=project.name if project else path.resolve().name,
         history=history,
-        changes=find_changes(history, Options(threshold=threshold), project.settings if project else None),
+        changes=find_changes(
+            history, Options(threshold=threshold), project.settings if project else None
+        ),
         show_commit_url=project.show_commit_url if project else None,
     )
     steps = [step for step in place_changes(folder) if step.confirmed]

@@ -67,7 +67,7 @@ def draw_history(title: str, folder: Folder, panels: Sequence[Panel]) -> str:
             axes.axvline(marked.position, color=style.MUTED, linewidth=0.9, linestyle="--")
         axes.set_ylabel(style.label(scale.symbol, 20))
         _commit_axis(axes, commits)
-        _caption(axes, panel, commits, several=len(folder.history.timelines) > 1)
+        _caption(axes, folder, panel, commits)
     return style.to_svg(figure)
 
 
@@ -112,7 +112,7 @@ def _commit_axis(axes: Axes, commits: Sequence[Commit]) -> None:
     axes.set_xticks(places, dates if len(set(dates)) > 1 else [c.hash[:8] for c in chosen])
 
 
-def _caption(axes: Axes, panel: Panel, commits: Sequence[Commit], several: bool) -> None:
+def _caption(axes: Axes, folder: Folder, panel: Panel, commits: Sequence[Commit]) -> None:
     """Beneath the name: where it was measured, and what was found."""
     said = [digest.marked_text(marked) for marked in panel.marked]
     for step in () if said else panel.steps[:_STEPS_IN_WORDS]:
@@ -121,7 +121,8 @@ def _caption(axes: Axes, panel: Panel, commits: Sequence[Commit], several: bool)
             f"{step.change.verdict} at {commits[step.position].hash[:8]}: {change} ({interval})"
         )
     said = said or ["No step larger than the noise between results."]
-    lines = [style.label(digest.timeline_label(panel.timeline), 68)] * several
+    several = len(folder.history.timelines) > 1
+    lines = [style.label(digest.timeline_label(folder, panel.timeline), 68)] * several
     lines += [style.label(line, 70) for text in said for line in textwrap.wrap(text, 68)]
     axes.set_title(
         style.label(panel.series.id, 54), pad=8 + 9.6 * len(lines), fontweight="bold", size=8.5

@@ -45,7 +45,7 @@ def _drawable(case: Case) -> bool:
 def _guide(run: Run, cases: Sequence[Case], missing: int) -> str:
     base, head = side_labels(run, cases)
     guide = (
-        f"Each mark is {head} over {base}, and its line is the "
+        f"Each mark is the ratio of “{head}” to “{base}”, and its line is the "
         f"{units.format_percent(run.rule.confidence)} interval. The grey band is the threshold."
     )
     if missing:

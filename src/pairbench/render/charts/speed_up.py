@@ -3,6 +3,7 @@
 import math
 
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from pairbench.records.run import Run
 from pairbench.render import summary, units
@@ -20,7 +21,7 @@ def draw_speed_ups(run: Run, pair: Pair) -> str:
     scalings = pair.speed_ups[:_MOST_PANELS]
     columns = {1: 1, 2: 2, 4: 2}.get(len(scalings), 3)
     guide = (
-        f"Each mark is {side_labels(run, pair.cases).base} over the other side, with its "
+        f"Each mark is the speed-up over “{side_labels(run, pair.cases).base}”, with its "
         f"{units.format_percent(run.rule.confidence)} interval. "
         "Above the grey band, which is the threshold, is a gain; below it is a loss."
     )
@@ -39,8 +40,7 @@ def _panel(axes: Axes, scaling: Scaling, room: int) -> None:
     axes.set_yscale("log")
     axes.axhspan(1 / band, band, color=style.BAND, linewidth=0, zorder=0)
     axes.axhline(1, color=style.MUTED, linewidth=0.7)
-    for index, line in enumerate(scaling.lines):
-        _line(axes, scaling, line, style.line_look(index))
+    drawn = [_line(axes, scaling, line, style.line_look(i)) for i, line in enumerate(scaling.lines)]
     ticks = [style.label(text, max(6, room // len(scaling.labels))) for text in scaling.labels]
     axes.set_xticks(scaling.places, ticks)
     axes.set_xlabel(style.label(scaling.parameter, room))
@@ -50,15 +50,18 @@ def _panel(axes: Axes, scaling: Scaling, room: int) -> None:
     # Given explicitly, as matplotlib would leave out a label that starts with an underscore.
     names = [style.label(line.label, room + 8) for line in scaling.lines]
     below = {"loc": "upper left", "bbox_to_anchor": (0, -0.2), "ncols": 1 + (room > 40)}
-    axes.legend(axes.lines[1:], names, borderaxespad=0, **below)
+    axes.legend(drawn, names, borderaxespad=0, **below)
 
 
-def _line(axes: Axes, scaling: Scaling, line: Line, look: style.Look) -> None:
+def _line(axes: Axes, scaling: Scaling, line: Line, look: style.Look) -> Line2D:
     points = [(x, case) for x, case in zip(scaling.places, line.cases, strict=True) if case]
     gains = [1 / (case.ratio or math.nan) for _, case in points]
     stroke = "-" if scaling.numeric else ""
     places = [x for x, _ in points]
-    axes.plot(places, gains, look.marker + stroke, color=look.colour, markersize=4, linewidth=1.3)
-    for x, case in points:
+    for (x, case), gain in zip(points, gains, strict=True):
         if case.interval and case.interval[0] > 0:
-            axes.vlines(x, 1 / case.interval[1], 1 / case.interval[0], look.colour, linewidth=1.1)
+            low, high = (1 / bound for bound in reversed(case.interval))
+            # An artist does not set the limits, so a very wide interval runs off the chart.
+            axes.add_artist(Line2D([x, x], [low, high], color=look.colour, linewidth=1.1))
+            axes.update_datalim([(x, max(low, gain / 2)), (x, min(high, gain * 2))])
+    return axes.plot(places, gains, look.marker + stroke, color=look.colour, ms=4, lw=1.3)[0]

@@ -26,8 +26,13 @@ class Placed(NamedTuple):
     confirmed: bool
 
 
-def timeline_label(timeline: Timeline) -> str:
-    return " / ".join([timeline.machine, timeline.env, *["paired"] * timeline.paired])
+def timeline_label(folder: Folder, timeline: Timeline) -> str:
+    """What tells it from the folder's other timelines."""
+    others = folder.history.timelines
+    parts = [timeline.machine] if any(t.machine != timeline.machine for t in others) else []
+    if any(other.env != timeline.env for other in others) or not parts:
+        parts.append(timeline.env)
+    return " / ".join([*parts, "paired"] if timeline.paired else parts)
 
 
 def headline(folder: Folder) -> str:

@@ -101,8 +101,9 @@ def format_gain(factor: float) -> str:
 
 
 def gain_range(cases: list[Case]) -> str:
-    """The least and the greatest speed-up among the timed cases."""
-    gains = sorted(found for case in cases if case.type == "time" and (found := gain(case)))
+    """The least and the greatest speed-up among the timed cases that were decided."""
+    decided = (case for case in cases if case.type == "time" and case.verdict != "unsure")
+    gains = sorted(filter(None, map(gain, decided)))
     return " to ".join(dict.fromkeys(map(format_gain, gains[:1] + gains[-1:])))
 
 

@@ -49,7 +49,7 @@ class FolderData:
         runners = digest.runner_changes(self._folder, timeline)
         described = self._folder.history.machines.get(timeline.machine, {}) | timeline.params[-1]
         return {
-            "label": digest.timeline_label(timeline),
+            "label": digest.timeline_label(self._folder, timeline),
             "machine": timeline.machine,
             "env": timeline.env,
             "facts": [("environment", timeline.env), *described.items()],

@@ -6,7 +6,14 @@ from typing import Any
 from pairbench.records.run import VERDICTS, Case, Run, Side
 from pairbench.render import summary, units
 from pairbench.render.digest import pairs
-from pairbench.render.digest.runs import Facts, commit_url, headline, run_facts, run_label, side_labels
+from pairbench.render.digest.runs import (
+    Facts,
+    commit_url,
+    headline,
+    run_facts,
+    run_label,
+    side_labels,
+)
 from pairbench.render.digest.scaling import Scaling, scalings
 from pairbench.render.html.code import describe_benchmarks, diff_lines
 from pairbench.render.html.prose import render_prose
@@ -59,7 +66,7 @@ class RunData:
             "lead": render_prose(page.lead),
             "why": {"title": page.why_title, "text": render_prose(page.why)},
             "rest": render_prose(page.rest),
-            "diff": diff_lines(pair.files.before, pair.files.after),
+            "diff": diff_lines(pair.files.before.rstrip("\n"), pair.files.after.rstrip("\n")),
             "cases": [self._positions[id(case)] for case in pair.cases],
             "judged": [self._positions[id(case)] for case in pair.judged],
             "variant": pair.variants[0],

@@ -40,7 +40,7 @@ export function distributionCard({ run, sides, unit, histogram }) {
   });
   const guide = [
     "How many samples of each side had each value.",
-    run.paired && " They may overlap and still differ surely, as pairing cancels the noise they share.",
+    run.paired && " Sides that overlap can still differ, as pairing cancels the noise that they share.",
     beyond > 0 && ` Off the chart: ${formatCount(beyond, "sample")}.`,
   ];
   return card({ title: "Samples", guide }, chart);

@@ -105,7 +105,7 @@ function yAxis({ scale, format }) {
   return {
     ...axisStyle(),
     size: (_, labels) => 16 + 7 * Math.max(2, ...(labels ?? []).map((label) => label.length)),
-    splits: (_, __, low, high) => scale.ticks(scale.from(low), scale.from(high)).map(scale.to),
+    splits: (u, _, low, high) => scale.ticks(scale.from(low), scale.from(high), u.height / 48).map(scale.to),
     values: (_, splits) => splits.map((place) => format(scale.from(place))),
   };
 }

@@ -9,7 +9,7 @@ import { unpackFloats } from "report/packed.js";
 import { card } from "report/parts/layout.js";
 
 function roundAxis(count, title) {
-  const ticks = (...range) => linearTicks(...range).filter(Number.isInteger);
+  const ticks = (...range) => linearTicks(...range).filter((tick) => Number.isInteger(tick) && tick >= 1 && tick <= count);
   return { values: Array.from({ length: count }, (_, i) => i + 1), ticks, format: String, title };
 }
 

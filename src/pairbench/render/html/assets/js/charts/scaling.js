@@ -1,5 +1,6 @@
 // Values and ratios along one of a benchmark's parameters.
 
+import { boundsInSight } from "report/charts/forest.js";
 import { drawThreshold } from "report/charts/pen.js";
 import { lineStyle, plot, tipRow } from "report/charts/plot.js";
 import { LINEAR, LOG } from "report/charts/ticks.js";
@@ -48,7 +49,7 @@ export function ratiosPlot(scaling, lines, { speedUp = false } = {}) {
   }));
   const cases = lines.flatMap((line) => line.cases).filter(Boolean);
   const band = 1 + cases[0].threshold;
-  const bounds = cases.flatMap((item) => item.interval ?? []).map(shown);
+  const bounds = cases.flatMap((item) => boundsInSight(item.ratio, item.interval)).map(shown);
   return plot({
     label: `${speedUp ? "Speed-up" : "Ratio"} of ${scaling.name} by ${scaling.parameter}`,
     height: lines.length > 1 ? 226 : 250,

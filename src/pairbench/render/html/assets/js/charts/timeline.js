@@ -129,7 +129,9 @@ function drawSteps(pen, axis, lines) {
     if (before === null || after === null) continue;
     const [start, end] = change.span.map((order) => axis.at(line.series.timeline.history.commits[order]));
     const level = { colour: "text", width: 1.5, alpha: 0.75 };
-    pen.rule([start, from], [before, before], level);
+    // The step before this one has drawn that level already.
+    const follows = line.series.changes.some((other) => other.commit.order === change.span[0]);
+    if (!follows) pen.rule([start, from], [before, before], level);
     pen.rule([to, end], [after, after], level);
     pen.rule([from, to], [before, after], { colour, width: 2.5 });
   }

@@ -7,7 +7,7 @@ import { caseName } from "report/parts/layout.js";
 import { badge } from "report/parts/verdict.js";
 
 export const forestGuide = (run, { base, head } = { base: run.base.label, head: run.head.label }) =>
-  `Each mark is ${head} over ${base}, its line is the ${run.confidence} interval, ` +
+  `Each mark is the ratio of “${head}” to “${base}”, its line is the ${run.confidence} interval, ` +
   "and the grey band is the threshold. The scale is stretched near 1.";
 
 export const ratioCell = ({ change, interval }) => [h("b", change), interval && h("small", interval)];

@@ -15,17 +15,17 @@ export const changesGuide = (history) =>
   `Each small chart is the case's whole history, with a line at the change. A ratio is the new ` +
   `level over the old, with its ${history.confidence} interval.`;
 
-export const seriesCell = (series, commit) => [
-  h("a", { href: seriesLink(series, commit) }, caseName(series)),
-  series.timeline.history.timelines.length > 1 && h("small", series.timeline.label),
-];
+export const seriesName = (series, commit) => h("a", { href: seriesLink(series, commit) }, caseName(series));
 
-function remarks({ verdict, shape, recovered, range, suite_wide: suiteWide }) {
+export const whereMeasured = ({ timeline }) => timeline.history.timelines.length > 1 && timeline.label;
+
+function remarks({ series, verdict, shape, recovered, range, suite_wide: suiteWide }) {
   const [last, first] = range;
   const between = ["between ", commitHash(last), " and ", commitHash(first)];
   const parts = [
+    whereMeasured(series),
     shape === "drift" ? ["a drift ", between] : first.order - last.order > 1 && between,
-    recovered && ["recovered at ", commitHash(recovered)],
+    recovered && ["undone at ", commitHash(recovered)],
     verdict === "unsure" && "only the newest result shows it",
     suiteWide && "most of the suite moved here",
   ].filter(Boolean);
@@ -37,7 +37,7 @@ export const CHANGE_COLUMNS = [
   {
     key: "case",
     title: "Case",
-    cell: (c) => [seriesCell(c.series, c.commit), remarks(c)],
+    cell: (c) => [seriesName(c.series, c.commit), remarks(c)],
     order: (c) => c.series.id,
   },
   { key: "spark", title: "History", cell: (c) => sparkline(c.series, [c]) },

@@ -6,7 +6,7 @@ import { h } from "report/dom.js";
 import { formatCount, formatRatio, formatValue } from "report/format.js";
 import { unpackFloat } from "report/packed.js";
 import { levelsCell } from "report/parts/case-table.js";
-import { seriesCell } from "report/parts/change-table.js";
+import { seriesName } from "report/parts/change-table.js";
 import { commitHash, commitLine, commitText } from "report/parts/commit.js";
 import { button, searchBox, select, sourceSwitch, toggle, toolbar } from "report/parts/controls.js";
 import { card, heading } from "report/parts/layout.js";
@@ -32,7 +32,7 @@ function stepsCell({ steps, incomparable }) {
 }
 
 const COLUMNS = [
-  { key: "case", title: "Case", cell: (row) => seriesCell(row.series), order: (row) => row.series.id },
+  { key: "case", title: "Case", cell: (row) => seriesName(row.series), order: (row) => row.series.id },
   { key: "spark", title: "History", cell: (row) => sparkline(row.series, row.steps) },
   { key: "levels", title: "From → to", cell: shown, order: (row) => row.values[1] },
   { key: "ratio", title: "Ratio", cell: (row) => h("b", formatRatio(row.ratio)), order: (row) => row.ratio },

@@ -3,9 +3,9 @@
 import { sparkline } from "report/charts/sparkline.js";
 import { chosenHistory, report, seriesLink } from "report/data.js";
 import { h } from "report/dom.js";
-import { formatCount, formatDate, formatValue } from "report/format.js";
+import { formatDate, formatValue } from "report/format.js";
 import { matcher, unique } from "report/lists.js";
-import { seriesCell } from "report/parts/change-table.js";
+import { seriesName, whereMeasured } from "report/parts/change-table.js";
 import { commitHash } from "report/parts/commit.js";
 import { filterBy, passes, searchBox, segments, sourceSwitch, toggle, toolbar } from "report/parts/controls.js";
 import { card, caseName, heading } from "report/parts/layout.js";
@@ -26,7 +26,7 @@ function lastChangeBadge(series) {
 }
 
 const COLUMNS = [
-  { key: "case", title: "Case", cell: seriesCell, order: (series) => series.id },
+  { key: "case", title: "Case", cell: (series) => [seriesName(series), h("small", whereMeasured(series))], order: (series) => series.id },
   { key: "spark", title: "History", cell: sparkline },
   { key: "levels", title: "Latest", cell: latest, order: (series) => series.latest },
   { key: "ratio", title: "Last change", cell: lastChangeBadge, order: (series) => lastChange(series)?.ratio },
@@ -79,15 +79,14 @@ function results(history) {
   );
   const grid = (page) => h("div.grid", page.map(thumbnail));
   const content = param("layout") === "list" ? longTable(COLUMNS, series) : paged(series, grid);
-  return card({ title: `${formatCount(series.length, "case")}`, guide: GUIDE }, content);
+  return card({ title: `${series.length.toLocaleString("en-US")} series`, guide: GUIDE }, content);
 }
 
 function thumbnail(series) {
-  const { history, label } = series.timeline;
   return h(
     "a.thumbnail",
-    { href: seriesLink(series) },
-    h("div", caseName(series), history.timelines.length > 1 && h("small", label)),
+    { href: seriesLink(series), title: series.id },
+    h("div", caseName(series), h("small", whereMeasured(series))),
     sparkline(series),
     h("footer", h("b", latest(series)), lastChangeBadge(series)),
   );

@@ -25,13 +25,12 @@ function runSummary(run) {
   const tiles = Object.entries(run.counts)
     .filter(([verdict, count]) => count || ALWAYS.includes(verdict))
     .map(([verdict, count]) => tile({ verdict, count, label: verdict, href: runLink("cases", run, { verdict }) }));
-  const side = ({ label, commit }) => [h("b", label), commit && commitLine(commit)];
   return h(
     "div.stack.summary",
     heading({
       above: run.label,
       title: run.headline,
-      below: h("div.sides", h("div", h("span", "Base"), side(run.base)), h("div", h("span", "Head"), side(run.head))),
+      below: sidesOf(run),
     }),
     facts(run.facts),
     notes(run.notes),
@@ -43,6 +42,17 @@ function runSummary(run) {
   );
 }
 
+/** The two sides of a `pairs` run are the same commit, which is named once. */
+function sidesOf({ base, head }) {
+  const row = (term, ...content) => h("div", h("span", term), content);
+  const side = ({ label, commit }) => [h("b", label), commit && commitLine(commit)];
+  const rows =
+    base.commit?.hash === head.commit?.hash
+      ? row("Sides", h("b", `${base.label} → ${head.label}`), head.commit && commitLine(head.commit))
+      : [row("Base", side(base)), row("Head", side(head))];
+  return h("div.sides", rows);
+}
+
 function movedCard(run) {
   const groups = groupBy(run.cases, (item) => item.verdict);
   const moved = [...groups.keys()].filter((verdict) => !QUIET.includes(verdict));
@@ -52,7 +62,7 @@ function movedCard(run) {
     .filter((verdict) => groups.get(verdict).length > ROWS)
     .map((verdict) => h("a", { href: runLink("cases", run, { verdict }) }, `All ${run.counts[verdict]} ${verdict}`));
   const aside = [more, h("a", { href: runLink("cases", run) }, `Every case (${run.cases.length})`)];
-  const title = moved.length > 0 ? "What needs a look" : "Cases";
+  const title = moved.length > 0 ? "What moved, and what needs a look" : "Cases";
   return cases.length > 0 && card({ title, aside, guide: forestGuide(run) }, table(caseColumns(run, cases), cases));
 }
 

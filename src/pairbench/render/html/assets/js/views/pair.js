@@ -46,13 +46,13 @@ export function pairsCard(run) {
     { key: "wide", head: forestAxis(scale, 8), cell: (pair) => forestRow(pair.judged, scale) },
     { key: "ratio", title: "Speed-up", cell: (pair) => h("b", pair.gains) },
   ];
-  const guide = `Each mark is one case: ${pairs[0].variant} over ${run.base.label}, so further left is a larger gain. The grey band is the threshold.`;
+  const guide = `Each mark is one case: the ratio of “${pairs[0].variant}” to “${run.base.label}”, so further left is a larger gain. The grey band is the threshold.`;
   return card({ title: "The pairs", guide }, table(rows, pairs));
 }
 
 function speedUpCards(pair) {
   const { run } = pair;
-  const guide = `${run.base.label} over the other side, with intervals: above the grey band is a gain.`;
+  const guide = `The speed-up over “${run.base.label}”, with its interval. Above the grey band is a gain, and below it a loss.`;
   const cards = pair.scalings.map((scaling) => {
     const title = caseName({ id: "", name: scaling.name.slice(pair.name.length + 1) });
     const aside = run.environments.length > 1 && scaling.env;
