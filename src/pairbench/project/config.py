@@ -9,7 +9,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -44,7 +44,7 @@ class AsvKeys(msgspec.Struct, frozen=True, kw_only=True):
     build_command: Commands = None
     install_command: Commands = None
     uninstall_command: Commands = None
-    install_timeout: float = 600.0
+    install_timeout: Annotated[float, msgspec.Meta(gt=0)] = 600.0
     build_cache_size: int | None = None
     benchmark_dir: str = "benchmarks"
     env_dir: str = "env"
@@ -177,7 +177,7 @@ def _parse(path: Path) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise UserError("an asv config is one JSON object, in { }")
     if document.pop("version", None) != 1:
-        raise UserError('an asv config needs "version": 1')
+        raise UserError('an asv config needs "version": 1, a number without quotes')
     if not document.get("repo"):
         raise UserError('"repo" is missing; it is "." where the config is at the top of a checkout')
     for key in document.keys() - {"pairbench"}:
@@ -194,6 +194,8 @@ def _read(path: Path) -> str:
         raise UserError(f"cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise UserError("it is not UTF-8 text; save it again as UTF-8") from error
+    if not text.strip():
+        raise UserError("it is empty; create a config with `asv quickstart`")
     if len(text) > _SIZE_LIMIT:
         raise UserError("it is over 1 MB, too large for an asv config; check --config")
     return text

@@ -77,9 +77,12 @@ class Slots:
         for rank, lock in enumerate(sorted(used, key=used.__getitem__, reverse=True)):
             if rank >= self._keep or not used[lock]:
                 with suppress(BlockingIOError), locked(lock, fcntl.LOCK_EX | fcntl.LOCK_NB):
-                    (lock.with_suffix("") / _FINISHED).unlink(missing_ok=True)
-                    shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
-                    lock.unlink()
+                    slot = lock.with_suffix("")
+                    # Another process may have used or finished it since.
+                    if _last_use(slot) == used[lock]:
+                        (slot / _FINISHED).unlink(missing_ok=True)
+                        shutil.rmtree(slot, ignore_errors=True)
+                        lock.unlink()
 
 
 def _last_use(slot: Path) -> int:
