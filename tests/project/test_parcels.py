@@ -45,6 +45,7 @@ def test_the_whole_suite_arrives_but_no_output_or_ignored_file(demo, tmp_path):
     demo.write(dict.fromkeys(["benchmarks/a.bin", "b.bin", "results/c", "env/d", "run.json"], ""))
     (tmp_path / "here/far.txt").write_text("far")
     (demo.root / "benchmarks/link.txt").symlink_to(tmp_path / "here/far.txt")
+    (demo.root / "benchmarks/up").symlink_to("..")
     there, _ = ship(demo, tmp_path, ignore=[demo.root / "run.json"])
     assert (there.suite_dir / "a.bin").exists()
     assert (there.suite_dir / "link.txt").read_text() == "far"

@@ -59,6 +59,8 @@ def _suite_files(suite: Path, left_out: set[Path]) -> Iterator[Path]:
     for folder, inner, names in os.walk(suite, followlinks=True):
         here = Path(folder)
         inner[:] = [n for n in inner if here / n not in left_out and not _is_tooling(here / n)]
+        # A link to a folder above would never end.
+        inner[:] = [n for n in inner if not here.resolve().is_relative_to((here / n).resolve())]
         yield from (here / name for name in names if name != ".git")
 
 
@@ -143,7 +145,9 @@ def unpack(archives: Sequence[bytes], folder: Path, cache: Path) -> Project:
     """The project in `folder`, with its environments under `cache`, where they outlive it."""
     for archive in archives:
         with tarfile.open(fileobj=io.BytesIO(archive)) as opened:
-            opened.extractall(folder, filter="data")
+            # As an attribute, since the `filter` argument came only with Python 3.11.4.
+            opened.extraction_filter = getattr(tarfile, "data_filter", None)
+            opened.extractall(folder)
     config = folder / os.fsdecode((folder / _POINTER).read_bytes())
     document = json.loads(config.read_bytes())
     places = {
