@@ -80,7 +80,7 @@ def write_folder(
     half_width: float = 0.01,
     samples: int = 0,
 ) -> Path:
-    """Write what `asv run` would have. `params` adds to each commit's description of the machine."""
+    """Write what `asv run` would have. `params` adds to each commit's machine fields."""
     names = names or [case_name(i) for i in range(len(values))]
     (folder / MACHINE).mkdir(parents=True)
     (folder / MACHINE / "machine.json").write_text(json.dumps({"machine": MACHINE, "version": 1}))

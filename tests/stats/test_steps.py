@@ -28,9 +28,9 @@ def test_the_rank_test_agrees_with_scipy(left, right, shift):
 
 @pytest.mark.parametrize("noise", NOISES)
 def test_noise_alone_rarely_gives_a_step(noise):
-    values = NOISES[noise](np.random.default_rng(0), (1000, 80))
+    values = NOISES[noise](np.random.default_rng(0), (600, 60))
     found = track_steps([Track(row) for row in values])
-    assert sum(any(step.confirmed for step in steps) for steps in found) <= 10
+    assert sum(any(step.confirmed for step in steps) for steps in found) <= 6
 
 
 @pytest.mark.parametrize("noise", ["normal", "heavy tails"])

@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 from collections import Counter
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,8 @@ _COLUMNS = (
     "stats_ci_99_b",
     "stats_number",
 )
+#: What a result may be. A `track_` benchmark can return any JSON value.
+_PLAIN = frozenset({float, int, bool, type(None)})
 NO_VERSION = -1
 
 
@@ -99,12 +102,12 @@ class _Document(msgspec.Struct):
 
 
 def load_object(path: Path) -> dict[str, Any]:
-    """The JSON object in a file. asv writes bare NaN and Infinity, which `json` accepts."""
+    """The JSON object in a file."""
     try:
         content = path.read_bytes()
         if not content.strip():
             raise Unreadable("empty")
-        data = json.loads(content)
+        data = _parse(content)
     except OSError as error:
         raise Unreadable(error.strerror) from error
     except (ValueError, RecursionError) as error:
@@ -112,6 +115,14 @@ def load_object(path: Path) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise Unreadable("not an asv file")
     return data
+
+
+def _parse(content: bytes) -> object:
+    """Parsing is most of the time. msgspec is faster, but only `json` takes asv's bare NaN."""
+    try:
+        return msgspec.json.decode(content)
+    except msgspec.DecodeError:
+        return json.loads(content)
 
 
 def read_result_file(path: Path, catalog: Catalog) -> ResultFile:
@@ -146,43 +157,43 @@ def _as_format_2(data: dict[str, Any]) -> _Document:
 def _read_rows(document: _Document, catalog: Catalog) -> Rows:
     names = document.result_columns
     # An absent column points past the end of the row, where the padding is None.
-    wanted = [names.index(column) if column in names else len(names) for column in _COLUMNS]
+    pick = itemgetter(*(names.index(name) if name in names else len(names) for name in _COLUMNS))
     padding = [None] * (len(names) + 1)
     cases: list[int] = []
     versions: list[int] = []
-    columns: tuple[list[Any], ...] = ([], [], [], [])
-    started = 0.0
+    starts: list[Any] = []
+    values: list[Any] = []
+    lows, highs, numbers = values.copy(), values.copy(), values.copy()
     for name, row in document.results.items():
         try:
-            padded = (row or []) + padding
-            result, axes, version, when, low, high, number = [padded[i] for i in wanted]
+            result, axes, version, started, low, high, number = pick((row or []) + padding)
             own = catalog.cases_of(name, axes or [])
-            values = _one_per_case(result, len(own))
+            count = len(own)
+            result = _one_per_case(result, count)
         except TypeError:
-            values = None
-        if values is None:
+            result = None
+        if result is None:
             catalog.malformed[name] += 1
             continue
-        if not all(value is None or isinstance(value, int | float) for value in values):
+        if not _PLAIN.issuperset(map(type, result)):
             catalog.malformed[name] += 1
-            values = [v if v is None or isinstance(v, int | float) else math.nan for v in values]
+            result = [value if type(value) in _PLAIN else math.nan for value in result]
         cases += own
-        versions += [catalog.version_of(version)] * len(own)
-        columns[0].extend(values)
-        for column, entries in zip(columns[1:], (low, high, number), strict=True):
-            column.extend(_one_per_case(entries, len(own)) or [None] * len(own))
-        if isinstance(when, int | float) and when > started:
-            started = when
-    measured, lows, highs, numbers = (_floats(column) for column in columns)
+        versions += [catalog.version_of(version)] * count
+        starts.append(started)
+        values += result
+        lows += _one_per_case(low, count) or [None] * count
+        highs += _one_per_case(high, count) or [None] * count
+        numbers += _one_per_case(number, count) or [None] * count
     return Rows(
         cases=np.array(cases, dtype=np.intp),
-        values=measured,
-        low=lows,
-        high=highs,
-        numbers=numbers,
+        values=_floats(values),
+        low=_floats(lows),
+        high=_floats(highs),
+        numbers=_floats(numbers),
         versions=np.array(versions, dtype=np.intp),
-        failed=np.array([value is None for value in columns[0]], dtype=bool),
-        started=started,
+        failed=np.array([value is None for value in values], dtype=bool),
+        started=float(np.nan_to_num(_floats(starts)).max(initial=0)),
     )
 
 

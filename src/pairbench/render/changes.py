@@ -34,7 +34,11 @@ class _Printer:
         self._commits = {commit.hash: commit for commit in changes.commits}
         self._positions = {commit.hash: i for i, commit in enumerate(changes.commits)}
         listed = [*changes.changes, *changes.unconfirmed]
-        places = [*listed, *changes.runner_changes, *changes.method_changes]
+        places: list[Change | RunnerChange | MethodChange] = [
+            *listed,
+            *changes.runner_changes,
+            *changes.method_changes,
+        ]
         self._machines = {each.machine for each in places}
         self._environments = {each.env for each in places}
         columns = zip(*map(_cells, listed), strict=True)
@@ -182,5 +186,5 @@ def _cells(change: Change) -> list[str]:
 
 
 def _verdicts(changes: Sequence[Change]) -> str:
-    counts = Counter(change.verdict for change in changes)
+    counts: Counter[str] = Counter(change.verdict for change in changes)
     return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in STYLES if verdict in counts)

@@ -123,7 +123,8 @@ def _factor_scores(scaled: Floats) -> Floats:
 def _regress(targets: Floats, weights: Floats, design: Floats) -> tuple[Floats, Floats]:
     """Ridge regression of each row on `design`: coefficients, and the inverted normal matrices."""
     width = design.shape[1]
-    inverses = np.linalg.inv((weights @ _outer(design)).reshape(-1, width, width) + np.eye(width))
+    normal = (weights @ _outer(design)).reshape(-1, width, width) + np.eye(width)
+    inverses = np.linalg.inv(normal).astype(float)
     return np.einsum("nij,nj->ni", inverses, (weights * targets) @ design), inverses
 
 

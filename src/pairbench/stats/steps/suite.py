@@ -124,8 +124,8 @@ def _noise(
     # A cut that was found before the factors were known may be only their doing. So such a case
     # takes its loadings from its other moves, and is cut again.
     moves = np.diff(values)
-    for row, track, cuts in zip(moves, tracks, split.own_cuts, strict=True):
-        row[[at - 1 for at in (*cuts, *shared, *track.breaks) if at]] = np.nan
+    for row, track, own in zip(moves, tracks, split.own_cuts, strict=True):
+        row[[at - 1 for at in (*own, *shared, *track.breaks) if at]] = np.nan
     doubted = [i for i, cuts in enumerate(split.own_cuts) if cuts]
     if doubted:
         noise[doubted] = follow(moves[doubted], np.diff(factors), leeway=1.0) @ factors
@@ -205,7 +205,7 @@ def _add_exceptions(
         # Machines differ in more than speed, so allow some spread even where the others show none.
         spread = np.hypot(max(1.5 * median(np.abs(known - usual)), 0.03 * abs(usual)), errors)
         odd = (np.abs(sizes - usual) > _STANDS_OUT * spread) & (np.abs(sizes) > 0.25 * abs(usual))
-        for i in np.flatnonzero(odd):
+        for i in np.flatnonzero(odd).tolist():
             old = track_levels(tracks[i].values, cuts[i])[place.position - 1]
             size = around(float(sizes[i] - usual), Z * float(spread[i]))
             steps[i].append(replace(place, before=float(old + usual), size=size))
