@@ -27,6 +27,8 @@ class Marked(Struct, kw_only=True, eq=False):
     series: Series
     #: The position in the timeline of the first result that includes the commit.
     position: int
+    #: The level before it, in the series' unit.
+    before: float
     #: The level from there on over the level before, with its 95% interval.
     ratio: float
     interval: tuple[float, float]

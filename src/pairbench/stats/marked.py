@@ -21,6 +21,8 @@ _MEDIAN_GAP = 0.9539
 
 
 class Move(NamedTuple):
+    #: The old level, in the series' unit.
+    before: float
     ratio: float
     interval: tuple[float, float]
 
@@ -53,7 +55,8 @@ def move_at(series: Series, position: int, within: range, scatter: float) -> Mov
     noise = max(scatter, _spread(before, after), float(np.median(np.nan_to_num(stored))))
     shift = float(after.mean() - before.mean())
     reach = _Z * noise * math.sqrt(1 / len(old) + 1 / len(new))
-    return Move(math.exp(shift), (math.exp(shift - reach), math.exp(shift + reach)))
+    interval = (math.exp(shift - reach), math.exp(shift + reach))
+    return Move(math.exp(before.mean()), math.exp(shift), interval)
 
 
 def _spread(before: Floats, after: Floats) -> float:

@@ -67,6 +67,7 @@ def _measure(folder: Folder, mark: Mark, steps: list[Placed]) -> Iterator[Marked
                     timeline=timeline,
                     series=series,
                     position=position,
+                    before=move.before,
                     ratio=move.ratio,
                     interval=move.interval,
                     clear=move.clear,
@@ -76,8 +77,9 @@ def _measure(folder: Folder, mark: Mark, steps: list[Placed]) -> Iterator[Marked
 def _move(timeline: Timeline, series: Series, position: int, steps: list[Placed]) -> Move | None:
     """A step that the search found here keeps its figures, so that the report has only one."""
     for step in steps:
-        if step.position == position and step.change.ratio and step.change.interval:
-            return Move(step.change.ratio, step.change.interval)
+        change = step.change
+        if step.position == position and change.before and change.ratio and change.interval:
+            return Move(change.before, change.ratio, change.interval)
     others = [step.position for step in steps if not step.doubt[0] < position <= step.doubt[1]]
     breaks = [*others, *(method.position for method in series.marks)]
     start = max((at for at in breaks if at <= position), default=0)

@@ -23,7 +23,8 @@ _STEPS_IN_WORDS = 2
 _FEW_COMMITS = 14
 _GUIDE = (
     "Each dot is one commit's result, with its stored interval. Dark lines are the levels around a "
-    "step; the box around the new level is the step's 95% interval. A dashed line is a marked commit."
+    "step; the box around the new level is the step's 95% interval. "
+    "A dashed line is a marked commit."
 )
 
 
@@ -64,7 +65,7 @@ def draw_history(title: str, folder: Folder, panels: Sequence[Panel]) -> str:
         for step in panel.steps:
             _step(axes, step, scale.size)
         for marked in panel.marked:
-            axes.axvline(marked.position, color=style.MUTED, linewidth=0.9, linestyle="--")
+            _marked(axes, marked, panel.steps, scale.size)
         axes.set_ylabel(style.label(scale.symbol, 20))
         _commit_axis(axes, commits)
         _caption(axes, folder, panel, commits)
@@ -74,12 +75,15 @@ def draw_history(title: str, folder: Folder, panels: Sequence[Panel]) -> str:
 def _results(axes: Axes, series: Series, size: float) -> None:
     places, colour = np.arange(len(series.values)), style.line_look(0).colour
     few = len(places) <= 40
-    axes.plot(places, series.values / size, "o", color=colour, ms=4 if few else 1.8, mew=0)
+    axes.plot(
+        places, series.values / size, "o", color=colour, ms=4 if few else 2.2, mew=0, zorder=3
+    )
     # One line with gaps, which is a twentieth of the SVG that a line for each result would be.
     bars = np.column_stack([series.low, series.high, np.full(len(places), np.nan)]) / size
-    # Among many results, a few wide intervals would otherwise set the scale.
     axes.margins(y=0.12)
-    axes.set_autoscaley_on(few or not axes.get_ylim())
+    if not few:
+        # Fixed now, as a few wide intervals would otherwise set the scale.
+        axes.set_ylim(axes.get_ylim())
     axes.plot(places.repeat(3), bars.ravel(), color=colour, alpha=0.3, lw=1.5 if few else 0.6)
     axes.grid(axis="y")
     axes.ticklabel_format(axis="y", useOffset=False)
@@ -98,6 +102,17 @@ def _step(axes: Axes, step: digest.Placed, size: float) -> None:
     if change.interval:
         low, high = (before * bound for bound in change.interval)
         axes.fill_between([arrives, step.span[1]], low, high, color=colour, alpha=0.18, lw=0)
+
+
+def _marked(axes: Axes, marked: Marked, steps: list[digest.Placed], size: float) -> None:
+    at = marked.position
+    axes.axvline(at, color=style.MUTED, linewidth=0.9, linestyle="--")
+    if all(step.position != at for step in steps):
+        before = marked.before / size
+        levels = [before, before * marked.ratio]
+        axes.hlines(levels, [at - 1.5, at - 0.5], [at - 0.5, at + 0.5], style.TEXT, lw=1)
+        low, high = (before * bound for bound in marked.interval)
+        axes.fill_between([at - 0.5, at + 0.5], low, high, color=style.MUTED, alpha=0.18, lw=0)
 
 
 def _commit_axis(axes: Axes, commits: Sequence[Commit]) -> None:

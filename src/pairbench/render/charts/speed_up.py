@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from pairbench.records.run import Run
 from pairbench.render import summary, units
 from pairbench.render.charts import style
-from pairbench.render.digest.pairs import Pair
+from pairbench.render.digest.pairs import Pair, gain
 from pairbench.render.digest.runs import side_labels
 from pairbench.render.digest.scaling import Line, Scaling
 
@@ -55,13 +55,15 @@ def _panel(axes: Axes, scaling: Scaling, room: int) -> None:
 
 def _line(axes: Axes, scaling: Scaling, line: Line, look: style.Look) -> Line2D:
     points = [(x, case) for x, case in zip(scaling.places, line.cases, strict=True) if case]
-    gains = [1 / (case.ratio or math.nan) for _, case in points]
+    gains = [gain(case) or math.nan for _, case in points]
     stroke = "-" if scaling.numeric else ""
     places = [x for x, _ in points]
-    for (x, case), gain in zip(points, gains, strict=True):
+    for (x, case), middle in zip(points, gains, strict=True):
         if case.interval and case.interval[0] > 0:
-            low, high = (1 / bound for bound in reversed(case.interval))
+            low, high = sorted(
+                bound if case.direction == "higher" else 1 / bound for bound in case.interval
+            )
             # An artist does not set the limits, so a very wide interval runs off the chart.
             axes.add_artist(Line2D([x, x], [low, high], color=look.colour, linewidth=1.1))
-            axes.update_datalim([(x, max(low, gain / 2)), (x, min(high, gain * 2))])
+            axes.update_datalim([(x, max(low, middle / 2)), (x, min(high, middle * 2))])
     return axes.plot(places, gains, look.marker + stroke, color=look.colour, ms=4, lw=1.3)[0]

@@ -15,11 +15,13 @@ _LEAST_MOVE = 0.03
 
 
 def describe_profiles(report: Report) -> list[dict[str, Any]]:
-    return [
+    profiles = [
         _describe(case, found) | {"runs": _runs_of(found, report)}
         for found in report.explanations
         for case in found.cases
     ]
+    # The view opens on the first, which should not be one that was skipped.
+    return sorted(profiles, key=lambda profile: not profile["frames"])
 
 
 def _runs_of(found: Explanations, report: Report) -> list[int]:

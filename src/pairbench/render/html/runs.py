@@ -22,7 +22,18 @@ from pairbench.render.text import visible_lines
 
 #: The fields of a case that the page takes as they are.
 _COPIED = (
-    *("id", "name", "params", "env", "verdict", "type", "unit", "threshold", "reproduce"),
+    *(
+        "id",
+        "name",
+        "params",
+        "env",
+        "verdict",
+        "type",
+        "unit",
+        "threshold",
+        "direction",
+        "reproduce",
+    ),
     *("ratio", "interval", "difference", "difference_interval", "base", "head"),
 )
 

@@ -47,14 +47,18 @@ function connectHistory(history, index) {
     change.recovered = commitAt(change.recovered);
     change.series.changes.push(change);
   }
-  for (const series of history.series) series.changes.sort((a, b) => a.commit.order - b.commit.order);
+  for (const series of history.series)
+    series.changes.sort((a, b) => a.commit.order - b.commit.order);
 }
 
 /** A series' arrays. They are unpacked when first drawn, which keeps a large report quick to open. */
 export function points(series) {
   if (!series.points) {
     const values = unpackFloats(series.values);
-    const [low, high] = [unpackBounds(series.low, values, -1), unpackBounds(series.high, values, 1)];
+    const [low, high] = [
+      unpackBounds(series.low, values, -1),
+      unpackBounds(series.high, values, 1),
+    ];
     series.points = { values, low, high };
   }
   return series.points;

@@ -38,6 +38,7 @@ export function formatRatio(ratio) {
 export const formatCount = (count, noun) =>
   `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 
-export const formatDate = (time) => (time === null ? "" : new Date(time).toISOString().slice(0, 10));
+export const formatDate = (time) =>
+  time === null ? "" : new Date(time).toISOString().slice(0, 10);
 
 export const shortHash = (commit) => commit.hash.slice(0, 8);

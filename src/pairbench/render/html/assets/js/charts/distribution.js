@@ -28,7 +28,8 @@ export function distributionCard({ run, sides, unit, histogram }) {
     x: {
       values: edges,
       margin: 0,
-      ticks: (from, to, count) => scale.ticks(scale.from(from), scale.from(to), count).map(scale.to),
+      ticks: (from, to, count) =>
+        scale.ticks(scale.from(from), scale.from(to), count).map(scale.to),
       format: (place) => formatTick(scale.from(place), unit),
     },
     y: { scale: LINEAR, format: formatTick, include: [0], floor: 0 },
@@ -40,7 +41,8 @@ export function distributionCard({ run, sides, unit, histogram }) {
   });
   const guide = [
     "How many samples of each side had each value.",
-    run.paired && " Sides that overlap can still differ, as pairing cancels the noise that they share.",
+    run.paired &&
+      " Sides that overlap can still differ, as pairing cancels the noise that they share.",
     beyond > 0 && ` Off the chart: ${formatCount(beyond, "sample")}.`,
   ];
   return card({ title: "Samples", guide }, chart);

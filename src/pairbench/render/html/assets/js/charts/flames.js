@@ -7,7 +7,7 @@ import { badge, mark } from "report/parts/verdict.js";
 import { param, region, update } from "report/route.js";
 
 export const FLAMES_GUIDE =
-  "Each box is a function, beneath its caller and as wide as its time. A striped box with a triangle changed its own time by more than the noise. Choose a box to zoom in; the arrow keys move between boxes.";
+  "Each box is a function, beneath its caller and as wide as its time. A striped box with a triangle changed its own time by more than the noise. Choose a box to zoom in; arrow keys move.";
 
 const WIDTHS = { both: (frame) => frame.base + frame.head, base: (frame) => frame.base, head: (frame) => frame.head };
 // Of the graph's width: a narrower box waits for a zoom.
@@ -100,5 +100,5 @@ function describe(frame, { sides }) {
   const { name, place, why, verdict } = frame.function;
   const total = (side) => `${formatValue(frame[side], "seconds")} on ${sides[side]}`;
   const own = frame.parent && ` Own time here: ${frame.change}${verdict ? "" : ", which does not stand out"}.`;
-  return [h("div", h("b", name), place && h("code", place)), h("div", `With its callees: ${total("base")}, ${total("head")}.`, own), why && h("div", why)];
+  return [h("div", h("b", name), place && h("code", place)), h("div", `Profiled, with its callees: ${total("base")}, ${total("head")}.`, own), why && h("div", why)];
 }

@@ -7,7 +7,9 @@ import { mark } from "report/parts/verdict.js";
 // Linear within about 10% of 1 and logarithmic beyond, so that a 3% band shows beside a tenfold gain.
 const stretch = (ratio) => Math.asinh(Math.log(ratio) / 0.1);
 // In order of preference; a tick is dropped where it would crowd an earlier one.
-const TICKS = [1, 2, 0.5, 1.1, 0.9, 10, 0.1, 100, 0.01, 1.2, 0.8, 1.05, 0.95, 1.5, 5, 0.2, 1.02, 0.98];
+const TICKS = [
+  1, 2, 0.5, 1.1, 0.9, 10, 0.1, 100, 0.01, 1.2, 0.8, 1.05, 0.95, 1.5, 5, 0.2, 1.02, 0.98,
+];
 
 /** A very wide interval runs off the chart, rather than squeezing everything else. */
 export const boundsInSight = (ratio, interval) =>
@@ -30,7 +32,10 @@ export function forestAxis(place, room = 13) {
     const fits = place(tick) >= 2 && place(tick) <= 98;
     if (fits && kept.every((other) => Math.abs(place(other) - place(tick)) > room)) kept.push(tick);
   }
-  return h("div.scale", kept.map((tick) => h("span", { style: `left:${place(tick)}%` }, String(tick))));
+  return h(
+    "div.scale",
+    kept.map((tick) => h("span", { style: `left:${place(tick)}%` }, String(tick))),
+  );
 }
 
 /** One case with its interval, or a list of cases as marks alone. */
@@ -43,7 +48,9 @@ export function forestRow(cases, place) {
   };
   const band = 1 + drawn[0].threshold;
   const marks = drawn.map(({ verdict, ratio, interval }) => [
-    interval && !Array.isArray(cases) && h("span.whisker", { "data-verdict": verdict, style: span(...interval) }),
+    interval &&
+      !Array.isArray(cases) &&
+      h("span.whisker", { "data-verdict": verdict, style: span(...interval) }),
     h("span.point", { style: `left:${place(ratio)}%` }, mark(verdict)),
   ]);
   return h(

@@ -16,7 +16,13 @@ const PATHS = Object.fromEntries(Object.entries(OUTLINES).map(([k, d]) => [k, ne
 
 export function shapeIcon({ colour: name, dash = [], shape, width }) {
   const ink = `var(--${name})`;
-  const stroke = { x1: -12, x2: 12, stroke: ink, "stroke-width": 2, "stroke-dasharray": dash.join(" ") };
+  const stroke = {
+    x1: -12,
+    x2: 12,
+    stroke: ink,
+    "stroke-width": 2,
+    "stroke-dasharray": dash.join(" "),
+  };
   return svg(
     "svg.key",
     { viewBox: "-12 -6 24 12", "aria-hidden": "true" },
@@ -54,7 +60,12 @@ export class Pen {
   box([x1, x2], [y1, y2], { colour, alpha }) {
     const [left, bottom] = [this.#x(x1, this.left), this.#y(y1, this.bottom)];
     this.#ink(colour, alpha);
-    this.context.fillRect(left, bottom, this.#x(x2, this.right) - left, this.#y(y2, this.top) - bottom);
+    this.context.fillRect(
+      left,
+      bottom,
+      this.#x(x2, this.right) - left,
+      this.#y(y2, this.top) - bottom,
+    );
   }
 
   rule([x1, x2], [y1, y2], { colour, alpha, width = 1, dash = [] }) {
@@ -81,8 +92,12 @@ export class Pen {
     if (!this.holds(x)) return;
     this.context.font = `${foot ? 400 : 600} 11px ${getComputedStyle(document.body).fontFamily}`;
     const width = this.context.measureText(text).width + 8;
-    const left = Math.min(this.right - width, Math.max(this.left, this.#x(x) - (foot ? 0 : width / 2)));
-    const crowds = (other) => other.foot === foot && left < other.right && left + width > other.left;
+    const left = Math.min(
+      this.right - width,
+      Math.max(this.left, this.#x(x) - (foot ? 0 : width / 2)),
+    );
+    const crowds = (other) =>
+      other.foot === foot && left < other.right && left + width > other.left;
     if (this.#labelled.some(crowds)) return;
     this.#labelled.push({ foot, left, right: left + width });
     this.#ink(colour);

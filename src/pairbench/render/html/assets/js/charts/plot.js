@@ -54,8 +54,15 @@ function start(spec, size, frame, tip) {
     ...size,
     padding: [spec.headroom ?? 10, 16, 0, 0],
     legend: { show: false },
-    cursor: { y: false, points: { show: false }, drag: { x: Boolean(spec.zoom), setScale: false, dist: 8 } },
-    scales: { x: { time: false, range: () => xRange(x) }, y: { range: (_, a, b) => yRange(y, a, b) } },
+    cursor: {
+      y: false,
+      points: { show: false },
+      drag: { x: Boolean(spec.zoom), setScale: false, dist: 8 },
+    },
+    scales: {
+      x: { time: false, range: () => xRange(x) },
+      y: { range: (_, a, b) => yRange(y, a, b) },
+    },
     axes: [xAxis(x), yAxis(y)],
     series: [{}, ...lines.map(lineOptions)],
     hooks: {
@@ -105,7 +112,8 @@ function yAxis({ scale, format }) {
   return {
     ...axisStyle(),
     size: (_, labels) => 16 + 7 * Math.max(2, ...(labels ?? []).map((label) => label.length)),
-    splits: (u, _, low, high) => scale.ticks(scale.from(low), scale.from(high), u.height / 48).map(scale.to),
+    splits: (u, _, low, high) =>
+      scale.ticks(scale.from(low), scale.from(high), u.height / 48).map(scale.to),
     values: (_, splits) => splits.map((place) => format(scale.from(place))),
   };
 }
@@ -156,7 +164,12 @@ function listen(chart, frame, { x, choose }) {
   frame.addEventListener("keydown", (event) => {
     const last = x.values.length - 1;
     const at = chart.cursor.idx;
-    const moves = { ArrowLeft: (at ?? last + 1) - 1, ArrowRight: (at ?? -1) + 1, Home: 0, End: last };
+    const moves = {
+      ArrowLeft: (at ?? last + 1) - 1,
+      ArrowRight: (at ?? -1) + 1,
+      Home: 0,
+      End: last,
+    };
     if (event.key === "Enter") chooseHere();
     if (!(event.key in moves)) return;
     event.preventDefault();

@@ -9,7 +9,8 @@ import { unpackFloats } from "report/packed.js";
 import { card } from "report/parts/layout.js";
 
 function roundAxis(count, title) {
-  const ticks = (...range) => linearTicks(...range).filter((tick) => Number.isInteger(tick) && tick >= 1 && tick <= count);
+  const ticks = (...range) =>
+    linearTicks(...range).filter((tick) => Number.isInteger(tick) && tick >= 1 && tick <= count);
   return { values: Array.from({ length: count }, (_, i) => i + 1), ticks, format: String, title };
 }
 
@@ -45,7 +46,8 @@ function comparedRounds(item, values, sides) {
       if (byRatio) drawThreshold(pen, threshold);
       else pen.rule(EDGES, [0, 0], { colour: "muted" });
       if (interval) pen.box(EDGES, interval, { colour: verdict, alpha: 0.16 });
-      if (estimate !== null) pen.rule(EDGES, [estimate, estimate], { colour: verdict, width: 2, dash: [6, 4] });
+      if (estimate !== null)
+        pen.rule(EDGES, [estimate, estimate], { colour: verdict, width: 2, dash: [6, 4] });
     },
     describe: (i) => [tipRow(null, h("b", `Round ${i + 1}`), format(values[i])), sides(i)],
   });

@@ -17,7 +17,8 @@ export function sparkline(series, changes = series.changes) {
   const { values } = points(series);
   const [low, high] = range(values);
   const x = (position) => ((100 * position) / (values.length - 1 || 1)).toFixed(2);
-  const y = (value) => Math.min(30, Math.max(0, 28 - (26 * (value - low)) / (high - low))).toFixed(1);
+  const y = (value) =>
+    Math.min(30, Math.max(0, 28 - (26 * (value - low)) / (high - low))).toFixed(1);
   const corners = values.flatMap((value, i) => (value === null ? [] : `${x(i)},${y(value)}`));
   const steps = changes.map(({ commit, verdict }) => {
     const at = x(series.timeline.positions.get(commit) - 0.5);

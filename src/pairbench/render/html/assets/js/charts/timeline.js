@@ -26,7 +26,9 @@ export function seriesLabels(series) {
   const several = (keyOf) => unique(series.map(keyOf)).length > 1;
   const [byCase, byTimeline] = [several((one) => one.id), several((one) => one.timeline)];
   const labels = (one) => Object.values(one.params).join(", ");
-  return series.map((one) => [byCase && labels(one), byTimeline && one.timeline.label].filter(Boolean).join(" · "));
+  return series.map((one) =>
+    [byCase && labels(one), byTimeline && one.timeline.label].filter(Boolean).join(" · "),
+  );
 }
 
 /**
@@ -37,7 +39,9 @@ export function timelinePlot(series, view = {}) {
   const { commits = commitsOf(series), reference, choose, zoom } = view;
   const axis = commitAxis(commits, view.byDate);
   const labels = seriesLabels(series);
-  const lines = series.map((one, i) => toLine(one, commits, reference, { ...lineStyle(i), label: labels[i] }));
+  const lines = series.map((one, i) =>
+    toLine(one, commits, reference, { ...lineStyle(i), label: labels[i] }),
+  );
   const unit = reference ? "" : series[0].unit;
   return plot({
     label: "Timeline",
@@ -62,7 +66,10 @@ export function timelinePlot(series, view = {}) {
     },
     describe: (i) => describe(commits[i], i, lines, reference),
     choose: choose && ((i) => choose(commits[i])),
-    zoom: zoom && ((low, high) => zoom(commits.filter((_, i) => axis.values[i] >= low && axis.values[i] <= high))),
+    zoom:
+      zoom &&
+      ((low, high) =>
+        zoom(commits.filter((_, i) => axis.values[i] >= low && axis.values[i] <= high))),
   });
 }
 
@@ -70,15 +77,19 @@ function commitAxis(commits, byDate) {
   // A rebased commit may be dated before its parent, and an axis must rise.
   let latest = -Infinity;
   const dated = byDate && commits.every((commit) => commit.date !== null);
-  const values = commits.map((commit, i) => (dated ? (latest = Math.max(latest + 1, commit.date)) : i));
+  const values = commits.map((commit, i) =>
+    dated ? (latest = Math.max(latest + 1, commit.date)) : i,
+  );
   const oneDay = formatDate(commits[0].date) === formatDate(commits.at(-1).date);
-  const name = (commit) => (oneDay || commits.length <= 12 ? shortHash(commit) : formatDate(commit.date));
+  const name = (commit) =>
+    oneDay || commits.length <= 12 ? shortHash(commit) : formatDate(commit.date);
   const sides = (commit) => {
     const next = commits.findIndex((other) => other.order >= commit.order);
     if (next < 0 || commit.order < commits[0].order) return Array(2).fill(next < 0 ? 1e15 : -1e15);
     return [values[Math.max(0, next - 1)], values[next]];
   };
-  const clamp = (place) => Math.max(2 * values[0] - values.at(-1) - 9, Math.min(2 * values.at(-1) + 9, place));
+  const clamp = (place) =>
+    Math.max(2 * values[0] - values.at(-1) - 9, Math.min(2 * values.at(-1) + 9, place));
   const at = (commit) => clamp(sides(commit)[1]);
   return {
     values,
@@ -106,7 +117,8 @@ function toLine(series, commits, reference, style) {
 function drawIntervals(pen, { values }, { low, high, colour }) {
   const width = Math.max(1, Math.min(5, pen.width / values.length / 2));
   values.forEach((at, i) => {
-    if (low[i] !== null && high[i] !== null) pen.rule([at, at], [low[i], high[i]], { colour, width, alpha: 0.25 });
+    if (low[i] !== null && high[i] !== null)
+      pen.rule([at, at], [low[i], high[i]], { colour, width, alpha: 0.25 });
   });
 }
 
@@ -127,7 +139,9 @@ function drawSteps(pen, axis, lines) {
     pen.rule([at, at], EDGES, { colour, alpha: 0.55 });
     pen.label(at, `${ARROWS[colour]} ${change.text.percent}`, { colour });
     if (before === null || after === null) continue;
-    const [start, end] = change.span.map((order) => axis.at(line.series.timeline.history.commits[order]));
+    const [start, end] = change.span.map((order) =>
+      axis.at(line.series.timeline.history.commits[order]),
+    );
     const level = { colour: "text", width: 1.5, alpha: 0.75 };
     // The step before this one has drawn that level already.
     const follows = line.series.changes.some((other) => other.commit.order === change.span[0]);
@@ -142,8 +156,12 @@ function eventsOf(series) {
   const timelines = unique(series.map((one) => one.timeline));
   const { marked } = timelines[0].history;
   return [
-    ...marked.filter((mark) => series.includes(mark.series)).map((mark) => [mark.commit, "marked", mark.text]),
-    ...timelines.flatMap(({ events }) => events.map(({ commit, text }) => [commit, "runner", text])),
+    ...marked
+      .filter((mark) => series.includes(mark.series))
+      .map((mark) => [mark.commit, "marked", mark.text]),
+    ...timelines.flatMap(({ events }) =>
+      events.map(({ commit, text }) => [commit, "runner", text]),
+    ),
     ...series.flatMap(({ methods, timeline }) =>
       methods.map(({ position, text }) => [timeline.commits[position], "method", text]),
     ),
@@ -164,7 +182,8 @@ function drawLandmarks(pen, axis, commits, series) {
 
 function describe(commit, i, lines, reference) {
   const rows = lines.map((line) => {
-    const format = (value) => (reference ? formatRatio(value) : formatValue(value, line.series.unit));
+    const format = (value) =>
+      reference ? formatRatio(value) : formatValue(value, line.series.unit);
     const change = line.series.changes.find((one) => one.commit === commit);
     if (line.failed.has(commit)) return tipRow(line, line.label, "failed");
     const bounds = line.low[i] !== null && line.high[i] !== null && lines.length <= 3;
@@ -172,7 +191,8 @@ function describe(commit, i, lines, reference) {
       line.values[i] !== null && [
         tipRow(line, line.label, format(line.values[i])),
         bounds && h("small", `about ${format(line.low[i])} to ${format(line.high[i])}`),
-        change && h("div", badge(change.verdict), ` ${change.text.change} (${change.text.interval})`),
+        change &&
+          h("div", badge(change.verdict), ` ${change.text.change} (${change.text.interval})`),
       ]
     );
   });

@@ -10,7 +10,10 @@ export const forestGuide = (run, { base, head } = { base: run.base.label, head: 
   `Each mark is the ratio of “${head}” to “${base}”, its line is the ${run.confidence} interval, ` +
   "and the grey band is the threshold. The scale is stretched near 1.";
 
-export const ratioCell = ({ change, interval }) => [h("b", change), interval && h("small", interval)];
+export const ratioCell = ({ change, interval }) => [
+  h("b", change),
+  interval && h("small", interval),
+];
 
 export const levelsCell = ({ base, head }) => (base || head) && `${base || "–"} → ${head || "–"}`;
 
@@ -31,7 +34,12 @@ export function caseColumns(run, cases) {
     },
     { key: "case", title: "Case", cell: name, order: (item) => item.id },
     { key: "forest", head: forestAxis(scale), cell: (item) => forestRow(item, scale) },
-    { key: "ratio", title: "Ratio", cell: (item) => ratioCell(item.text), order: (item) => item.ratio },
+    {
+      key: "ratio",
+      title: "Ratio",
+      cell: (item) => ratioCell(item.text),
+      order: (item) => item.ratio,
+    },
     {
       key: "levels",
       title: "Before → after",

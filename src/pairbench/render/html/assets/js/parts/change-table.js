@@ -15,9 +15,11 @@ export const changesGuide = (history) =>
   `Each small chart is the case's whole history, with a line at the change. A ratio is the new ` +
   `level over the old, with its ${history.confidence} interval.`;
 
-export const seriesName = (series, commit) => h("a", { href: seriesLink(series, commit) }, caseName(series));
+export const seriesName = (series, commit) =>
+  h("a", { href: seriesLink(series, commit) }, caseName(series));
 
-export const whereMeasured = ({ timeline }) => timeline.history.timelines.length > 1 && timeline.label;
+export const whereMeasured = ({ timeline }) =>
+  timeline.history.timelines.length > 1 && timeline.label;
 
 function remarks({ series, verdict, shape, recovered, range, suite_wide: suiteWide }) {
   const [last, first] = range;
@@ -29,7 +31,13 @@ function remarks({ series, verdict, shape, recovered, range, suite_wide: suiteWi
     verdict === "unsure" && "only the newest result shows it",
     suiteWide && "most of the suite moved here",
   ].filter(Boolean);
-  return parts.length > 0 && h("small", parts.map((part, i) => [i > 0 && " · ", part]));
+  return (
+    parts.length > 0 &&
+    h(
+      "small",
+      parts.map((part, i) => [i > 0 && " · ", part]),
+    )
+  );
 }
 
 export const CHANGE_COLUMNS = [
@@ -42,7 +50,12 @@ export const CHANGE_COLUMNS = [
   },
   { key: "spark", title: "History", cell: (c) => sparkline(c.series, [c]) },
   { key: "ratio", title: "Ratio", cell: (c) => ratioCell(c.text), order: (c) => c.ratio },
-  { key: "levels", title: "Before → after", cell: (c) => levelsCell(c.text), order: (c) => c.after },
+  {
+    key: "levels",
+    title: "Before → after",
+    cell: (c) => levelsCell(c.text),
+    order: (c) => c.after,
+  },
 ];
 
 export const COMMIT_COLUMN = {
@@ -58,10 +71,15 @@ export const byCommit = (changes) => [...groupBy(changes, (change) => change.com
 export function commitGroup(changes, columns, limit) {
   const [{ commit, series, range }] = changes;
   const { history, label } = series.timeline;
-  const compare = historyLink("compare", history, { on: label, a: range[0].hash, b: range[1].hash });
+  const compare = historyLink("compare", history, {
+    on: label,
+    a: range[0].hash,
+    b: range[1].hash,
+  });
   const rest = changes.slice(limit);
   const more = rest.length > 0 && folded(formatCount(rest.length, "more case"));
-  if (more) more.addEventListener("toggle", () => more.append(table(columns, rest)), { once: true });
+  if (more)
+    more.addEventListener("toggle", () => more.append(table(columns, rest)), { once: true });
   return h(
     "div.group",
     h("header", h("h3", commitLine(commit)), h("a", { href: compare }, "Compare")),

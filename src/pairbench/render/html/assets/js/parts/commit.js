@@ -5,7 +5,9 @@ import { formatDate, shortHash } from "report/format.js";
 
 export function commitHash(commit) {
   const hash = h("code", { title: commit.subject }, shortHash(commit));
-  return commit.url ? h("a", { href: commit.url, target: "_blank", rel: "noreferrer" }, hash) : hash;
+  return commit.url
+    ? h("a", { href: commit.url, target: "_blank", rel: "noreferrer" }, hash)
+    : hash;
 }
 
 export const commitLine = (commit) =>

@@ -18,7 +18,9 @@ export const searchBox = (label) =>
 export function select(label, key, options, chosen = param(key) ?? "") {
   if (options.length < 2) return null;
   const onchange = (event) => update({ [key]: event.target.value });
-  const items = options.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  const items = options.map(([value, text]) =>
+    h("option", { value, selected: value === chosen }, text),
+  );
   return h("label.field", h("span", label), h("select", { onchange, "data-focus": key }, items));
 }
 
@@ -31,7 +33,11 @@ export function segments(label, key, options) {
   const chosen = param(key) ?? options[0][0];
   const items = options.map(([value, text]) => {
     const onchange = () => update({ [key]: value });
-    return h("label", h("input", { type: "radio", name: key, checked: value === chosen, onchange }), text);
+    return h(
+      "label",
+      h("input", { type: "radio", name: key, checked: value === chosen, onchange }),
+      text,
+    );
   });
   return h("div.segments", { role: "radiogroup", "aria-label": label }, items);
 }
@@ -42,7 +48,8 @@ export function chips(label, key, options) {
   const boxes = options.map(([value]) =>
     h("input", { type: "checkbox", value, checked: params(key).includes(value) }),
   );
-  const onchange = () => update({ [key]: boxes.filter((box) => box.checked).map((box) => box.value) });
+  const onchange = () =>
+    update({ [key]: boxes.filter((box) => box.checked).map((box) => box.value) });
   const items = options.map(([, content], i) => h("label.chip", boxes[i], content));
   return h("div.chips", { role: "group", "aria-label": label, onchange }, h("span", label), items);
 }
@@ -55,7 +62,11 @@ export function passes(key) {
 
 export function toggle(label, key) {
   const onchange = (event) => update({ [key]: event.target.checked && "yes" });
-  return h("label.chip", h("input", { type: "checkbox", checked: param(key) !== null, onchange }), label);
+  return h(
+    "label.chip",
+    h("input", { type: "checkbox", checked: param(key) !== null, onchange }),
+    label,
+  );
 }
 
 export const button = (text, onclick, attributes) =>

@@ -4,7 +4,12 @@ import { h } from "report/dom.js";
 import { link } from "report/route.js";
 
 export const heading = ({ above, title, below }) =>
-  h("header.heading", above && h("div.above", above), h("h1", title), below && h("div.below", below));
+  h(
+    "header.heading",
+    above && h("div.above", above),
+    h("h1", title),
+    below && h("div.below", below),
+  );
 
 /** A titled box. `guide` is the line that says how to read what is in it. */
 export const card = ({ title, guide, aside }, ...content) =>
@@ -21,10 +26,17 @@ export const columns = (...cards) => h("div.columns", cards);
 export const facts = (entries) =>
   h(
     "dl.facts",
-    entries.filter(([, value]) => value).map(([term, value]) => h("div", h("dt", term), h("dd", value))),
+    entries
+      .filter(([, value]) => value)
+      .map(([term, value]) => h("div", h("dt", term), h("dd", value))),
   );
 
-export const notes = (texts) => texts.length > 0 && h("ul.notes", texts.map((text) => h("li", text)));
+export const notes = (texts) =>
+  texts.length > 0 &&
+  h(
+    "ul.notes",
+    texts.map((text) => h("li", text)),
+  );
 
 export const folded = (summary, ...content) => h("details", h("summary", summary), content);
 

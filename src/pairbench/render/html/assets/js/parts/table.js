@@ -14,7 +14,9 @@ const collator = new Intl.Collator("en", { numeric: true });
  */
 export function table(columns, rows, { sortable = false } = {}) {
   const heads = columns.map((column) =>
-    sortable && column.order ? sortingHead(column) : h(`th.${column.key}`, column.head ?? column.title),
+    sortable && column.order
+      ? sortingHead(column)
+      : h(`th.${column.key}`, column.head ?? column.title),
   );
   const cells = (row) => columns.map((column) => h(`td.${column.key}`, column.cell(row)));
   const body = rows.map((row) => h("tr", cells(row)));
@@ -38,7 +40,11 @@ export function paged(items, draw, step = PAGE) {
 function sortingHead({ key, title }) {
   const direction = { [key]: "ascending", [`-${key}`]: "descending" }[param("sort")];
   const flip = () => update({ sort: direction === "ascending" ? `-${key}` : key });
-  return h(`th.${key}`, { "aria-sort": typeof direction === "string" && direction }, button(title, flip));
+  return h(
+    `th.${key}`,
+    { "aria-sort": typeof direction === "string" && direction },
+    button(title, flip),
+  );
 }
 
 function sorted(columns, rows) {

@@ -32,7 +32,10 @@ export function caseView() {
   if (!item) return notFound("case");
   const above = h("a", { href: runLink("cases", run) }, "← Every case");
   const below = run.benchmarks[item.name]?.title;
-  return [heading({ above, title: caseName(item), below }), SECTIONS.map((section) => section(item))];
+  return [
+    heading({ above, title: caseName(item), below }),
+    SECTIONS.map((section) => section(item)),
+  ];
 }
 
 function verdictCard(item) {
@@ -76,14 +79,18 @@ function scalingCards(item) {
     const held = line.label && `, with ${line.label}`;
     return columns(
       card(
-        { title: `Scaling over ${scaling.parameter}`, guide: `Each side's value as ${scaling.parameter} varies${held}.` },
+        {
+          title: `Scaling over ${scaling.parameter}`,
+          guide: `Each side's value as ${scaling.parameter} varies${held}.`,
+        },
         valuesPlot(scaling, sides, item.unit),
       ),
       line.cases.some((one) => one?.ratio > 0) &&
         card(
           {
             title: `Ratio over ${scaling.parameter}`,
-            guide: "Each ratio with its interval; the grey band is the threshold. Choose a point to open its case.",
+            guide:
+              "Each ratio with its interval; the grey band is the threshold. Choose a point to open its case.",
           },
           ratiosPlot(scaling, [line]),
         ),
@@ -92,7 +99,8 @@ function scalingCards(item) {
 }
 
 function historyCard({ id, env }) {
-  const series = report.histories[0]?.series.filter((one) => one.id === id && one.timeline.env === env) ?? [];
+  const series =
+    report.histories[0]?.series.filter((one) => one.id === id && one.timeline.env === env) ?? [];
   if (series.length === 0) return null;
   const aside = h("a", { href: seriesLink(series[0]) }, "Open the timeline");
   return card({ title: "History", aside, guide: TIMELINE_GUIDE }, timelinePlot(series));

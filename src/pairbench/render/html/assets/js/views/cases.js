@@ -4,7 +4,14 @@ import { chosenRun, report } from "report/data.js";
 import { formatCount } from "report/format.js";
 import { matcher, unique } from "report/lists.js";
 import { caseColumns, forestGuide } from "report/parts/case-table.js";
-import { chips, filterBy, passes, searchBox, sourceSwitch, toolbar } from "report/parts/controls.js";
+import {
+  chips,
+  filterBy,
+  passes,
+  searchBox,
+  sourceSwitch,
+  toolbar,
+} from "report/parts/controls.js";
 import { card, heading } from "report/parts/layout.js";
 import { longTable } from "report/parts/table.js";
 import { mark } from "report/parts/verdict.js";
@@ -32,7 +39,11 @@ function results(run) {
   const found = matcher(param("q"));
   const [verdict, env, type] = ["verdict", "env", "type"].map(passes);
   const cases = run.cases.filter(
-    (item) => verdict(item.verdict) && env(item.env) && type(item.type) && found(item.id, run.benchmarks[item.name]?.title),
+    (item) =>
+      verdict(item.verdict) &&
+      env(item.env) &&
+      type(item.type) &&
+      found(item.id, run.benchmarks[item.name]?.title),
   );
   const title = formatCount(cases.length, "case");
   return card({ title, guide: forestGuide(run) }, longTable(caseColumns(run, cases), cases));

@@ -27,15 +27,35 @@ function shown({ series, ends, values }) {
 }
 
 function stepsCell({ steps, incomparable }) {
-  const found = steps.map((step) => h("div", badge(step.verdict, `${step.text.percent} ${step.verdict}`), " ", commitHash(step.commit)));
-  return [found.length > 0 ? found : h("small", "no step"), incomparable && h("small", incomparable)];
+  const found = steps.map((step) =>
+    h(
+      "div",
+      badge(step.verdict, `${step.text.percent} ${step.verdict}`),
+      " ",
+      commitHash(step.commit),
+    ),
+  );
+  return [
+    found.length > 0 ? found : h("small", "no step"),
+    incomparable && h("small", incomparable),
+  ];
 }
 
 const COLUMNS = [
-  { key: "case", title: "Case", cell: (row) => seriesName(row.series), order: (row) => row.series.id },
+  {
+    key: "case",
+    title: "Case",
+    cell: (row) => seriesName(row.series),
+    order: (row) => row.series.id,
+  },
   { key: "spark", title: "History", cell: (row) => sparkline(row.series, row.steps) },
   { key: "levels", title: "From → to", cell: shown, order: (row) => row.values[1] },
-  { key: "ratio", title: "Ratio", cell: (row) => h("b", formatRatio(row.ratio)), order: (row) => row.ratio },
+  {
+    key: "ratio",
+    title: "Ratio",
+    cell: (row) => h("b", formatRatio(row.ratio)),
+    order: (row) => row.ratio,
+  },
   { key: "steps", title: "Steps between", cell: stepsCell, order: (row) => row.steps.length },
 ];
 
@@ -54,7 +74,9 @@ export function compareView() {
 function choice({ timelines }) {
   const timeline = timelines.find(({ label }) => label === param("on")) ?? timelines[0];
   const ends = ["a", "b"].map((key, i) => {
-    const found = timeline.commits.findIndex(({ hash }) => param(key) && hash.startsWith(param(key)));
+    const found = timeline.commits.findIndex(
+      ({ hash }) => param(key) && hash.startsWith(param(key)),
+    );
     return found < 0 ? i * (timeline.commits.length - 1) : found;
   });
   return { timeline, ends, commits: ends.map((position) => timeline.commits[position]) };
@@ -64,7 +86,11 @@ function pickers(history) {
   const { timeline, commits } = choice(history);
   const options = timeline.commits.map((commit) => [commit.hash, commitText(commit)]).reverse();
   return toolbar(
-    select("Measured on", "on", history.timelines.map(({ label }) => [label, label])),
+    select(
+      "Measured on",
+      "on",
+      history.timelines.map(({ label }) => [label, label]),
+    ),
     select("From", "a", options, commits[0].hash),
     select("To", "b", options, commits[1].hash),
     button("Swap", () => update({ a: commits[1].hash, b: commits[0].hash })),
@@ -82,7 +108,9 @@ function results(history) {
     .filter((row) => shown(row) && (!stepped || row.steps.length > 0))
     .sort((a, b) => Math.sign(b.steps.length) - Math.sign(a.steps.length) || size(b) - size(a));
   const title = `${formatCount(rows.length, "case")}, ${rows.filter((row) => row.steps.length).length} with a step`;
-  const sides = ["From", "To"].map((label, i) => h("div", h("span", label), commitLine(commits[i])));
+  const sides = ["From", "To"].map((label, i) =>
+    h("div", h("span", label), commitLine(commits[i])),
+  );
   return card({ title, guide: GUIDE }, h("div.sides", sides), longTable(COLUMNS, rows));
 }
 

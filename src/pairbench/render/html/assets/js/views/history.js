@@ -7,7 +7,15 @@ import { formatDate, formatValue } from "report/format.js";
 import { matcher, unique } from "report/lists.js";
 import { seriesName, whereMeasured } from "report/parts/change-table.js";
 import { commitHash } from "report/parts/commit.js";
-import { filterBy, passes, searchBox, segments, sourceSwitch, toggle, toolbar } from "report/parts/controls.js";
+import {
+  filterBy,
+  passes,
+  searchBox,
+  segments,
+  sourceSwitch,
+  toggle,
+  toolbar,
+} from "report/parts/controls.js";
 import { card, caseName, heading } from "report/parts/layout.js";
 import { longTable, paged } from "report/parts/table.js";
 import { badge } from "report/parts/verdict.js";
@@ -18,7 +26,8 @@ const GUIDE =
   "A solid line marks a step for the worse, and a dashed line any other.";
 
 const lastChange = (series) => series.changes.at(-1);
-const latest = (series) => (series.failing ? badge("failed") : formatValue(series.latest, series.unit));
+const latest = (series) =>
+  series.failing ? badge("failed") : formatValue(series.latest, series.unit);
 
 function lastChangeBadge(series) {
   const change = lastChange(series);
@@ -26,10 +35,20 @@ function lastChangeBadge(series) {
 }
 
 const COLUMNS = [
-  { key: "case", title: "Case", cell: (series) => [seriesName(series), h("small", whereMeasured(series))], order: (series) => series.id },
+  {
+    key: "case",
+    title: "Case",
+    cell: (series) => [seriesName(series), h("small", whereMeasured(series))],
+    order: (series) => series.id,
+  },
   { key: "spark", title: "History", cell: sparkline },
   { key: "levels", title: "Latest", cell: latest, order: (series) => series.latest },
-  { key: "ratio", title: "Last change", cell: lastChangeBadge, order: (series) => lastChange(series)?.ratio },
+  {
+    key: "ratio",
+    title: "Last change",
+    cell: lastChangeBadge,
+    order: (series) => lastChange(series)?.ratio,
+  },
   {
     key: "when",
     title: "Changed at",
@@ -65,7 +84,10 @@ export function historyView() {
       timelineFilters(history),
       toggle("Has a change", "changed"),
       toggle("Failing", "failing"),
-      segments("Layout", "layout", [["", "Grid"], ["list", "List"]]),
+      segments("Layout", "layout", [
+        ["", "Grid"],
+        ["list", "List"],
+      ]),
     ),
     region(() => results(history)),
   ];

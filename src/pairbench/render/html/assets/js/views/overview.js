@@ -19,12 +19,18 @@ const ALWAYS = ["worse", "failed", "unsure", "better", "same"];
 const QUIET = ["same", "skipped"];
 const ROWS = 5;
 
-export const overview = () => [report.runs.map(runSummary), profilesSummary(), report.histories.map(historySummary)];
+export const overview = () => [
+  report.runs.map(runSummary),
+  profilesSummary(),
+  report.histories.map(historySummary),
+];
 
 function runSummary(run) {
   const tiles = Object.entries(run.counts)
     .filter(([verdict, count]) => count || ALWAYS.includes(verdict))
-    .map(([verdict, count]) => tile({ verdict, count, label: verdict, href: runLink("cases", run, { verdict }) }));
+    .map(([verdict, count]) =>
+      tile({ verdict, count, label: verdict, href: runLink("cases", run, { verdict }) }),
+    );
   return h(
     "div.stack.summary",
     heading({
@@ -45,10 +51,17 @@ function runSummary(run) {
 /** The two sides of a `pairs` run are the same commit, which is named once. */
 function sidesOf({ base, head }) {
   const row = (term, ...content) => h("div", h("span", term), content);
-  const side = ({ label, commit }) => [h("b", label), commit && commitLine(commit)];
+  const side = ({ label, commit }) => [
+    !commit?.hash.startsWith(label) && h("b", label),
+    commit && commitLine(commit),
+  ];
   const rows =
     base.commit?.hash === head.commit?.hash
-      ? row("Sides", h("b", `${base.label} → ${head.label}`), head.commit && commitLine(head.commit))
+      ? row(
+          "Sides",
+          h("b", `${base.label} → ${head.label}`),
+          head.commit && commitLine(head.commit),
+        )
       : [row("Base", side(base)), row("Head", side(head))];
   return h("div.sides", rows);
 }
@@ -60,10 +73,15 @@ function movedCard(run) {
   const cases = verdicts.flatMap((verdict) => groups.get(verdict).slice(0, ROWS));
   const more = verdicts
     .filter((verdict) => groups.get(verdict).length > ROWS)
-    .map((verdict) => h("a", { href: runLink("cases", run, { verdict }) }, `All ${run.counts[verdict]} ${verdict}`));
+    .map((verdict) =>
+      h("a", { href: runLink("cases", run, { verdict }) }, `All ${run.counts[verdict]} ${verdict}`),
+    );
   const aside = [more, h("a", { href: runLink("cases", run) }, `Every case (${run.cases.length})`)];
   const title = moved.length > 0 ? "What moved, and what needs a look" : "Cases";
-  return cases.length > 0 && card({ title, aside, guide: forestGuide(run) }, table(caseColumns(run, cases), cases));
+  return (
+    cases.length > 0 &&
+    card({ title, aside, guide: forestGuide(run) }, table(caseColumns(run, cases), cases))
+  );
 }
 
 function historySummary(history) {
@@ -73,15 +91,44 @@ function historySummary(history) {
   const failing = history.series.filter((series) => series.failing).length;
   const recovered = history.changes.length - standing.length;
   const tiles = [
-    { verdict: "worse", count: of("worse").length, href: changes({ verdict: "worse", state: "standing" }) },
-    { verdict: "failed", count: failing, label: "failing", href: historyLink("history", history, { failing: "yes" }) },
-    { verdict: "better", count: of("better").length, href: changes({ verdict: "better", state: "standing" }) },
-    ...["unsure", "changed"].map((verdict) => of(verdict).length > 0 && { verdict, count: of(verdict).length, href: changes({ verdict }) }),
-    { verdict: "same", count: recovered, label: "undone later", href: changes({ state: "recovered" }) },
+    {
+      verdict: "worse",
+      count: of("worse").length,
+      href: changes({ verdict: "worse", state: "standing" }),
+    },
+    {
+      verdict: "failed",
+      count: failing,
+      label: "failing cases",
+      href: historyLink("history", history, { failing: "yes" }),
+    },
+    {
+      verdict: "better",
+      count: of("better").length,
+      href: changes({ verdict: "better", state: "standing" }),
+    },
+    ...["unsure", "changed"].map(
+      (verdict) =>
+        of(verdict).length > 0 && {
+          verdict,
+          count: of(verdict).length,
+          href: changes({ verdict }),
+        },
+    ),
+    {
+      verdict: "same",
+      count: recovered,
+      label: "steps undone later",
+      href: changes({ state: "recovered" }),
+    },
   ];
   const section = (verdict, title) => {
     const groups = byCommit(of(verdict));
-    const aside = h("a", { href: changes({ verdict, state: "standing" }) }, formatCount(groups.length, "commit"));
+    const aside = h(
+      "a",
+      { href: changes({ verdict, state: "standing" }) },
+      formatCount(groups.length, "commit"),
+    );
     const largest = groups.slice(0, 4).map((group) => commitGroup(group, CHANGE_COLUMNS, 3));
     return groups.length > 0 && card({ title, aside, guide: changesGuide(history) }, largest);
   };
@@ -94,7 +141,10 @@ function historySummary(history) {
       below: h("div.sides", end("From", history.commits[0]), end("To", history.commits.at(-1))),
     }),
     facts(history.facts),
-    h("div.tiles", tiles.filter(Boolean).map((one) => tile({ label: one.verdict, ...one }))),
+    h(
+      "div.tiles",
+      tiles.filter(Boolean).map((one) => tile({ label: `${one.verdict} steps`, ...one })),
+    ),
     section("worse", "Worse, and not recovered"),
     section("unsure", "Unsure: measure these again"),
     section("better", "Better"),

@@ -17,13 +17,24 @@ import { profileCards } from "report/views/profile.js";
 const pairLink = ({ name, run }) => runLink("pair", run, { name });
 
 // From the top of the page down. Each takes the pair, and gives nothing where it has nothing to show.
-const SECTIONS = [(pair) => notes(pair.findings), speedUpCards, whyCard, diffCard, ({ run, cases }) => profileCards(run, cases), casesCard, markedCards, restCard];
+const SECTIONS = [
+  (pair) => notes(pair.findings),
+  speedUpCards,
+  whyCard,
+  diffCard,
+  ({ run, cases }) => profileCards(run, cases),
+  casesCard,
+  markedCards,
+  restCard,
+];
 
 export function pairView() {
   const named = ({ name, run }) => name === param("name") && run === chosenRun();
   const pair = param("name") === null ? report.pairs[0] : report.pairs.find(named);
   if (!pair) return notFound("pair");
-  const links = report.pairs.map((one) => h("a", { href: pairLink(one), "aria-current": one === pair && "true" }, one.name));
+  const links = report.pairs.map((one) =>
+    h("a", { href: pairLink(one), "aria-current": one === pair && "true" }, one.name),
+  );
   return [
     h("nav.switch", { "aria-label": "Pairs" }, links),
     heading({ title: pair.name, below: prose(pair.lead) }),
@@ -36,12 +47,16 @@ export function pairsCard(run) {
   const pairs = report.pairs.filter((pair) => pair.run === run);
   if (pairs.length === 0) return null;
   const scale = forestScale(pairs.flatMap((pair) => pair.judged));
-  const counts = (pair) => Object.entries(pair.counts).map(([verdict, count]) => badge(verdict, `${count} ${verdict}`));
+  const counts = (pair) =>
+    Object.entries(pair.counts).map(([verdict, count]) => badge(verdict, `${count} ${verdict}`));
   const rows = [
     {
       key: "case",
       title: "Pair",
-      cell: (pair) => [h("a", { href: pairLink(pair) }, h("b", pair.name)), h("div.counts", counts(pair))],
+      cell: (pair) => [
+        h("a", { href: pairLink(pair) }, h("b", pair.name)),
+        h("div.counts", counts(pair)),
+      ],
     },
     { key: "wide", head: forestAxis(scale, 8), cell: (pair) => forestRow(pair.judged, scale) },
     { key: "ratio", title: "Speed-up", cell: (pair) => h("b", pair.gains) },
@@ -67,7 +82,12 @@ function diffCard({ diff: lines }) {
 }
 
 function casesCard({ run, cases }) {
-  return region(() => card({ title: "Every ratio", guide: forestGuide(run) }, longTable(caseColumns(run, cases), cases)));
+  return region(() =>
+    card(
+      { title: "Every ratio", guide: forestGuide(run) },
+      longTable(caseColumns(run, cases), cases),
+    ),
+  );
 }
 
 function markedCards(pair) {
