@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
@@ -29,6 +30,13 @@ def load(pair: str, variant: str | None = None) -> ModuleType:
                 f"but its build has no {error.name}; correct the list"
             ) from error
         raise NotImplementedError(f"this commit has no {error.name}") from None
+
+
+def preload(pair: str) -> None:
+    """Import a pair along with its benchmarks, so that forked cases need not each do it."""
+    for variant in (None, "before", "tuned"):
+        with suppress(ImportError, NotImplementedError, RuntimeError):  # `setup` reports these.
+            load(pair, variant)
 
 
 def _promised_modules(pair: str, commit: str | None) -> set[str]:

@@ -5,9 +5,10 @@ from functools import cache, partial
 from typing import Any
 
 from ._graphs import Workload, flat_loop, nested_loops
-from ._variants import load
+from ._variants import load, preload
 
 PAIR = "attr_caching"
+preload(PAIR)
 
 _nested_loops = cache(nested_loops)
 

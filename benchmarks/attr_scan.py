@@ -4,9 +4,10 @@ from functools import cache
 from types import ModuleType
 
 from ._graphs import dense_network
-from ._variants import load
+from ._variants import load, preload
 
 PAIR = "attr_scan"
+preload(PAIR)
 # The group and outside compilation attrs that each of TensorFlow's two callers asks for.
 CALLERS = {
     "auto_clustering": ("_XlaCluster", "_XlaOutsideCompilation"),

@@ -4,9 +4,10 @@ from functools import cache
 from typing import Any
 
 from ._graphs import merges
-from ._variants import load
+from ._variants import load, preload
 
 PAIR = "merge_folding"
+preload(PAIR)
 MERGES = 100
 
 # Kept for the process: asv repeats `setup` before every call, and nothing changes the graph.

@@ -1,19 +1,14 @@
 """HloEvaluator's table of typed visitors: a hash map, or an array of 18 slots."""
 
 import sys
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from ._variants import load
+from ._variants import load, preload
 
 PAIR = "visitor_table"
 VARIANTS = ["before", "after", "tuned"]
-
-# Import once, before any child is forked. `setup` reports what a commit lacks.
-with suppress(ImportError, NotImplementedError, RuntimeError):
-    for _variant in VARIANTS:
-        load(PAIR, _variant)
+preload(PAIR)
 
 # pred, s8, s32, s64, u8, u32, u64, f16, f32, f64, c64 and bf16, as numbered by XLA.
 _LOOKUPS = [1, 2, 4, 5, 6, 8, 9, 10, 11, 12, 15, 16] * 1000

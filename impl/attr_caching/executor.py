@@ -23,7 +23,7 @@ from impl.attr_caching.plan import (
     NodeItem,
     Plan,
 )
-from impl.graph.errors import InvalidArgumentError
+from impl.errors import InvalidArgumentError
 from impl.graph.graph_pb2 import GraphDef, NodeDef
 from impl.graph.kernels import Value
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from impl.attr_caching.plan import Feed, NodeItem
+from impl.errors import InvalidArgumentError
 from impl.graph.edges import Endpoint, parse_input
-from impl.graph.errors import InvalidArgumentError
 from impl.graph.kernels import Value, to_value
 from impl.graph.tensors import numpy_dtype
 

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 from impl.attr_caching.plan import MERGE, FrameLayout, NodeItem, OutEdge
+from impl.errors import InvalidArgumentError
 from impl.graph.attrs import get_attr
 from impl.graph.edges import CONTROL
-from impl.graph.errors import InvalidArgumentError
 from impl.graph.kernels import Value
 
 # A node that is ready, its iteration, and whether it is dead. A run makes one for every node

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Final, Generic, NamedTuple, TypeVar
 
+from impl.errors import InvalidArgumentError
 from impl.graph import ops
 from impl.graph.attrs import get_attr
 from impl.graph.edges import CONTROL, Endpoint, find_tensors, in_edges, nodes_by_name
-from impl.graph.errors import InvalidArgumentError
 from impl.graph.graph_pb2 import GraphDef, NodeDef
 from impl.graph.kernels import Kernel
 

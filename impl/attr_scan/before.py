@@ -2,8 +2,8 @@
 
 from impl.attr_scan.encapsulator import Encapsulation, Encapsulator
 from impl.attr_scan.labels import Labels, outside_without_group
+from impl.errors import NotFoundError
 from impl.graph.attrs import find_attr, unwrap
-from impl.graph.errors import NotFoundError
 from impl.graph.graph_pb2 import GraphDef, NodeDef
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from impl.attr_scan.group import Group, HostSection
 from impl.attr_scan.labels import Labels, Lookup
 from impl.attr_scan.references import gives_reference, takes_reference
+from impl.errors import InvalidArgumentError
 from impl.graph.edges import CONTROL, Endpoint, in_edges, nodes_by_name
-from impl.graph.errors import InvalidArgumentError
 from impl.graph.graph_pb2 import GraphDef, NodeDef
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from impl.graph.errors import InvalidArgumentError
+from impl.errors import InvalidArgumentError
 from impl.graph.graph_pb2 import NodeDef
 
 # The values of the group attr and the outside compilation attr; an absent one is empty.

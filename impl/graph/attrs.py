@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from impl.graph.errors import InvalidArgumentError, NotFoundError
+from impl.errors import InvalidArgumentError, NotFoundError
 from impl.graph.graph_pb2 import AttrValue, NodeDef
 from impl.graph.summary import summarize_node
 

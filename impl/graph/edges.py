@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from impl.graph.errors import InvalidArgumentError
+from impl.errors import InvalidArgumentError
 from impl.graph.graph_pb2 import GraphDef, NodeDef
 
 CONTROL = -1

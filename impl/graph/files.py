@@ -7,8 +7,8 @@ from pathlib import Path
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
+from impl.errors import InvalidArgumentError
 from impl.graph.edges import check_edges
-from impl.graph.errors import InvalidArgumentError
 from impl.graph.graph_pb2 import GraphDef
 
 # The text format escapes these bytes, and the binary one tags every node's op with 0x12.

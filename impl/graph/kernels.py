@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from impl.errors import InvalidArgumentError, StatusError
 from impl.graph.attrs import get_attr
-from impl.graph.errors import InvalidArgumentError, StatusError
 from impl.graph.graph_pb2 import NodeDef
 from impl.graph.tensors import numpy_dtype, to_array
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from impl.errors import InvalidArgumentError, UnimplementedError
 from impl.graph import graph_pb2 as pb
 from impl.graph import kernels
 from impl.graph.attrs import get_attr
-from impl.graph.errors import InvalidArgumentError, UnimplementedError
 from impl.graph.graph_pb2 import DT_BOOL, DT_INT32, DT_STRING, NodeDef
 from impl.graph.kernels import Kernel
 from impl.graph.tensors import type_name

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from impl.graph.errors import StatusError
+from impl.errors import StatusError
 from impl.graph.graph_pb2 import AttrValue, NameAttrList, NodeDef, TensorProto, TensorShapeProto
 from impl.graph.tensors import to_array, type_name
 

@@ -7,8 +7,8 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from impl.errors import InvalidArgumentError, UnimplementedError
 from impl.graph import graph_pb2 as pb
-from impl.graph.errors import InvalidArgumentError, UnimplementedError
 
 
 class _Storage(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from impl.errors import AlreadyExistsError
 from impl.graph.attrs import get_attr
 from impl.graph.builder import make_constant
 from impl.graph.edges import CONTROL, Endpoint
-from impl.graph.errors import AlreadyExistsError
 from impl.graph.graph_pb2 import DT_INVALID, DT_STRING, GraphDef
 from impl.merge_folding.folder import ConstantFolder
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from impl.errors import AlreadyExistsError, InvalidArgumentError, StatusError
 from impl.graph import ops
 from impl.graph.builder import make_constant
 from impl.graph.edges import CONTROL, Endpoint, find_tensors, in_edges, nodes_by_name
-from impl.graph.errors import AlreadyExistsError, InvalidArgumentError, StatusError
 from impl.graph.graph_pb2 import GraphDef, NodeDef
 from impl.graph.kernels import Value, constant_value
 from impl.graph.tensors import data_type_of
