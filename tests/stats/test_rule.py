@@ -118,7 +118,7 @@ def test_t_quantiles_agree_with_scipy(freedom):
 
 def test_the_estimate_agrees_with_scipy():
     values = [0.3, -1.2, 0.8, 9.0, 0.1, 0.5, -0.4, 0.2, 0.9, -7.0]
-    assert estimate(values, 0.99).center == pytest.approx(stats.trim_mean(values, 0.2))
+    assert estimate(values, 0.99).center == pytest.approx(stats.trim_mean(values, 1 / 6))
     few = estimate(values[:4], 0.99)
     assert (few.low, few.high) == pytest.approx(
         tuple(stats.ttest_1samp(values[:4], 0).confidence_interval(0.99))

@@ -10,15 +10,15 @@ from pairbench.records.progress import Progress, Status
 
 # Without --budget, the rounds after the first may take this long, or as long as this many first
 # rounds if that is more. A clear case needs 4 to 20 rounds; docs/method.md has the figures.
-_LEAST_DEFAULT_BUDGET = 35.0
+_LEAST_DEFAULT_BUDGET = 40.0
 _DEFAULT_ROUNDS = 20
 # Nor may one doubtful case then use up the budget of a large suite.
 _MOST_DEFAULT_ROUNDS = 250
 
 # What a quiet, quick case takes on a small CI runner: rounds, and seconds for each of them.
-_USUAL_ROUNDS = 8
+_USUAL_ROUNDS = 6
 _USUAL_START = 0.2
-_USUAL_CASE = 0.04
+_USUAL_CASE = 0.05
 
 #: Takes a case's latest round, and says whether the case is settled.
 StoppingRule = Callable[[Outcome], bool]

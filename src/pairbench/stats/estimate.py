@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-# From each end. A fifth drops an odd process from the fifth round on, and costs 13% in efficiency
-# where the noise is normal.
-_TRIM = 0.2
+# One value in this many is dropped from each end. On real rounds this decided sooner than a tenth,
+# and its intervals held the truth more often than with a fifth.
+_TRIM_ONE_IN = 6
 
 
 class Estimate(NamedTuple):
@@ -28,7 +28,7 @@ class Estimate(NamedTuple):
 
 def estimate(values: Sequence[float], confidence: float) -> Estimate:
     ordered = sorted(values)
-    cut = int(_TRIM * len(ordered))
+    cut = len(ordered) // _TRIM_ONE_IN
     kept = ordered[cut : len(ordered) - cut]
     if len(kept) < 2:
         return Estimate(kept[0], math.inf, math.inf)
