@@ -1,0 +1,1 @@
+"""pairbench, asv and pyperf on commits whose effects are known."""

@@ -1,0 +1,24 @@
+import functools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from subject.units import UNITS
+
+SMALL = np.linspace(1, 2, 2048)
+# 100 units are 80 MB, far beyond the last cache.
+UNIT = 100_000
+
+
+def numpy_in_cache() -> None:
+    for _ in range(UNITS["numpy_in_cache"]):
+        np.sqrt(SMALL * SMALL + 1.0).sum()
+
+
+@functools.cache
+def _large() -> NDArray[np.float64]:
+    return np.ones(UNIT * UNITS["memory_bound"])
+
+
+def memory_bound() -> None:
+    _large().sum()
