@@ -21,7 +21,7 @@ from pairbench.measure.process_engine import ProcessBench
 from pairbench.measure.rounds import Rounds
 from pairbench.measure.sampling import Ask
 from pairbench.measure.scratch import Scratch
-from pairbench.records.profile import Instructions, Profile, ProfiledRound
+from pairbench.records.profile import MOST_LOST, Instructions, Profile, ProfiledRound
 from pairbench.records.suite import Trouble
 
 # A profiled round makes more calls than a timed one, and the profilers slow them several times.
@@ -94,7 +94,9 @@ class ProcessProfiler(ProcessBench):
         """In ABBA order, with the same calls and the same random input on both sides."""
         order = list(sides)
         start = time.monotonic()
+        calm = False
         for pair in range(_MOST_PAIRS):
+            lost = 0.0
             for side in order:
                 threaded = key in self._threaded
                 reply = sides[side]("profile", number=number, seed=seed + pair, threaded=threaded)
@@ -103,9 +105,13 @@ class ProcessProfiler(ProcessBench):
                 if reply["missed_threads"]:
                     self._threaded.add(key)
                     return
-                yield side, msgspec.convert(reply, Profile)
+                profile = msgspec.convert(reply, Profile)
+                lost = max(lost, profile.lost)
+                yield side, profile
             order.reverse()
-            if time.monotonic() - start > _ROUND_TIME * (1 if pair % 2 else 3):
+            calm = calm or lost <= MOST_LOST
+            # Longer to finish a block, or to get one pair that nothing disturbed.
+            if time.monotonic() - start > _ROUND_TIME * (1 if pair % 2 and calm else 4):
                 return
 
     def count(self, job: Job, seconds: float) -> Instructions | Trouble:

@@ -9,6 +9,8 @@ from pairbench.records.run import Round, Side
 FORMAT = 1
 #: The caller of the benchmark itself, and of the first function in a thread.
 NOBODY = -1
+#: As for a timed sample: one that lost more of its CPU than this was disturbed.
+MOST_LOST = 0.02
 
 Reason = Literal["new", "gone", "more calls", "fewer calls", "slower calls", "faster calls"]
 

@@ -165,7 +165,7 @@ class _Printer:
             for line in visible_lines(case.failures.get("head") or case.failures.get("base", "")):
                 self._line(f"    {line}")
             return
-        counted = case.instructions and f"Instructions: {instructions(case)}"
+        counted = f"Instructions: {instructions(case)}" if case.instructions else ""
         for line in filter(None, [timing(case), counted, finding(case)]):
             self._prose(line, indent=2)
         for note in case.notes:

@@ -24,8 +24,6 @@ LEAST_SHARE = 0.005
 _OVERHEAD_DOUBT = 0.5
 # Number of calls and time per call are both named where each makes this much of the change.
 _LEAST_PART = 0.25
-# As for a timed sample: a pair that lost more of its CPU is left out, unless all did.
-_MOST_LOST = 0.02
 # The resolution of the profiler's clock.
 _SHORTEST = 1e-9
 
@@ -93,8 +91,9 @@ def _lengths(base: Table, head: Table) -> Floats:
 
 def _reduce(base: Table, head: Table, usual: float) -> _Series:
     """At the machine's `usual` speed, or its drift would pass for noise in every large change."""
-    lost = np.maximum(base.lost, head.lost)
-    calm = lost <= _MOST_LOST if lost.min() <= _MOST_LOST else np.full(len(lost), True)
+    disturbed = base.disturbed | head.disturbed
+    # Disturbed pairs count only where there is no other.
+    calm = ~disturbed | disturbed.all()
     lengths, old, new = _lengths(base, head)[calm], base.own[calm], head.own[calm]
     each, whole = usual / lengths[:, np.newaxis], usual / np.median(lengths)
     return _Series(
@@ -113,8 +112,8 @@ def _bar(series: _Series, threshold: float) -> _Bar:
     seconds = LEAST_SHARE * float(max(base.sum(), head.sum()))
     # Bonferroni, over the two tests of each function that takes enough time to pass one.
     largest = np.max([base, head, np.abs(np.median(series.mean_change, axis=0))], axis=0)
-    tests = 2 * max(1, np.count_nonzero(largest >= seconds))
-    return _Bar(1 - FALSE_CAUSE_RATE / int(tests), seconds, threshold)
+    tests = 2 * max(1, int(np.count_nonzero(largest >= seconds)))
+    return _Bar(1 - FALSE_CAUSE_RATE / tests, seconds, threshold)
 
 
 def _judge(match: Match, series: _Series, bar: _Bar) -> FunctionChange:
@@ -157,7 +156,7 @@ def _rounded(calls: Floats) -> float:
 def _reasons(function: FunctionChange, recounted: bool) -> list[Reason]:
     old, new = function.base_calls, function.head_calls
     speed: Reason = "slower calls" if function.change > 0 else "faster calls"
-    if not recounted and (old and new or old == new or not function.cause):
+    if not recounted and ((old and new) or old == new or not function.cause):
         return [speed] if function.cause else []
     if not (old and new):
         return ["new" if new else "gone"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pairbench.records.profile import NOBODY, Function, Overhead, Profile, ProfiledRound
+from pairbench.records.profile import MOST_LOST, NOBODY, Function, Overhead, Profile, ProfiledRound
 
 Floats = NDArray[np.float64]
 
@@ -19,8 +19,8 @@ class Table(NamedTuple):
     calls: Floats
     #: What was taken off `own`.
     overhead: Floats
-    #: For each sample, the share in which it had lost its CPU.
-    lost: Floats
+    #: The samples in which another process took the CPU.
+    disturbed: NDArray[np.bool_]
 
 
 class Link(NamedTuple):
@@ -52,7 +52,7 @@ def tabulate(
         callers, callees = callers.astype(int), callees.astype(int)
         column = np.array([columns[function] for function in profile.functions])
         in_c = np.array([not function.file for function in profile.functions])[callees]
-        counts, seconds = counts / profile.number, seconds * (1 - profile.lost) / profile.number
+        counts, seconds = counts / profile.number, seconds / profile.number
         np.add.at(own[row], column[callees], seconds)
         np.add.at(calls[row], column[callees], counts)
         in_callee = counts * np.where(in_c, overhead.c_callee, overhead.callee)
@@ -60,7 +60,19 @@ def tabulate(
         called = callers != NOBODY
         np.add.at(added[row], column[callees], in_callee)
         np.add.at(added[row], column[callers[called]], in_caller[called])
-    return Table(own - added, calls, added, np.array([profile.lost for profile in profiles]))
+    lost = np.array([profile.lost for profile in profiles])
+    disturbed = lost > MOST_LOST
+    own[disturbed] = _without_stalls(own, lost)[disturbed]
+    return Table(own - added, calls, added, disturbed)
+
+
+def _without_stalls(own: Floats, lost: Floats) -> Floats:
+    """A stall lands on whichever function was running, and on another in the next sample.
+
+    So each sample keeps only its CPU time, shared out as the functions' quickest times are.
+    """
+    quickest = own.min(axis=0)
+    return np.outer(own.sum(axis=1) * (1 - lost), quickest / (quickest.sum() or 1))
 
 
 def flows(rounds: Sequence[Sequence[Profile]], columns: Mapping[Function, int]) -> dict[Link, Flow]:

@@ -65,7 +65,7 @@ class _Follower:
 def _c_name(function: Any) -> str:
     owner = getattr(function, "__self__", None)
     module = owner.__name__ if isinstance(owner, ModuleType) else "builtins"
-    return function.__qualname__ if module == "builtins" else f"{module}.{function.__qualname__}"  # type: ignore[no-any-return]
+    return function.__qualname__ if module == "builtins" else f"{module}.{function.__qualname__}"
 
 
 class ThreadProfiler:

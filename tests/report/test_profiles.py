@@ -1,0 +1,97 @@
+"""The profiles in the report, in real Chromium."""
+
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from pairbench.cli.main import run as pairbench
+from pairbench.store.documents import write_document
+from pairbench.store.runs import save_run
+from pairbench.workflows.report import write_explanations_html
+from tests.support.sample_profiles import PROGRAM, explanations
+from tests.support.sample_reports import pairs_run
+from tests.support.sample_runs import every_verdict
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+MARKUP = "</script><img src=x onerror=alert(1)> $a$ | <!--"
+
+
+@pytest.fixture
+def page_of(tmp_path, visit):
+    def show(found, **options):
+        write_explanations_html(found, tmp_path / "why.html")
+        return visit(tmp_path / "why.html", **options)
+
+    return show
+
+
+def box(page, name):
+    return page.locator(".flame", has_text=name)
+
+
+def share(page, name):
+    return box(page, name).bounding_box()["width"] / box(page, "one call").bounding_box()["width"]
+
+
+def test_it_opens_on_the_causes_and_marks_only_them(page_of):
+    page = page_of(explanations())
+    expect(page.locator("tbody tr").first).to_contain_text("+400 µsparsedemo.py:7called more often")
+    expect(page.locator(".flame:has(.mark)")).to_have_text(["parse+400 µs", "list.sort-150 µs"])
+    assert share(page, "parse") == pytest.approx((490 + 890) / 2250, abs=0.005)
+    page.get_by_label("base").check()
+    assert share(page, "parse") == pytest.approx(0.49, abs=0.005)
+
+
+def test_zooming_by_keyboard_has_its_own_link(page_of):
+    page = page_of(explanations())
+    box(page, "one call").focus()
+    for key in ("ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(box(page, "rank")).to_be_focused()
+    page.reload()
+    expect(page.locator(".flame-detail")).to_contain_text("500 µs on base, 350 µs on head")
+    expect(box(page, "parse")).to_have_count(0)
+    page.get_by_role("button", name="Zoom out").click()
+    expect(box(page, "parse")).to_have_count(1)
+
+
+def test_names_stay_text_and_fit_a_phone(page_of):
+    found = explanations(MARKUP, program=PROGRAM | {("rank", MARKUP): (1, 500)})
+    page = page_of(found, viewport={"width": 360, "height": 740})
+    expect(box(page, MARKUP)).to_have_count(1)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_graph_is_beside_its_pair_and_its_case_but_not_another_commits(tmp_path, visit):
+    gate, pairs = every_verdict(), pairs_run()
+    first, paired = gate.cases[0], pairs.cases[0]
+    files = {
+        "gate": explanations(first.id, first.env, base=gate.base, head=gate.head),
+        "other": explanations(first.id, first.env, base=gate.head, head=gate.base),
+        "pair": explanations(paired.id, paired.env, axis=pairs.options.axis),
+    }
+    for name, found in files.items():
+        write_document(found, tmp_path / f"why-{name}.json")
+    save_run(gate, tmp_path / "1.json")
+    save_run(pairs, tmp_path / "2.json")
+    inputs = sorted(map(str, tmp_path.glob("*.json")))
+    assert pairbench(["report", *inputs, "-o", str(tmp_path / "out")]) == 0
+    for view in (f"case?id={first.id}", f"pair?run=1&name={paired.name.split('.')[0]}"):
+        page = visit(tmp_path / "out" / "index.html", view)
+        expect(page.locator(".flames")).to_have_count(1)
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator("td.cause")).to_have_text(["+400 µsparse and 1 other"] * 3)
+
+
+def test_a_bad_file_gets_a_message(tmp_path, capsys):
+    path = tmp_path / "why.json"
+    write_document(replace(explanations(), format=2), path)
+    assert pairbench(["report", str(path), "-o", str(tmp_path)]) == 2
+    assert "upgrade pairbench" in capsys.readouterr().err
+    document = json.loads(path.read_text()) | {"format": 1}
+    document["cases"][0]["frames"][0]["function"] = 99
+    path.write_text(json.dumps(document))
+    assert pairbench(["report", str(path), "-o", str(tmp_path)]) == 2
+    assert "names a function that it does not list" in capsys.readouterr().err
