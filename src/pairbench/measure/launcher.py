@@ -39,8 +39,11 @@ class Launcher:
         return process
 
     def enter(self, process: Process, suite: Path, cwd: Path) -> None:
+        origin = [str(folder) for folder in self.scratch.origin(suite)]
         # One seed for the whole run, so that parameters drawn at import keep their labels.
-        process.call("enter", suite=str(suite), cwd=str(cwd), seed=self.workload.seed)
+        process.call(
+            "enter", suite=str(suite), origin=origin, cwd=str(cwd), seed=self.workload.seed
+        )
 
     @property
     def import_timeout(self) -> float:

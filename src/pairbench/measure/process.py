@@ -118,6 +118,10 @@ class Process:
         """Start the timeout afresh."""
         self._timeout = self._time_left = timeout
 
+    def refund(self, seconds: float) -> None:
+        """Take work that asv would not have done off the timeout."""
+        self._time_left += seconds
+
     def call(self, request: str, **arguments: Any) -> Any:
         self.send(request, **arguments)
         return self.receive()

@@ -131,6 +131,8 @@ class CaseRound:
         )
         side.steady = msgspec.convert(steady, Sample)
         self._charge_setup(side.steady, "warmup")
+        if self.pace is None:  # asv warms a long call up once, and calibration does so twice.
+            side.process.refund(side.steady.wall)
 
     def _charge_setup(self, sample: Sample, account: str) -> None:
         """Move the time of the hooks that ran within a sample to where it belongs."""
@@ -194,6 +196,8 @@ class CaseRound:
                 with self._attempt(side.name):
                     samples[side.name] = msgspec.convert(side.process.receive(share=0.5), Sample)
         if len(samples) == 2 and not pace.confirms_sharing(samples):
+            for side in sides:
+                side.process.refund(samples[side.name].wall)
             return False
         for name, sample in samples.items():
             self._sides[name].samples.append(msgspec.structs.replace(sample, preempted=False))

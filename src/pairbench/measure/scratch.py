@@ -39,6 +39,10 @@ class Scratch:
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.root))
 
+    def origin(self, suite: Path) -> tuple[Path, Path]:
+        """The top of the mirror that holds this copy of the suite, and the folder it mirrors."""
+        return self.root / suite.relative_to(self.root).parts[0], self._top
+
     def restore_paths(self, text: str) -> str:
         """Name the user's own files, rather than their copies."""
         for copy in list(self._copies.values()):

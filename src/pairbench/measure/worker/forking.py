@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import os
 import sys
 import warnings
@@ -18,7 +19,7 @@ def is_safe() -> bool:
         return False
     if not os.path.isdir("/proc/self/task"):
         return True
-    if _holds_gpu():
+    if _minds_children() or _holds_shared_state():
         return False
     if _other_threads():
         # Pools that prepare for a fork, as OpenBLAS's does, stop their threads at the first one.
@@ -40,9 +41,26 @@ def _other_threads() -> list[str]:
     return [name for name in names if name not in _HARMLESS_THREADS]
 
 
-def _holds_gpu() -> bool:
+def _minds_children() -> bool:
+    """Whether there is a child, which a fork could not wait for, or a handler for their ends."""
+    signal = sys.modules.get("signal")
+    if signal is not None and signal.getsignal(signal.SIGCHLD) != signal.SIG_DFL:
+        return True
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _holds_shared_state() -> bool:
+    """A GPU context, or a file open for reading, whose position all forks would share."""
     for descriptor in os.listdir("/proc/self/fd"):
         with contextlib.suppress(OSError):
-            if os.readlink(f"/proc/self/fd/{descriptor}").startswith(_GPU_DEVICES):
+            link = f"/proc/self/fd/{descriptor}"
+            if os.readlink(link).startswith(_GPU_DEVICES):
+                return True
+            mode = fcntl.fcntl(int(descriptor), fcntl.F_GETFL) & os.O_ACCMODE
+            if int(descriptor) > 2 and mode != os.O_WRONLY and os.path.isfile(link):
                 return True
     return False

@@ -1,13 +1,23 @@
-"""Parameter labels that depend on neither addresses nor the hash seed."""
+"""Parameter labels that depend on neither addresses, the hash seed, nor where a side lives."""
 
 from __future__ import annotations
 
 import re
+import sys
 from collections import Counter
 from typing import Any
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_MODULE_FILE = re.compile(r"(<module '[\w.]+') from '[^']*'>")
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()"}
+#: Folders that differ between the sides, and what a label says instead.
+_places: dict[str, str] = {}
+
+
+def name_places(copy: str, original: str) -> None:
+    """A parameter may be a data file beside the suite, or in the installed project."""
+    _places.update({path: "site-packages" for path in sys.path if path.endswith("/site-packages")})
+    _places[copy] = original
 
 
 def _label(value: Any) -> str:
@@ -22,7 +32,12 @@ def _label(value: Any) -> str:
         opening, closing = _BRACKETS[kind][0], _BRACKETS[kind][1]
         comma = "," if kind is tuple and len(value) == 1 else ""
         return opening + ", ".join(map(_label, value)) + comma + closing
-    return repr(value) if kind in (str, bytes) else _ADDRESS.sub("", repr(value))
+    text = repr(value)
+    if "/" in text:
+        text = _MODULE_FILE.sub(r"\1>", text)
+        for place, name in _places.items():
+            text = text.replace(place, name)
+    return text if kind in (str, bytes) else _ADDRESS.sub("", text)
 
 
 def label_axis(values: list[Any]) -> list[str]:

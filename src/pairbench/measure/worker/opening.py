@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 from . import randomness, runner
@@ -23,11 +22,10 @@ def open_case(
     cwd: str,
     seed: int,
 ) -> OpenCase:
-    os.chdir(cwd)
     found = runner.find(**benchmark)
     found._attr_sources.insert(0, type("Overrides", (), attributes))
     found._current_params = tuple(map(pick, found._params, labels, positions))
-    runner.read_cache(found)
+    runner.read_cache(found, cwd)
     case = _case_type(benchmark["kind"])(found, await_hooks(found))
     randomness.seed(seed)
     if (reason := _set_up(found)) is not None:

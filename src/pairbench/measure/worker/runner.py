@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import importlib.util
+import os
 import pickle
 import sys
 from typing import Any
@@ -65,18 +66,18 @@ def find(name: str, module: str, path: list[str], kind: str) -> Any:
     return make(name, function, [function, *sources])  # type: ignore[operator]
 
 
-def write_cache(benchmark: Any, seed: int) -> None:
+def write_cache(benchmark: Any, folder: str, seed: int) -> None:
     await_hooks(benchmark)
     randomness.seed(seed)
     cache = benchmark.do_setup_cache()
-    with open(_CACHE_FILE, "wb") as stream:
+    with open(os.path.join(folder, _CACHE_FILE), "wb") as stream:
         pickle.dump(cache, stream)
 
 
-def read_cache(benchmark: Any) -> None:
+def read_cache(benchmark: Any, folder: str) -> None:
     if benchmark.setup_cache_key is None:
         return
-    with open(_CACHE_FILE, "rb") as stream:
+    with open(os.path.join(folder, _CACHE_FILE), "rb") as stream:
         cache = pickle.load(stream)
     if hasattr(benchmark, "set_cache"):
         benchmark.set_cache(cache)

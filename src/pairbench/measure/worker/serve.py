@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from . import forking, randomness, runner
+from . import forking, labels, randomness, runner
 from .case import OpenCase, Skipped
 from .opening import open_case
 from .placement import Placement
@@ -26,6 +26,8 @@ class Worker:
     """One process. Each public method is a request."""
 
     _case: OpenCase
+    #: Where the module is imported; None in a fork for one case.
+    _cwd: str | None = None
 
     def __init__(self, channel: socket.socket) -> None:
         self._channel = channel
@@ -39,9 +41,11 @@ class Worker:
         randomness.shuffle_heap(seed)
         runner.load(whole_runner)
 
-    def enter(self, suite: str, cwd: str, seed: int) -> None:
+    def enter(self, suite: str, origin: list[str], cwd: str, seed: int) -> None:
         """Make the suite importable."""
         os.chdir(cwd)
+        self._cwd = cwd
+        labels.name_places(*origin)
         runner.add_suite(suite)
         randomness.seed(seed)
 
@@ -58,8 +62,10 @@ class Worker:
 
     def load(self, module: str) -> bool:
         """Import a module, and say whether its cases can be forked from here."""
+        files = os.listdir()
         importlib.import_module(module)
-        return forking.is_safe()
+        # A forked case gets a working directory of its own, without what the import did to this.
+        return os.getcwd() == self._cwd and os.listdir() == files and forking.is_safe()
 
     def fork(self) -> int:
         """Start a copy of this worker on the channel and output file that came with the request."""
@@ -85,10 +91,13 @@ class Worker:
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
     def setup_cache(self, benchmark: dict[str, Any], seed: int) -> None:
-        runner.write_cache(runner.find(**benchmark), seed)
+        assert self._cwd is not None
+        runner.write_cache(runner.find(**benchmark), self._cwd, seed)
 
-    def setup(self, **request: Any) -> dict[str, Any]:
-        self._case = open_case(**request)
+    def setup(self, cwd: str, **request: Any) -> dict[str, Any]:
+        if cwd != self._cwd:
+            os.chdir(cwd)
+        self._case = open_case(cwd=cwd, **request)
         return self._case.describe()
 
     def warm(self, **request: Any) -> dict[str, Any] | None:
