@@ -64,9 +64,7 @@ def test_each_tool_gives_two_separate_sides(tmp_path, tool):
         pytest.skip("conda is not installed")
     if tool == "rattler" and not find_spec("rattler"):
         pytest.skip("py-rattler is not installed")
-    config = {"environment_type": tool, "conda_channels": ["conda-forge", "nodefaults"]}
-    if tool == "rattler":
-        config["conda_channels"] = ["conda-forge"]
+    config = {"environment_type": tool, "conda_channels": ["conda-forge"]}
     demo = make_project(tmp_path / "demo", matrix={"six": ["1.16.0"]}, **config)
     demo.write({"demo/__init__.py": module(5)})
     with built(demo, "HEAD") as base, built(demo) as head:

@@ -194,10 +194,10 @@ def _read(path: Path) -> str:
         raise UserError(f"cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise UserError("it is not UTF-8 text; save it again as UTF-8") from error
-    if not text.strip():
-        raise UserError("it is empty; create a config with `asv quickstart`")
     if len(text) > _SIZE_LIMIT:
         raise UserError("it is over 1 MB, too large for an asv config; check --config")
+    if not text.strip():
+        raise UserError("it is empty; create a config with `asv quickstart`")
     return text
 
 
