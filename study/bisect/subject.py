@@ -20,6 +20,8 @@ _KINDS = (
     "sorted(NUMBERS)",
     "[word.upper() for word in TEXT.split()]",
 )
+# asv runs only the programs of its environment, which has no `cp`.
+_SHUTIL = "python -S -c 'import shutil, sys; shutil"
 _HEADER = """\
 from subject import unrelated
 
@@ -62,8 +64,8 @@ def _config() -> dict[str, object]:
         "branches": ["main"],
         "environment_type": "virtualenv",
         "build_command": [],
-        "install_command": [f"cp -R {{build_dir}}/subject {target}"],
-        "uninstall_command": [f"rm -rf {target}"],
+        "install_command": [f"{_SHUTIL}.copytree(*sys.argv[1:])' {{build_dir}}/subject {target}"],
+        "uninstall_command": [f"{_SHUTIL}.rmtree(sys.argv[1], True)' {target}"],
         "build_cache_size": COMMITS + 1,
     }
 

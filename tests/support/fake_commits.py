@@ -53,6 +53,7 @@ class FakeCommits:
         self.suite = [benchmark(CASE)]
         self.value = lambda position, target: 1e-3
         self.noise = 0.01
+        self.seconds = 0.04
         #: The positions of base and head, in each comparison of the latest call.
         self.compared = []
 
@@ -65,7 +66,7 @@ class FakeCommits:
             return self.value(int(target.build.executable), target)
 
         self.compared = []
-        engine = FakeEngine(self.suite, value, self.noise)
+        engine = FakeEngine(self.suite, value, self.noise, self.seconds)
         pairs = LocalPairs(engine, self.builder, self.project, Silent())
         measure = pairs.measure
 

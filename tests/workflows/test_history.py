@@ -244,6 +244,14 @@ def test_the_budget_is_for_the_whole_call(repo):
     assert survey_exit_code(found) == 3
 
 
+def test_a_thin_budget_measures_fewer_commits_and_stores_no_useless_interval(repo):
+    repo.seconds = 20
+    found = history(repo, options=Options(seed=1, budget=300))
+    measured = [point for point in points(found) if point.state == "measured"]
+    assert 2 <= len(measured) < 6
+    assert all(reach(point) < 0.1 for point in measured)
+
+
 def test_two_calls_at_once_measure_each_commit_once(repo):
     found = []
     threads = [threading.Thread(target=lambda: found.append(history(repo))) for _ in range(2)]

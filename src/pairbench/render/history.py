@@ -39,7 +39,7 @@ def print_survey(survey: Survey, console: Console) -> None:
 
 
 def _tally(commit: CommitPoints) -> str:
-    counts = Counter(point.state for point in commit.cases)
+    counts: Counter[str] = Counter(point.state for point in commit.cases)
     if counts.keys() <= {"unbuilt"}:
         return "did not build"
     return ", ".join(f"{counts[state]:,} {state}" for state in _STATES if state in counts)

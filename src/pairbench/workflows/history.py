@@ -2,26 +2,25 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pairbench.errors import NothingSelected
-from pairbench.project.config import Project
 from pairbench.project.slots import digest
-from pairbench.records.anchored import Link, SeriesKey
+from pairbench.records.anchored import Link
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import DEFAULT_THRESHOLD, Options
-from pairbench.records.suite import Environment
 from pairbench.render.units import format_count
 from pairbench.stats.chain import Chain, Ledger
 from pairbench.store.history import HistoryStore
-from pairbench.workflows.commit_pairs import Listing, PairRequest, Pairs, Unbuilt, only
+from pairbench.workflows.commit_pairs import PairRequest, Pairs, Unbuilt, only
 from pairbench.workflows.history_copy import AsvCopy
 from pairbench.workflows.history_entries import absent, entry_of
+from pairbench.workflows.history_job import Job, Track
 
 # In thresholds. Two neighbours' intervals then tell a step of about one threshold.
 _PRECISION = 2 / 3
@@ -29,64 +28,15 @@ _PRECISION = 2 / 3
 _MOST_ANCHORS = 6
 # A commit against itself only has to give a value, which the fewest rounds do.
 _START_THRESHOLD = 0.5
-# Seconds. A thinner share of --budget would buy no interval, so fewer commits get measured instead.
-_LEAST_BUDGET = 10.0
+# Seconds. A thinner share of --budget would buy poor intervals, so fewer commits get measured.
+_LEAST_BUDGET = 30.0
 
 
-@dataclass(frozen=True)
-class Job:
-    """What one call of `history` is asked to do."""
+class _Left(NamedTuple):
+    """The cases that a comparison gave no entry."""
 
-    project: Project
-    #: Oldest first.
-    commits: Sequence[Side]
-    machine: Mapping[str, str]
-    options: Options = field(default_factory=Options)
-    anchor: Side | None = None
-    #: Try again what failed, was skipped or did not build.
-    retry: bool = False
-
-
-@dataclass
-class Track:
-    """The selected cases of one environment."""
-
-    environment: Environment
-    listing: Listing
-
-    def key(self, case: Case) -> SeriesKey:
-        version = self.listing.benchmarks.get(case.name, {}).get("version")
-        return SeriesKey(self.environment.name, case.id, None if version is None else str(version))
-
-
-def find_track(
-    list_cases: Callable[[Side, Environment, Options], Listing],
-    environment: Environment,
-    job: Job,
-    ledger: Ledger,
-) -> Track:
-    """As in asv, the cases are those of the newest commit that builds. Raises Unbuilt if none does.
-
-    A module that does not load there hides its cases, so a few older commits are asked too.
-    """
-    commits = [*reversed(job.commits), *filter(None, [job.anchor])]
-    commits.sort(key=lambda commit: ledger.unbuilt(environment.name, commit) is not None)
-    listings: list[Listing] = []
-    failures: list[Unbuilt] = []
-    for commit in commits:
-        try:
-            listings.append(list_cases(commit, environment, job.options))
-        except Unbuilt as error:
-            failures.append(error)
-        if listings and (not _unloaded(listings[-1]) or len(listings) == _MOST_ANCHORS):
-            break
-    if not listings:
-        raise failures[0]
-    return Track(environment, min(listings, key=_unloaded))
-
-
-def _unloaded(listing: Listing) -> int:
-    return sum(case.name not in listing.benchmarks for case in listing.cases)
+    need_another_anchor: list[Case]
+    need_more_time: list[Case]
 
 
 class Historian:
@@ -110,6 +60,7 @@ class Historian:
         #: Cases that are still to be measured, once for each commit.
         self._waiting = 0
         self._family = 1
+        self._least_budget = _LEAST_BUDGET
         #: The commits that this call measured, or tried to.
         self.touched: set[str | None] = set()
         self.errors: list[str] = []
@@ -207,16 +158,19 @@ class Historian:
         except NothingSelected:
             run = Run(kind="history", cases=[], base=anchor, head=commit)
         self.elapsed += run.elapsed
-        again = self._take(track, run, cases)
+        again, thin = self._take(track, run, cases)
         if run.state == "interrupted":
             raise KeyboardInterrupt
-        self._waiting -= len(cases) - len(again)
+        self._waiting -= len(cases) - len(again) - len(thin)
+        if thin and self._budget and run.budget and run.elapsed >= run.budget:
+            self._least_budget = 2 * run.budget
+            again += self._compare(track, anchor, commit, thin)
         return again
 
-    def _take(self, track: Track, run: Run, cases: list[Case]) -> list[Case]:
+    def _take(self, track: Track, run: Run, cases: list[Case]) -> _Left:
         alone = run.base.commit == run.head.commit
         found = {case.id: case for case in run.cases}
-        entries, stored, again = [], [], []
+        entries, stored, again, thin = [], [], [], []
         for case in cases:
             version, result = track.key(case).version, found.get(case.id) or _module(case, found)
             entry = entry_of(result, version, run) if result else absent(case, version)
@@ -225,6 +179,8 @@ class Historian:
                 stored.append(case)
             elif result and not alone and (result.failures or result.verdict == "new"):
                 again.append(case)
+            else:
+                thin.append(case)
             if entry and alone and entry.drifts and self._chain(track, case).latest:
                 self._note(
                     f"No earlier commit could be measured against {run.head.label}, so some "
@@ -234,7 +190,7 @@ class Historian:
             env = track.environment.name
             link = Link(env=env, commit=run.head, anchor=run.base, entries=entries)
             self._keep(track, link, replace(run, machine=dict(self._job.machine)), stored)
-        return again
+        return _Left(again, thin)
 
     def _keep(self, track: Track, link: Link, run: Run, cases: Sequence[Case]) -> None:
         job, link = self._job, self._store.named(link)
@@ -258,7 +214,7 @@ class Historian:
         if self._budget is not None:
             left = self._budget - self.elapsed
             share = left * len(cases) / max(self._waiting, len(cases))
-            options = replace(options, budget=min(left, max(share, _LEAST_BUDGET)))
+            options = replace(options, budget=min(left, max(share, self._least_budget)))
         return replace(options, threshold=_START_THRESHOLD, precision=None) if alone else options
 
     def _is_spent(self) -> bool:

@@ -5,6 +5,9 @@ import math
 from pairbench.records.anchored import Entry, Shift
 from pairbench.records.run import Case, Run
 
+# With fewer, a 99% interval reaches 10 standard errors or more.
+_LEAST_ROUNDS = 4
+
 
 def entry_of(case: Case, version: str | None, run: Run) -> Entry | None:
     """None where the run says nothing sure about the case at its head commit."""
@@ -43,7 +46,9 @@ def _shift(case: Case) -> Shift | None:
 
 
 def _is_finished(case: Case, shift: Shift, run: Run) -> bool:
-    """A stored level is final, so one that Ctrl-C cut short is left to the next call."""
+    """A stored level is final, so one that was cut short is left to be measured again."""
+    if case.verdict == "unsure" and len(case.rounds) < _LEAST_ROUNDS:
+        return False
     if run.state == "finished":
         return True
     precise = run.options.precision is None or shift.reach <= math.log1p(run.options.precision)

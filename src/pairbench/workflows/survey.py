@@ -20,7 +20,8 @@ from pairbench.records.suite import Environment
 from pairbench.stats.chain import Ledger, interval
 from pairbench.store.history import HistoryStore
 from pairbench.workflows.commit_pairs import Listing, Pairs, Unbuilt
-from pairbench.workflows.history import Historian, Job, Track, find_track
+from pairbench.workflows.history import Historian
+from pairbench.workflows.history_job import Job, Track, find_track
 
 
 @dataclass(frozen=True)
@@ -188,11 +189,11 @@ def _newest_run(job: Job, tracks: Sequence[Track], ledger: Ledger, store: Histor
             continue
         first = max(runs.values(), key=lambda run: len(run.cases))
         wanted = {(node.link.run, node.entry.id) for node in nodes}
-        cases, benchmarks = [], {}
+        cases = []
         for name, run in runs.items():
             other = [] if run.base == first.base else [f"its base is {run.base.label}"]
             own = [case for case in run.cases if (name, case.id) in wanted]
             cases += [replace(case, notes=case.notes + other) for case in own]
-            benchmarks |= run.benchmarks
+        benchmarks = {name: entry for r in runs.values() for name, entry in r.benchmarks.items()}
         return replace(first, cases=cases, benchmarks=benchmarks)
     return Run(kind="history", cases=[])

@@ -1,0 +1,71 @@
+"""What one call of `history` has to measure: its commits, and the cases of each environment."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pairbench.project.config import Project
+from pairbench.records.anchored import SeriesKey
+from pairbench.records.run import Case, Side
+from pairbench.records.settings import Options
+from pairbench.records.suite import Environment
+from pairbench.stats.chain import Ledger
+from pairbench.workflows.commit_pairs import Listing, Unbuilt
+
+# How many commits to ask, as each may cost a build.
+_MOST_LISTINGS = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    """What one call of `history` is asked to do."""
+
+    project: Project
+    #: Oldest first.
+    commits: Sequence[Side]
+    machine: Mapping[str, str]
+    options: Options = field(default_factory=Options)
+    anchor: Side | None = None
+    #: Try again what failed, was skipped or did not build.
+    retry: bool = False
+
+
+@dataclass
+class Track:
+    """The selected cases of one environment."""
+
+    environment: Environment
+    listing: Listing
+
+    def key(self, case: Case) -> SeriesKey:
+        version = self.listing.benchmarks.get(case.name, {}).get("version")
+        return SeriesKey(self.environment.name, case.id, None if version is None else str(version))
+
+
+def find_track(
+    list_cases: Callable[[Side, Environment, Options], Listing],
+    environment: Environment,
+    job: Job,
+    ledger: Ledger,
+) -> Track:
+    """As in asv, the cases are those of the newest commit that builds. Raises Unbuilt if none does.
+
+    A module that does not load there hides its cases, so a few older commits are asked too.
+    """
+    commits = [*reversed(job.commits), *filter(None, [job.anchor])]
+    commits.sort(key=lambda commit: ledger.unbuilt(environment.name, commit) is not None)
+    listings: list[Listing] = []
+    failures: list[Unbuilt] = []
+    for commit in commits:
+        try:
+            listings.append(list_cases(commit, environment, job.options))
+        except Unbuilt as error:
+            failures.append(error)
+        if listings and (not _unloaded(listings[-1]) or len(listings) == _MOST_LISTINGS):
+            break
+    if not listings:
+        raise failures[0]
+    return Track(environment, min(listings, key=_unloaded))
+
+
+def _unloaded(listing: Listing) -> int:
+    return sum(case.name not in listing.benchmarks for case in listing.cases)
