@@ -57,9 +57,9 @@ def _verdict_trials(neighbour: bool, short: bool) -> Iterator[Trial]:
 
     yield from trials("pairbench", "clean", CLEAN_COMMITS, 8 if short else 50)
     yield from trials("pairbench", "mixed", len(SIZES), 2 if short else len(SIZES))
-    yield from trials("pairbench", "five", FIVE_COMMITS, 2 if short else 9)
+    yield from trials("pairbench", "five", FIVE_COMMITS, 2 if short else 6)
     yield from trials("asv", "clean", CLEAN_COMMITS, 2 if short else 5)
-    yield from trials("asv", "mixed", len(SIZES), 1 if short else len(SIZES))
+    yield from trials("asv", "mixed", len(SIZES), 1 if short else 3)
 
 
 def _long_trials() -> Iterator[Trial]:
@@ -70,7 +70,6 @@ def _long_trials() -> Iterator[Trial]:
     yield Trial(tool="asv", branch="clean-0", suite="many", cases=100)
     for cases in (200, 500, 2000):
         yield Trial(tool="pairbench", branch="clean-0", suite="many", cases=cases)
-    # pyperf takes minutes a side. Its base is measured once for each condition.
+    # pyperf takes minutes a side. Its base is measured once, for both comparisons.
     yield Trial(tool="pyperf", branch="clean-0")
     yield Trial(tool="pyperf", branch="mixed-0")
-    yield Trial(tool="pyperf", branch="mixed-3", neighbour=True)

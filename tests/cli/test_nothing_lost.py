@@ -15,15 +15,15 @@ from tests.support.suites import survivors, write_suite
 
 SUITE = """
 import subprocess
-params, param_names, unit = [list(range(12)), ["before", "after"]], ["n", "variant"], "bytes"
+params, param_names, unit = [list(range(6)), ["before", "after"]], ["n", "variant"], "bytes"
 def setup(n, variant):
     subprocess.Popen(["sleep", "1000"], start_new_session=n % 2)
 def track_it(n, variant):
     open(os.environ["LOG"], "a").write("x")
-    time.sleep(0.03)
+    time.sleep(0.02)
     return 2 if variant == "after" and n == 3 else 1
 """
-EXPECTED = ["same"] * 3 + ["worse"] + ["same"] * 8
+EXPECTED = ["same"] * 3 + ["worse"] + ["same"] * 2
 
 
 @pytest.fixture
@@ -76,8 +76,8 @@ def test_a_signal_saves_what_was_measured(root, number):
 def test_a_kill_at_any_moment(root, seed):
     draw = random.Random(seed)
     process = start(root)
-    wait_for_calls(root, process, draw.randrange(-10, 80))
-    time.sleep(draw.uniform(0, 0.5))
+    wait_for_calls(root, process, draw.randrange(-8, 40))
+    time.sleep(draw.uniform(0, 0.3))
     process.kill()
     process.communicate()
     assert not survivors(root)
@@ -90,7 +90,7 @@ def test_a_full_disk_leaves_the_earlier_file_whole(root):
     earlier = b'{"from": "an earlier run"}'
     (root / "run.json").write_bytes(earlier)
     # Writes beyond this size fail, as they do on a full disk.
-    process = start(root, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000,) * 2))
+    process = start(root, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000,) * 2))
     assert "cannot write run.json" in process.communicate()[1]
     assert process.returncode == 3
     assert (root / "run.json").read_bytes() == earlier

@@ -73,7 +73,9 @@ def test_an_effect_of_going_first_is_no_change():
 def test_a_plain_change_needs_few_rounds(family, rounds):
     seen = [evidence(1, 2, head_first=n % 2 == 0) for n in range(rounds)]
     assert decide(seen, T, Rule(family=family)).finding == "higher"
-    assert decide(seen[:-1], T, Rule(family=family)).finding == "unsure"
+    early = decide(seen[:-1], T, Rule(family=family))
+    assert early.finding == "unsure"
+    assert outlook(early, seen[:-1], T, Rule(family=family)) == (rounds, None)
 
 
 def test_a_cost_that_only_some_calls_pay_is_found():
@@ -93,7 +95,7 @@ def test_preempted_pairs_are_left_out_while_they_are_few():
 def test_the_threshold_that_an_unsure_case_could_hold_does_hold():
     draw = random.Random(3)
     rounds = [evidence(1, math.exp(draw.gauss(0, 0.2))) for _ in range(12)]
-    ahead = outlook(decide(rounds, T, Rule()), 12, T, Rule())
+    ahead = outlook(decide(rounds, T, Rule()), rounds, T, Rule())
     assert ahead.rounds > 50
     assert decide(rounds, ahead.threshold * 1.001, Rule()).finding == "same"
     assert decide(rounds, ahead.threshold * 0.99, Rule()).finding == "unsure"

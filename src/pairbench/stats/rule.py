@@ -57,7 +57,7 @@ def decide(
 
     if abs(typical.center) > bound * scale:
         shown = is_shown(typical, [each.value for each in rounds], _MEDIANS_SHARE)
-        if shown or _are_apart(rounds, bound, needed / _SEPARATION_SHARE):
+        if shown or (len(rounds) >= _rounds_apart(needed) and _are_apart(rounds, bound)):
             return Decision(_direction(typical), typical, scale=scale)
         return Decision("unsure", typical, scale=scale)
     # Totals are noisier, so they hold a case back only when they plainly disagree.
@@ -99,14 +99,12 @@ def _log_payoff(x: float) -> float:
     return math.log1p(_STAKE * math.tanh(x))
 
 
-def _are_apart(rounds: Sequence[Evidence], bound: float, needed: float) -> bool:
+def _are_apart(rounds: Sequence[Evidence], bound: float) -> bool:
     """Whether every process of one side is beyond every process of the other, by the threshold.
 
-    For like processes that has a chance of 1 in C(2n, n), nearly 4^-n where a bet gives at most
-    2^-n. Both orders must have been seen, so that an effect of going first cannot pass for it.
+    Both orders must have been seen, so that an effect of going first cannot pass for it.
     """
-    count = len(rounds)
-    if math.comb(2 * count, count) < needed or len({each.head_first for each in rounds}) < 2:
+    if len({each.head_first for each in rounds}) < 2:
         return False
     base, head = [each.base for each in rounds], [each.head for each in rounds]
     lower, upper = (base, head) if base[0] < head[0] else (head, base)
@@ -114,27 +112,40 @@ def _are_apart(rounds: Sequence[Evidence], bound: float, needed: float) -> bool:
     return bottom - top > math.expm1(bound) * min(abs(top), abs(bottom))
 
 
+def _rounds_apart(needed: float) -> int:
+    """Like processes are apart in n rounds with a chance of 1 in C(2n, n): nearly 4^-n, where a
+    bet gives at most 2^-n."""
+    return next(n for n in itertools.count(1) if math.comb(2 * n, n) >= needed / _SEPARATION_SHARE)
+
+
 class Outlook(NamedTuple):
     """What would decide a case that is still unsure, if its noise and its ratio stay as seen."""
 
     rounds: int
-    #: The threshold at which it would be `same` now.
-    threshold: float
+    #: The threshold at which it would be `same` now; None where it looks like a change.
+    threshold: float | None
 
 
-def outlook(decision: Decision, count: int, threshold: float, rule: Rule) -> Outlook | None:
+def outlook(
+    decision: Decision, rounds: Sequence[Evidence], threshold: float, rule: Rule
+) -> Outlook | None:
     """None with too few rounds to tell."""
+    count = len(rounds)
     if count < _LEAST_ROUNDS:
         return None
     bound = math.log1p(threshold)
+    needed = rule.family / rule.false_alarm_rate
     center, error, reach = (abs(figure) / decision.scale for figure in decision.estimate)
     if center <= bound:
-        rounds = count * (reach / (_SAME_REACH * bound - center)) ** 2
+        ahead = count * (reach / (_SAME_REACH * bound - center)) ** 2
+    elif _are_apart(rounds, bound):
+        ahead = _rounds_apart(needed)
     else:
         # The best bet's wealth grows by half the squared signal-to-noise ratio a round, and by
         # no more than its stake.
         signal = (center - _MARGIN * bound) ** 2 / max(count * error**2, 1e-12)
-        wealth = len(_BET_SCALES) * rule.family / (rule.false_alarm_rate * _MEDIANS_SHARE)
-        rounds = math.log(wealth) / min(signal / 2, math.log1p(_STAKE))
+        wealth = len(_BET_SCALES) * needed / _MEDIANS_SHARE
+        ahead = math.log(wealth) / min(signal / 2, math.log1p(_STAKE))
     holds = max(center, (center + reach) / _SAME_REACH)
-    return Outlook(max(math.ceil(rounds), count + 1), math.expm1(min(holds, 10.0)))
+    plausible = center - reach <= bound and holds < math.log(2) and not decision.intermittent
+    return Outlook(max(math.ceil(ahead), count + 1), math.expm1(holds) if plausible else None)

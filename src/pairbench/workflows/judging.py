@@ -155,11 +155,11 @@ class Judge:
             case.reason = f"{cause} before its first round"
             return
         case.reason = f"{cause} after {count} round{'s' if count > 1 else ''}"
-        ahead = outlook(self._decision, count, case.threshold, self._rule)
+        ahead = outlook(self._decision, self._evidence, case.threshold, self._rule)
         if ahead is not None and case.cost is not None:
             seconds = math.ceil(case.cost.total / count * ahead.rounds)
             case.reason += f"; deciding it would take about {ahead.rounds} rounds ({seconds} s)"
-            if not self._decision.intermittent and case.threshold < ahead.threshold < 1:
+            if ahead.threshold is not None and ahead.threshold > case.threshold:
                 percent = math.ceil(ahead.threshold * 1000) / 10
                 case.reason += f", or it holds a threshold of {percent:g}% now"
 
