@@ -20,7 +20,7 @@ from tests.support.sample_reports import (
     write_pair_files,
     write_results,
 )
-from tests.support.sample_runs import AWKWARD, awkward_run, every_verdict, measured, run_of
+from tests.support.sample_runs import AWKWARD, ENV, awkward_run, every_verdict, measured, run_of
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 
@@ -77,6 +77,15 @@ def test_a_marked_commit_says_whether_its_step_is_within_the_noise(tmp_path, out
     assert "smaller than asv's noise" in said["suite.time_write"]
     assert "smaller than asv's noise" in chart_text(out / "charts/history.svg")
     assert "The mark time_read=0000000 is not shown" in capsys.readouterr().err
+
+
+def test_paired_results_keep_their_steps_apart_from_asvs_own(tmp_path, out):
+    write_results(tmp_path / "results", COMMITS[:SLOWER_AT])
+    assert report(write_results(tmp_path / "results", pairbench="paired")) == 0
+    (history,) = page_data(out)["histories"]
+    labels = [line["label"] for line in history["timelines"] for _ in line["series"]]
+    assert len(set(labels)) == 2
+    assert {labels[change["series"]] for change in history["changes"]} == {f"{ENV} / paired"}
 
 
 def test_the_feed_has_the_commits_that_made_something_worse(tmp_path, out):

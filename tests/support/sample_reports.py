@@ -61,7 +61,7 @@ def write_pair_files(root):
     return ["--pairs", root / "impl", "--docs", root / "docs/pairs"]
 
 
-def write_results(folder, commits=COMMITS, machine="runner", env=ENV, sort="suite.time_sort"):
+def write_results(folder, commits=COMMITS, machine="runner", sort="suite.time_sort", **params):
     """Six cases with 1% noise. time_parse fails at the last commit."""
     noise = random.Random(machine)
     (folder / machine).mkdir(parents=True, exist_ok=True)
@@ -86,10 +86,10 @@ def write_results(folder, commits=COMMITS, machine="runner", env=ENV, sort="suit
             "version": 2,
             "commit_hash": commit,
             "date": 1_700_000_000_000 + index * 86_400_000,
-            "env_name": env,
-            "params": {"machine": machine},
+            "env_name": ENV,
+            "params": {"machine": machine, **params},
             "result_columns": ["result", "params", "stats_ci_99_a", "stats_ci_99_b"],
             "results": results,
         }
-        (folder / machine / f"{commit[:8]}-{env}.json").write_text(json.dumps(document))
+        (folder / machine / f"{commit[:8]}-{len(params)}.json").write_text(json.dumps(document))
     return folder

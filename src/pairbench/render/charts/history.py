@@ -39,7 +39,8 @@ def choose_panels(folder: Folder) -> list[Panel]:
     """The marked series if there are any, or else those with the largest changes."""
     placed = [each for each in digest.place_changes(folder) if each.confirmed]
     largest = sorted(placed, key=lambda each: -abs(math.log(each.change.ratio or 1)))
-    ranked = [(each.timeline, each.series) for each in [*folder.marked, *largest]]
+    ranked = [(marked.timeline, marked.series) for marked in folder.marked]
+    ranked += [(step.timeline, step.series) for step in largest]
     ranked += [(line, series) for line in folder.history.timelines for series in line.series]
     unique = {id(s): (line, s) for line, s in ranked if np.isfinite(s.values).any()}
     count = len({id(marked.series) for marked in folder.marked}) or _PANELS
@@ -142,5 +143,12 @@ def _caption(axes: Axes, folder: Folder, panel: Panel, commits: Sequence[Commit]
     axes.set_title(
         style.label(panel.series.id, 54), pad=8 + 9.6 * len(lines), fontweight="bold", size=8.5
     )
-    place = {"xycoords": "axes fraction", "xytext": (0, 4), "textcoords": "offset points"}
-    axes.annotate("\n".join(lines), (0, 1), va="bottom", size=7.5, color=style.MUTED, **place)
+    axes.text(
+        0,
+        1.03,
+        "\n".join(lines),
+        transform=axes.transAxes,
+        va="bottom",
+        size=7.5,
+        color=style.MUTED,
+    )

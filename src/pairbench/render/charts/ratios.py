@@ -70,9 +70,9 @@ def _rows(axes: Axes, cases: Sequence[Case], size: float, width: float) -> None:
     bands = [1 + case.threshold for case in cases]
     edges = [row - 0.5 for row in range(len(cases) + 1)]
     lows = [1 / band for band in bands]
-    axes.add_artist(
-        StepPatch(bands, edges, baseline=lows, orientation="horizontal", color=style.BAND, lw=0)
-    )
+    band = StepPatch(bands, edges, orientation="horizontal", color=style.BAND, linewidth=0)
+    band.set_data(baseline=lows)
+    axes.add_artist(band)
     axes.axvline(1, color=style.MUTED, linewidth=0.7)
     seen = [*bands, *lows]
     for verdict in summary.by_verdict(cases):

@@ -49,8 +49,10 @@ def _panel(axes: Axes, scaling: Scaling, room: int) -> None:
     axes.grid(axis="y")
     # Given explicitly, as matplotlib would leave out a label that starts with an underscore.
     names = [style.label(line.label, room + 8) for line in scaling.lines]
-    below = {"loc": "upper left", "bbox_to_anchor": (0, -0.2), "ncols": 1 + (room > 40)}
-    axes.legend(drawn, names, borderaxespad=0, **below)
+    columns = 2 if room > 40 else 1
+    axes.legend(
+        drawn, names, loc="upper left", bbox_to_anchor=(0, -0.2), ncols=columns, borderaxespad=0
+    )
 
 
 def _line(axes: Axes, scaling: Scaling, line: Line, look: style.Look) -> Line2D:

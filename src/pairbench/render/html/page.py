@@ -18,12 +18,13 @@ from pairbench.render.html.runs import RunData
 ASSETS = files(__package__) / "assets"
 _UPLOT = ASSETS / "vendor" / "uplot-1.6.32"
 #: Later ones override earlier ones.
-_STYLES = ("theme", "layout", "controls", "tables", "charts", "flames", "code")
+_STYLES = ("theme", "verdicts", "layout", "controls", "tables", "charts", "flames", "code")
 
 
 def render_page(report: Report, feed: str | None = None) -> str:
     """`feed` is the name of an Atom feed that lies beside the page."""
-    data = _describe(report) | {"feed": feed}
+    data = _describe(report)
+    data["feed"] = feed
     styles = [_UPLOT / "uPlot.min.css", *(ASSETS / "css" / f"{name}.css" for name in _STYLES)]
     return template("page.html").render(
         title=report.title,
@@ -39,7 +40,8 @@ def render_page(report: Report, feed: str | None = None) -> str:
 
 
 def template(name: str) -> jinja2.Template:
-    return jinja2.Template(_read(ASSETS / name), autoescape=True, undefined=jinja2.StrictUndefined)
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(_read(ASSETS / name))
 
 
 def _describe(report: Report) -> dict[str, Any]:
@@ -64,7 +66,7 @@ def _scales(unit: str) -> list[units.Scale]:
 
 def _modules(folder: Traversable, prefix: str) -> dict[str, str]:
     """An import map whose addresses hold the scripts themselves, so that nothing is bundled."""
-    modules = {}
+    modules: dict[str, str] = {}
     for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
         name = f"{prefix}/{entry.name}"
         if entry.is_dir():
