@@ -127,3 +127,8 @@ def test_the_whole_output():
 def test_names_stay_text():
     found = explanations(program=PROGRAM | {("rank", "[red]\x1b[2J\n::error::x"): (1, 500)})
     assert r"[red]\x1b[2J\n::error::x" in printed(found)
+
+
+def test_two_rounds_are_no_proof_that_nothing_changed(tmp_path):
+    text = printed(run(tmp_path, FakeProfilingEngine([SORT], slower_head, seconds=1), budget=2))
+    assert "too few rounds to tell" in text

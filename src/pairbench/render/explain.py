@@ -94,7 +94,9 @@ def finding(case: Explanation) -> str:
     """What the list of causes cannot say for itself."""
     if case.state != "profiled":
         return ""
-    moved = case.interval is not None and not case.interval[0] <= 1 <= case.interval[1]
+    if case.interval is None:
+        return "" if case.causes else "There are too few rounds to tell a change from the noise."
+    moved = not case.interval[0] <= 1 <= case.interval[1]
     if case.causes and not moved:
         return "The call as a whole shows no clear change, so time may only have moved within it."
     if case.causes:
