@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import StepPatch
 
 from pairbench.records.run import Case, Run
 from pairbench.render import summary, units
@@ -68,11 +68,9 @@ def _named_rows(axes: Axes, cases: Sequence[Case], name: Callable[[Case], str]) 
 def _rows(axes: Axes, cases: Sequence[Case], size: float, width: float) -> None:
     axes.set_xscale("log")
     bands = [1 + case.threshold for case in cases]
-    edges = [row - 0.5 for row in range(len(cases) + 1)]
     lows = [1 / band for band in bands]
-    band = StepPatch(bands, edges, orientation="horizontal", color=style.BAND, linewidth=0)
-    band.set_data(baseline=lows)
-    axes.add_artist(band)
+    edges = [row + half for row in range(len(cases)) for half in (-0.5, 0.5)]
+    axes.fill_betweenx(edges, np.repeat(lows, 2), np.repeat(bands, 2), color=style.BAND, lw=0)
     axes.axvline(1, color=style.MUTED, linewidth=0.7)
     seen = [*bands, *lows]
     for verdict in summary.by_verdict(cases):
