@@ -8,8 +8,8 @@ COMMITS := $(BIN)/python -m study.listed_commits
 # Each pair's benchmark of the implementation that its package exports by default.
 DEFAULTS := -b 'Default\.time_default'
 # One case of each pair, to show where its time went.
-EXPLAINED := -b 'NestedLoops.*\(64, .after' -b 'time_encapsulate..xla_compile., 120, .after' \
-	-b 'time_construct..after' -b 'Batch.time_forwarded.1024, .after' -b 'Run.time_run.8, .after'
+EXPLAINED := -b 'NestedLoops.time_run.64, .after' -b 'Lookup.*auto_clustering., 0, .after' \
+	-b 'Run.time_run.8' -b 'Batch.time_forwarded.64, .after' -b 'time_construct..after'
 
 .PHONY: report draw publish test test-slow lint study
 

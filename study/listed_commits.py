@@ -1,4 +1,4 @@
-"""For the Makefile: the commits in benchmarks/commits.json, as asv and `pairbench report` take them."""
+"""For the Makefile: the commits in benchmarks/commits.json, as other commands take them."""
 
 import json
 import subprocess

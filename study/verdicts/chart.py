@@ -22,8 +22,9 @@ _STYLES = {
 
 def draw(found: Figures, path: Path) -> None:
     figure = Figure(figsize=(11, 6.4), layout="constrained")
-    rows = figure.subfigures(2, 1)
-    for row, neighbour in zip(rows.flat, (False, True), strict=True):
+    grid = figure.add_gridspec(2, 1)
+    for neighbour in (False, True):
+        row = figure.add_subfigure(grid[int(neighbour)])
         tools = [each for each in found.observed if each.neighbour == neighbour]
         row.suptitle(condition(neighbour).capitalize(), x=0.005, ha="left", fontweight="bold")
         caught, alarms, seconds = row.subplots(1, 3, width_ratios=[2.1, 1, 1])

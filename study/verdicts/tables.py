@@ -86,7 +86,7 @@ def _share(share: Share) -> str:
 
 
 def _percent(fraction: float) -> str:
-    return f"{100 * fraction:.3g}%" if 0.1 <= fraction else f"{100 * fraction:.2g}%"
+    return f"{100 * fraction:.3g}%" if fraction >= 0.1 else f"{100 * fraction:.2g}%"
 
 
 def _seconds(seconds: Sequence[float]) -> str:

@@ -77,3 +77,14 @@ def test_one_slow_case_among_two_thousand(tmp_path):
     assert [name for name, verdict in found.items() if verdict == "worse"] == ["a.time_it(1234)"]
     assert len(found) == 2000
     assert "unmeasured" not in found.values()
+
+
+def test_a_cost_that_every_twentieth_call_pays(tmp_path):
+    write_suite(
+        tmp_path,
+        a=WORK + "import itertools\ncalls = itertools.count(1)\n"
+        "def time_it(): work(60 * (21 if HEAD and next(calls) % 20 == 0 else 1))",
+    )
+    case = measure(tmp_path)["a.time_it"]
+    assert case.verdict == "worse"
+    assert any("intermittent" in note for note in case.notes)

@@ -90,6 +90,8 @@ def test_preempted_pairs_are_left_out_while_they_are_few():
     samples = {"base": [1.0, 1.0, 1.0], "head": [1.0, 9.0, 9.0]}
     assert weigh(Round(**samples, preempted=[2])).value == pytest.approx(math.log(3))
     assert weigh(Round(**samples, preempted=[1, 2])).value == pytest.approx(math.log(9))
+    corrected = weigh(Round(**samples, preempted=[1, 2], lost=[(0, 8), (0, 8)]))
+    assert (corrected.value, corrected.total) == (0, 0)
 
 
 def test_the_threshold_that_an_unsure_case_could_hold_does_hold():

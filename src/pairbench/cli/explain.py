@@ -67,7 +67,7 @@ def command(
         if axis is None:
             planned = sides.plan(project, flags, options, progress)
         else:
-            planned = plan_pairs(project, flags.environments, options, progress)
+            planned = plan_pairs(project, flags.environments, options, progress, flags.outputs)
         with planned as plan:
             if flags.list_cases and not plan.errors:
                 cases, found = list_cases(engine, plan), None

@@ -30,6 +30,6 @@ def command(
     project = load_project(flags.config)
 
     def planner(progress: Progress) -> AbstractContextManager[Plan]:
-        return plan_pairs(project, flags.environments, options, progress)
+        return plan_pairs(project, flags.environments, options, progress, flags.outputs)
 
     finish(measure(flags, project, planner), flags)

@@ -14,6 +14,8 @@ from pairbench.measure.engine import SideName
 SAMPLE_TIME = 0.0005
 _LEAST_ROUND_TIME = 0.02
 _MOST_ROUND_TIME = 0.25
+# A long round, to meet a cost that only some calls pay: about as many calls as asv samples.
+_THOROUGH_TIME = 0.1
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 60
 # In thresholds.
@@ -22,8 +24,8 @@ _ROUND_ERROR = 0.2
 _SHARED_CALL = 0.02
 # Calls longer than asv's whole default warm-up.
 _LONG_CALL = 0.1
-# Sides that differ more than this each get the number of calls that suits them.
-_SIMILAR_SPEED = 3.0
+# Both sides make the same number of calls, unless the slower one would then take longer than this.
+_LONGEST_SAMPLE = 0.01
 # A first call that is this much slower than the second did something once.
 _FIRST_CALL_COST = 1.25
 # A call that waits for the clock needs half its CPU time when it gets half a CPU. The machine's own
@@ -61,6 +63,7 @@ class Sample(Struct, frozen=True):
     #: One thread did all the work, and never waited.
     plain: bool = False
     preempted: bool = False
+    wall_clock: bool = False
     own: float | None = None
     #: After a warm-up: the value of the process's first call.
     first: float = 0.0
@@ -70,10 +73,17 @@ class Sample(Struct, frozen=True):
         """Whether another process took a noticeable part of the sample."""
         return self.plain and self.preempted and self.cpu < 0.98 * self.wall
 
+    @property
+    def lost(self) -> float:
+        """How much of `value` was spent waiting for the CPU, beyond what hooks could have."""
+        if not (self.lost_cpu and self.wall_clock):
+            return 0.0
+        return max(0.0, self.value - self.cpu / self.number)
+
 
 @dataclass
 class Pace:
-    """What a case's first round found out, for all its later rounds."""
+    """What a case's rounds have found out, for the next one."""
 
     numbers: dict[SideName, int]
     #: Time per call, from when each side ran alone.
@@ -81,6 +91,8 @@ class Pace:
     shares_cpu: bool = False
     steady_from_first_call: bool = False
     leans_to_change: bool = False
+    #: For the first round, and for as long as totals and medians disagree.
+    thorough: bool = True
 
     @classmethod
     def joined(cls, paces: Sequence[Self]) -> Self:
@@ -95,6 +107,16 @@ class Pace:
         """Saves half the time of a long call. A change is always judged on warm calls."""
         return self.steady_from_first_call and not self.leans_to_change
 
+    def observe(self, samples: Mapping[SideName, Sequence[Sample]], threshold: float) -> None:
+        """Take note of a round, so that no luck of the first calibration lasts."""
+        self.numbers = _numbers(samples)
+        ones, others = ([each.value - each.lost for each in own] for own in samples.values())
+        if min(ones + others) > 0:
+            typical = median(math.log(a / b) for a, b in zip(ones, others, strict=True))
+            total = math.log(sum(ones) / sum(others))
+            self.leans_to_change = abs(typical) > math.log1p(threshold)
+            self.thorough = abs(total - typical) > math.log1p(threshold)
+
     def confirms_sharing(self, samples: Mapping[SideName, Sample]) -> bool:
         """Whether CPU time on a shared CPU was the time that these calls take alone."""
         shared = sum(sample.value for sample in samples.values())
@@ -102,16 +124,23 @@ class Pace:
         return plain and shared >= _LEAST_SHARED_CPU * sum(self.alone.values())
 
 
+def _numbers(samples: Mapping[SideName, Sequence[Sample]]) -> dict[SideName, int]:
+    """The first call of a sample is slower than the rest, so unequal numbers favour one side."""
+    walls = {
+        side: max(median(each.wall / each.number for each in own), 1e-9)
+        for side, own in samples.items()
+    }
+    common = SAMPLE_TIME / min(walls.values())
+    return {side: max(1, round(min(common, _LONGEST_SAMPLE / w))) for side, w in walls.items()}
+
+
 def choose_pace(warmed: Mapping[SideName, Sample | None]) -> Pace:
     steady = {side: sample for side, sample in warmed.items() if sample is not None}
     if not steady:
         return Pace({}, {})
-    walls = {side: max(sample.wall / sample.number, 1e-9) for side, sample in steady.items()}
-    if max(walls.values()) <= _SIMILAR_SPEED * min(walls.values()):
-        walls = dict.fromkeys(walls, min(walls.values()))
     quickest = min(sample.value for sample in steady.values())
     return Pace(
-        numbers={side: max(1, round(SAMPLE_TIME / wall)) for side, wall in walls.items()},
+        numbers=_numbers({side: [sample] for side, sample in steady.items()}),
         alone={side: s.value * min(1.0, s.cpu / max(s.wall, 1e-9)) for side, s in steady.items()},
         shares_cpu=quickest >= _SHARED_CALL and all(s.plain for s in steady.values()),
         steady_from_first_call=quickest >= _LONG_CALL
@@ -124,7 +153,9 @@ def most_pairs(limits: Sequence[Limits]) -> int:
     return min(_MOST_PAIRS, *allowed)
 
 
-def wants_pair(logs: Sequence[float], threshold: float, spent: float, overhead: float) -> bool:
+def wants_pair(
+    pace: Pace, logs: Sequence[float], threshold: float, spent: float, overhead: float
+) -> bool:
     """Whether a further pair is worth its time, given the log ratios of the pairs so far.
 
     Once the round's median is known better than processes agree, only a new round helps. Neither
@@ -133,6 +164,8 @@ def wants_pair(logs: Sequence[float], threshold: float, spent: float, overhead: 
     if spent >= _MOST_ROUND_TIME:
         return False
     if len(logs) < _LEAST_PAIRS or len(logs) % 2:  # Whole ABBA blocks.
+        return True
+    if pace.thorough and spent < _THOROUGH_TIME:
         return True
     middle = median(logs)
     # The standard error of a median, from the median absolute deviation of normal noise.

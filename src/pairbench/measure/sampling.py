@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from statistics import median
 from typing import Any
 
 import msgspec
@@ -160,10 +159,11 @@ class CaseRound:
                     self._sample_in_turn(turn, pace, seed)
                 sides = self._working([side.name for side in sides])
                 logs.append(_log_ratio([side.samples[-1] for side in sides]))
-                if not wants_pair(logs, self._job.threshold, time.monotonic() - start, overhead):
+                spent = time.monotonic() - start
+                if not wants_pair(pace, logs, self._job.threshold, spent, overhead):
                     break
         if len(sides) == 2:
-            pace.leans_to_change = abs(median(logs)) > math.log1p(self._job.threshold)
+            pace.observe({side.name: side.samples for side in sides}, self._job.threshold)
 
     def _place(self, sides: list[_Side]) -> bool:
         """Have the sides wait on one CPU: the one that the kernel chose for the first."""
@@ -227,13 +227,15 @@ class CaseRound:
         pairs = list(zip(base, head, strict=False))
         if pairs:  # Sides that were not alive together may differ in their count.
             base, head = base[: len(pairs)], head[: len(pairs)]
+        preempted = [i for i, pair in enumerate(pairs) if any(each.lost_cpu for each in pair)]
         owns = [sample.own for sample in (pairs[0] if pairs else ()) if sample.own is not None]
         round_ = Round(
             base=[sample.value for sample in base],
             head=[sample.value for sample in head],
             number=(base[0].number if base else 1, head[0].number if head else 1),
             head_first=self._head_first,
-            preempted=[i for i, pair in enumerate(pairs) if any(s.lost_cpu for s in pair)],
+            preempted=preempted,
+            lost=[(base[i].lost, head[i].lost) for i in preempted],
             own=(owns[0], owns[1]) if len(owns) == 2 else None,
         )
         return Outcome(

@@ -18,7 +18,7 @@ _MOST_DEFAULT_ROUNDS = 250
 # What a quiet, quick case takes on a small CI runner: rounds, and seconds for each of them.
 _USUAL_ROUNDS = 6
 _USUAL_START = 0.2
-_USUAL_CASE = 0.04
+_USUAL_CASE = 0.05
 
 #: Takes a case's latest round, and says whether the case is settled.
 StoppingRule = Callable[[Outcome], bool]

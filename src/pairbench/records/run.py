@@ -31,6 +31,8 @@ class Round(Struct, kw_only=True, omit_defaults=True):
     head_first: bool = False
     #: Positions of the pairs in which a side lost its CPU; the round's value leaves them out.
     preempted: list[int] = []
+    #: For each of those: how much of base's and of head's sample was spent waiting for the CPU.
+    lost: list[tuple[float, float]] = []
     #: The round's value: a log ratio, or a difference where the case is compared by difference.
     value: float | None = None
     #: For peak memory: how far the body alone raised it, on base and on head.

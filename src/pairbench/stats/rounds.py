@@ -23,14 +23,18 @@ def has_ratio(round_: Round) -> bool:
 
 def weigh(round_: Round, by_difference: bool = False) -> Evidence:
     pairs = list(zip(round_.base, round_.head, strict=True))
-    # Where most pairs were disturbed, those that were not are no fair sample.
+    for i, (base_lost, head_lost) in zip(round_.preempted, round_.lost, strict=False):
+        pairs[i] = (pairs[i][0] - base_lost, pairs[i][1] - head_lost)
+    # Totals keep every pair: the long calls that they are for are the likeliest to be preempted.
+    totals = [fmean(side) for side in zip(*pairs, strict=True)]
+    # Losing the CPU also costs its caches. But where most pairs did, the rest are no fair sample.
     if 2 * len(round_.preempted) <= len(pairs):
         pairs = [pair for i, pair in enumerate(pairs) if i not in round_.preempted]
     base, head = zip(*pairs, strict=True)
     change = _difference if by_difference else _log_ratio
     return Evidence(
         value=median(map(change, base, head)),
-        total=change(fmean(base), fmean(head)),
+        total=change(*totals),
         base=median(base),
         head=median(head),
         head_first=round_.head_first,

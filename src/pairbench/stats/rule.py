@@ -24,6 +24,8 @@ _BET_SCALES = (0.25, 1.0, 4.0, 16.0)
 _STAKE = 0.85
 # In thresholds: how far the interval of a `same` case may reach.
 _SAME_REACH = 1.5
+# In standard errors. Totals are noisier than medians, and chance alone should seldom hold a case.
+_DISAGREEMENT = 2.0
 # Fewer values say too little about their own spread, unless they repeat exactly.
 _LEAST_ROUNDS = 4
 _LEAST_EXACT_ROUNDS = 3
@@ -60,14 +62,18 @@ def decide(
         if shown or (len(rounds) >= _rounds_apart(needed) and _are_apart(rounds, bound)):
             return Decision(_direction(typical), typical, scale=scale)
         return Decision("unsure", typical, scale=scale)
-    # Totals are noisier, so they hold a case back only when they plainly disagree.
-    if abs(overall.center) > bound * scale and abs(overall.center - typical.center) > overall.reach:
+    if abs(overall.center) > bound * scale and _totals_disagree(rounds, rule):
         if is_shown(overall, [each.total for each in rounds], _TOTALS_SHARE):
             return Decision(_direction(overall), overall, intermittent=True, scale=scale)
         return Decision("unsure", typical, intermittent=True, scale=scale)
     enough = len(rounds) >= (_LEAST_ROUNDS if typical.reach else _LEAST_EXACT_ROUNDS)
     narrow = abs(typical.center) + typical.reach <= _SAME_REACH * bound * scale
     return Decision("same" if enough and narrow else "unsure", typical, scale=scale)
+
+
+def _totals_disagree(rounds: Sequence[Evidence], rule: Rule) -> bool:
+    gap = estimate([each.total - each.value for each in rounds], rule.confidence)
+    return abs(gap.center) > _DISAGREEMENT * gap.error
 
 
 def _direction(found: Estimate) -> Finding:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -19,12 +20,16 @@ DEFAULT_AXIS = "variant"
 
 @contextlib.contextmanager
 def plan_pairs(
-    project: Project, environments: Sequence[str], options: Options, progress: Progress
+    project: Project,
+    environments: Sequence[str],
+    options: Options,
+    progress: Progress,
+    outputs: Sequence[Path] = (),
 ) -> Iterator[Plan]:
     """The builds stay in the cache while the plan is open."""
     builder = Builder(project, environments, progress)
     needs_code = any(map(builder.installs, builder.environments))
-    code = Repository(project).working_tree() if needs_code else Side(label="installed")
+    code = Repository(project).working_tree(outputs) if needs_code else Side(label="installed")
     builds, errors = [], []
     with contextlib.ExitStack() as held:
         for environment in builder.environments:

@@ -51,6 +51,10 @@ class TimedCase(OpenCase):
             self.benchmark, "_setup_isolates_timed_calls", False
         )
 
+    @property
+    def _wall_clock(self) -> bool:
+        return getattr(self.benchmark, "timer", None) is timeit.default_timer
+
     def describe(self) -> dict[str, Any]:
         benchmark = self.benchmark
         repeat = benchmark.repeat
@@ -63,7 +67,7 @@ class TimedCase(OpenCase):
             "fixed_number": bool(benchmark.number or (self._isolated and repeat)),
             "most_samples": int(repeat) or None,
             "warmup_time": self._warmup_time(),
-            "wall_clock": getattr(benchmark, "timer", None) is timeit.default_timer,
+            "wall_clock": self._wall_clock,
         }
 
     def _warmup_time(self) -> float | None:
@@ -122,4 +126,5 @@ class TimedCase(OpenCase):
             # 2% allows for the skew between reading the two clocks.
             "plain": not blocked and process <= 1.02 * thread + 1e-4,
             "preempted": bool(preempted),
+            "wall_clock": self._wall_clock,
         }
