@@ -1,19 +1,32 @@
-"""Writing a file so that a kill or a full disk leaves its earlier contents whole."""
+"""Writing files so that a kill, a full disk or a second writer leaves earlier contents whole."""
 
+import fcntl
 import os
+import re
 import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from pairbench.errors import PairbenchError
+from pairbench.errors import PairbenchError, UserError
+
+#: What a kill during a write leaves. Not *.json: asv reads each of those in a results folder.
+DRAFT_NAME = re.compile(r"\.[0-9a-f]{12}\.tmp")
+
+
+def is_stream(path: Path) -> bool:
+    """A device, a pipe or an open descriptor, which a rename would replace instead of filling."""
+    descriptor = re.fullmatch(r"/dev/(stdout|stderr|fd/\d+)", str(path))
+    return bool(descriptor) or path.is_char_device() or path.is_fifo()
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Replace `path` in one step, creating its folder. Text is written as UTF-8."""
     data = content.encode() if isinstance(content, str) else content
     try:
-        if path.exists() and not path.is_file():
-            # A rename would replace a device or a pipe, such as /dev/stdout, instead of filling it.
-            path.write_bytes(data)
+        if is_stream(path):
+            with path.open("ab") as stream:
+                stream.write(data)
         else:
             _replace(path.resolve(), data)
     except OSError as error:
@@ -25,7 +38,6 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 def _replace(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    # Not *.json: asv reads every such file in a results folder as a result.
     draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
     try:
         with draft.open("xb") as stream:
@@ -35,3 +47,25 @@ def _replace(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked_results(folder: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Locks the folder itself: results are often committed, and a lock file would be too."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise UserError(
+            f"cannot store results in {folder}: {error.strerror}; "
+            "choose a folder that can be written"
+        ) from error
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            on_wait()
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

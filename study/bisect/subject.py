@@ -3,9 +3,10 @@
 import json
 import random
 import shutil
-import subprocess
 import sys
 from pathlib import Path
+
+from study.git import git
 
 COMMITS = 32
 TRIALS = 20
@@ -46,11 +47,11 @@ def create(root: Path) -> list[str]:
             "from subject import work\n"
             + "".join(f"def time_work_{n:02}():\n    work.work_{n}()\n" for n in range(TRIALS))
         )
-        _git(root, "init", "--initial-branch=main")
+        git(root, "init", "--initial-branch=main")
         for position in range(COMMITS + 1):
             _commit(root, position)
         config.write_text(json.dumps(_config()))
-    return _git(root, "rev-list", "--reverse", "main").split()
+    return git(root, "rev-list", "--reverse", "main").split()
 
 
 def _config() -> dict[str, object]:
@@ -84,10 +85,5 @@ def _commit(root: Path, position: int) -> None:
             name = f"{position}_{n}"
             unrelated.write(f"TABLE_{name} = list(range({draw.randrange(300)}))\n")
             unrelated.write(f"def helper_{name}(value):\n    return TABLE_{name}[value]\n")
-    _git(root, "add", "--all")
-    _git(root, "commit", "--message", f"Commit {position}")
-
-
-def _git(root: Path, *arguments: str) -> str:
-    identity = ["-c", "user.name=Study", "-c", "user.email=study@example.invalid"]
-    return subprocess.check_output(["git", *identity, *arguments], cwd=root, text=True)
+    git(root, "add", "--all")
+    git(root, "commit", "--message", f"Commit {position}")

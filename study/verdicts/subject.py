@@ -3,8 +3,9 @@
 import json
 import random
 import shutil
-import subprocess
 from pathlib import Path
+
+from study.git import git
 
 KINDS = (
     "arithmetic",
@@ -47,12 +48,12 @@ def create(root: Path) -> None:
     shutil.rmtree(root, ignore_errors=True)
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(__file__).with_name("template"), root, ignore=ignore)
-    _git(root, "init", "--initial-branch=main")
+    git(root, "init", "--initial-branch=main")
     _commit(root, "main", {})
     for branch, planted in PLANTED.items():
-        _git(root, "switch", "--create", branch, "main")
+        git(root, "switch", "--create", branch, "main")
         _commit(root, branch, planted)
-    _git(root, "switch", "main")
+    git(root, "switch", "main")
     for suite in SUITES:
         config_of(root, suite).write_text(json.dumps(_config(suite)))
 
@@ -95,10 +96,5 @@ def _commit(root: Path, branch: str, planted: dict[str, int]) -> None:
             for divisors in [range(3, draw.randrange(4, 12))]
         )
     )
-    _git(root, "add", "--all")
-    _git(root, "commit", "--message", branch)
-
-
-def _git(root: Path, *arguments: str) -> None:
-    identity = ["-c", "user.name=Study", "-c", "user.email=study@example.invalid"]
-    subprocess.run(["git", *identity, *arguments], cwd=root, check=True, capture_output=True)
+    git(root, "add", "--all")
+    git(root, "commit", "--message", branch)

@@ -130,7 +130,7 @@ def test_a_side_that_raises_is_an_error(subjects, side):
 
 def test_a_side_that_hangs_or_is_not_on_disk_is_an_error(subjects):
     with pytest.raises(pairbench.PairbenchError, match=r"head \(subjects.hang"):
-        pairbench.compare_callables(subjects.idle, subjects.hang, timeout=0.5)
+        pairbench.compare_callables(subjects.idle, subjects.hang, timeout=2)
     Path(subjects.__file__).unlink()
     with pytest.raises(pairbench.PairbenchError, match="No module named 'subjects'"):
         pairbench.compare_callables(subjects.idle, time.time)

@@ -87,3 +87,11 @@ def test_list(demo, capsys):
 def test_a_wrong_call(demo, capsys, arguments, said):
     assert pairbench(demo, *arguments) == 2
     assert said in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", [["history", "ALL", "-m", "q"], ["bisect", "--good", "main~2"]])
+def test_quick_runs_the_ends_once_and_stores_nothing(demo, tmp_path, command):
+    outputs = ["--markdown", tmp_path / "a.md", "--junit", tmp_path / "a.xml"]
+    assert pairbench(demo, *command, "--quick", "--fail-above", "10%", *outputs) == 0
+    assert all("track_size" in path.read_text() for path in outputs[1::2])
+    assert not list(demo.root.glob("results/**/q"))

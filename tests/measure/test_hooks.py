@@ -294,7 +294,7 @@ def test_a_sample_has_every_cpu_and_the_other_sides_threads_stand_still(tmp_path
                 threading.Thread(target=chatter, daemon=True).start()
         def time_it():
             assert os.sched_getaffinity(0) == CPUS
-            time.sleep(0.05); log("("); time.sleep(0.02); log(")"); spend(1)
+            time.sleep(0.05); log("("); time.sleep(0.3); log(")"); spend(1)
         """,
     )
     assert measure(tmp_path, quick=True)["a.time_it"].head == 1

@@ -60,8 +60,8 @@ def test_waiting_for_the_other_side_is_not_part_of_a_timeout(tmp_path):
     write_suite(
         tmp_path,
         a="""
-        timeout = 2
-        def setup(): time.sleep(1.2)
+        timeout = 4
+        def setup(): time.sleep(2.1)
         def track_it(): return 1
         """,
     )

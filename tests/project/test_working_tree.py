@@ -42,7 +42,7 @@ def test_edits_are_taken_as_git_would_and_the_repository_is_untouched(demo):
 
 
 def test_asvs_folders_and_the_outputs_are_no_edits_even_if_git_sees_them(demo):
-    names = ["env/abc/x.py", "results/m/r.json", "html/index.html", "run.json"]
+    names = ["env/abc/x.py", "results/m/r.json", "html/index.html", "run.json", ".0123456789ab.tmp"]
     names += ["benchmarks/__pycache__/a.pyc", "venv/pyvenv.cfg", "venv/lib/a.py"]
     demo.write(dict.fromkeys(names, ""))
     assert working_tree(demo, demo.root / "run.json").commit is not None

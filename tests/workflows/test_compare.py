@@ -6,13 +6,13 @@ from collections import Counter
 
 import pytest
 
-from pairbench.errors import UserError
+from pairbench.errors import BuildError, UserError
 from pairbench.records.progress import Silent
 from pairbench.records.run import Side
 from pairbench.records.settings import BenchmarkSettings, Options, Settings, Shard
 from pairbench.records.suite import Trouble
 from pairbench.store.runs import load_run
-from pairbench.workflows.compare import compare
+from pairbench.workflows.compare import compare, list_cases
 from pairbench.workflows.journal import Journal
 from pairbench.workflows.outcome import exit_code
 from tests.support.fake_engine import FakeEngine, benchmark, plan
@@ -230,3 +230,13 @@ def test_resuming_something_else_is_refused(judge, tmp_path, change, named):
     with pytest.raises(UserError, match=named):
         judge(FakeEngine(SUITE), journal=Journal(path, resume=True), **change)
     assert path.read_bytes() == saved
+
+
+def test_a_failed_build_is_what_listing_and_resuming_report(judge, tmp_path):
+    failed = {"builds": [], "errors": ["no compiler"]}
+    with pytest.raises(BuildError, match="no compiler"):
+        list_cases(FakeEngine(SUITE), plan(tmp_path, **failed))
+    path = tmp_path / "run.json"
+    judge(interrupted_in_round(2), journal=Journal(path))
+    with pytest.raises(BuildError, match="no compiler"):
+        judge(FakeEngine(SUITE), journal=Journal(path, resume=True), plan_fields=failed)

@@ -5,11 +5,12 @@ from rich.console import Console
 
 from pairbench.errors import UserError
 from pairbench.project.config import load_project
+from pairbench.project.paths import locator
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
 from pairbench.records.suite import Trouble
 from pairbench.render.explain import print_explanations
-from pairbench.workflows.explain import exit_code, explain, locator
+from pairbench.workflows.explain import exit_code, explain
 from tests.support.fake_engine import benchmark, plan
 from tests.support.projects import make_project
 from tests.support.sample_profiles import PROGRAM, FakeProfilingEngine, explanations

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from pairbench.errors import UserError
 from pairbench.records.run import Round, Side
 from pairbench.workflows.export import export
+from tests.support.projects import DemoProject
 from tests.support.sample_runs import awkward_run, bare, every_verdict, measured, run_of
 
 
@@ -76,10 +77,10 @@ def test_names_with_line_breaks_reach_pyperf(tmp_path):
 @pytest.fixture
 def commits(tmp_path):
     """Makes tmp_path an asv project with two commits."""
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    output_of(*git, "init", "-b", "main", cwd=tmp_path)
+    git = DemoProject(tmp_path).git
+    git("init", "-b", "main")
     for message in ("one", "two"):
-        output_of(*git, "commit", "--allow-empty", "-m", message, cwd=tmp_path)
+        git("commit", "--allow-empty", "-m", message)
     config = {"version": 1, "repo": ".", "branches": ["main"], "environment_type": "virtualenv"}
     (tmp_path / "asv.conf.json").write_text(json.dumps(config))
     return output_of("git", "rev-list", "--reverse", "main", cwd=tmp_path).split()

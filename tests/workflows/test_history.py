@@ -322,3 +322,16 @@ def test_the_first_releases_store_still_opens(tmp_path):
     first, last = (chain.level(link.commit) for link in links[::2])
     assert last.value / first.value == pytest.approx(1.21, rel=0.02)
     assert store.run_of(links[2]).cases[0].rounds
+
+
+def test_a_tip_that_does_not_build_fails_one_night_only(repo):
+    repo.builder.broken = {5}
+    assert survey_exit_code(history(repo)) == 3
+    assert survey_exit_code(history(repo, "main^!")) == 0
+
+
+def test_a_selection_that_the_newest_commit_cannot_load_is_found_in_older_ones(repo):
+    whole = Suite(benchmarks=tuple(repo.suite))
+    repo.suite = lambda build: Suite(broken={"suite": CRASH}) if build.executable == "5" else whole
+    found = history(repo, options=Options(seed=1, bench=("time_work",)))
+    assert [point.state for point in points(found)] == ["measured"] * 5 + ["failed"]

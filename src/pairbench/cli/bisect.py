@@ -1,12 +1,14 @@
 """`pairbench bisect`."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 from typer import Option
 
+from pairbench.cli.measuring import write_outputs
 from pairbench.cli.options import Flags, with_flags
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.builds import Builder
@@ -20,11 +22,10 @@ from pairbench.render.text import log_text
 from pairbench.store.documents import write_document
 from pairbench.workflows.bisect import Bisector
 from pairbench.workflows.commit_pairs import LocalPairs
+from pairbench.workflows.merge import join
 
-_SHARED = "config environment bench exclude list_cases threshold budget strict seed"
 
-
-@with_flags(*(field.name for field in fields(Flags) if field.name not in _SHARED.split()))
+@with_flags("accept", "shard", "resume", "json")
 def command(
     flags: Flags,
     good: Annotated[str, Option(metavar="REV", help="A commit from before the slowdown.")],
@@ -41,6 +42,7 @@ def command(
     """
     options = replace(flags, json=json).options()
     project = load_project(flags.config)
+    options = msgspec.structs.replace(options, budget=options.budget or project.settings.budget)
     repository = Repository(project)
     commits = line_between(repository, repository.resolve(good), repository.resolve(bad))
     with open_progress() as progress:
@@ -67,4 +69,6 @@ def command(
     if json:
         write_document(changes, json)
     print_bisection(changes, open_console())
+    if found.ends:
+        write_outputs(join(found.ends), flags)
     raise typer.Exit(bisect_exit_code(found, options.strict))

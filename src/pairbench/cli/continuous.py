@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from pairbench import __version__
 from pairbench.cli import main
-from pairbench.cli.measuring import measure, write_outputs
+from pairbench.cli.measuring import measure, open_journal, write_outputs
 from pairbench.cli.options import Flags, with_flags
 from pairbench.errors import PairbenchError, UserError
 from pairbench.project.config import load_project
@@ -78,6 +78,11 @@ def command(
 
 def _compare(flags: Flags, options: Options, given: argparse.Namespace) -> int:
     project = load_project(flags.config)
+    earlier = open_journal(flags, project).earlier if given.append_samples else None
+    if earlier and earlier.state == "finished":
+        raise UserError(
+            "the run to resume is finished, and its samples are stored; leave out --append-samples"
+        )
     names = given.base, given.branch, given.machine
     run = measure(
         flags, project, partial(plan_continuous, project, *names, flags.environments, options)

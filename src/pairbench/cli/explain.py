@@ -12,12 +12,13 @@ from pairbench.errors import UserError
 from pairbench.measure.profiling import ProcessProfilingEngine
 from pairbench.measure.profiling_instructions import find_valgrind
 from pairbench.project.config import load_project
+from pairbench.project.paths import locator
 from pairbench.render.explain import print_explanations
 from pairbench.render.progress import open_progress
 from pairbench.render.text import log_text
 from pairbench.store.documents import write_document
 from pairbench.workflows.compare import list_cases
-from pairbench.workflows.explain import exit_code, explain, locator
+from pairbench.workflows.explain import exit_code, explain
 from pairbench.workflows.pairs import plan_pairs
 
 _SHARED = ("config", "environment", "bench", "exclude", "list_cases", "threshold", "budget", "seed")
@@ -69,7 +70,7 @@ def command(
         else:
             planned = plan_pairs(project, flags.environments, options, progress, flags.outputs)
         with planned as plan:
-            if flags.list_cases and not plan.errors:
+            if flags.list_cases:
                 cases, found = list_cases(engine, plan), None
             else:
                 cases, found = [], explain(engine, plan, progress, instructions, locator(project))

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from pairbench.cli.options import Flags, Scheduler, with_flags
+from pairbench.cli.measuring import finish, write_outputs
+from pairbench.cli.options import Flags, Scheduler, parsed_flag, with_flags
 from pairbench.errors import UserError
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.builds import Builder
@@ -19,14 +21,13 @@ from pairbench.render.history import print_survey
 from pairbench.render.progress import open_progress
 from pairbench.render.terminal import open_console
 from pairbench.render.text import log_text
-from pairbench.store.runs import save_run
 from pairbench.workflows.commit_pairs import LocalPairs, Pairs
-from pairbench.workflows.survey import Request, list_history, survey, survey_exit_code
+from pairbench.workflows.survey import Request, list_history, survey, survey_exit_code, try_history
 
 _RANGES = "As in `asv run`: v1.0..main, REV^!, NEW, ALL, EXISTING, TAGS or HASHFILE:FILE."
 
 
-@with_flags("quick", "fail_above", "accept", "strict", "shard", "resume", "markdown", "junit")
+@with_flags("accept", "shard", "resume")
 def command(
     flags: Flags,
     range_spec: Annotated[str, Argument(metavar="RANGE", help=_RANGES, show_default=False)],
@@ -70,6 +71,8 @@ def command(
         with _open_pairs(scheduler, builder, project, progress, flags) as pairs:
             if flags.list_cases:
                 cases = list_history(project, request, environments, pairs, progress)
+            elif flags.quick:
+                finish(try_history(project, request, environments, pairs, progress), flags)
             else:
                 found = survey(project, request, environments, pairs, progress)
     if flags.list_cases:
@@ -99,8 +102,7 @@ def _show(project: Project, found: Survey, flags: Flags) -> None:
     from pairbench.render.changes import print_changes
     from pairbench.workflows.history_steps import steps_in_range, stored_steps, write_history_page
 
-    if flags.json:
-        save_run(found, flags.json)
+    write_outputs(found, replace(flags, html=None))
     console = open_console()
     print_survey(found, console)
     if folder := stored_steps(project, found):
@@ -111,10 +113,7 @@ def _show(project: Project, found: Survey, flags: Flags) -> None:
 
 
 def _precision(text: str | None) -> float | None:
-    try:
-        precision = None if text is None else parse_percent(text)
-    except UserError as error:
-        raise UserError(f"--precision: {error}") from error
+    precision = parsed_flag("--precision", text, parse_percent)
     if precision == 0:
         raise UserError("--precision must be above 0, as no measurement is exact")
     return precision

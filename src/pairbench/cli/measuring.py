@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from typing import NoReturn
 
 import typer
 from msgspec.structs import replace
 
 from pairbench.cli.options import Flags
-from pairbench.files import write_atomically
+from pairbench.files import is_stream, write_atomically
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.config import Project
 from pairbench.records.progress import Progress
@@ -29,7 +30,7 @@ def measure(flags: Flags, project: Project, planner: Planner) -> Run:
     """Measure and save. With --list, print the cases and exit."""
     journal = open_journal(flags, project)
     with open_progress() as progress, planner(progress) as plan:
-        if flags.list_cases and not plan.errors:
+        if flags.list_cases:
             cases = list_cases(ProcessEngine(), plan)
         else:
             plan = replace(plan, command=(*plan.command, *flags.project_arguments))
@@ -44,7 +45,7 @@ def measure(flags: Flags, project: Project, planner: Planner) -> Run:
 
 def open_journal(flags: Flags, project: Project) -> Journal:
     """A run is saved in --json as it goes, or else where `report` and --resume look by default."""
-    if flags.json and (flags.json.is_file() or not flags.json.exists()):
+    if flags.json and not is_stream(flags.json):
         return Journal(flags.json, flags.resume)
     return Journal(project.make_state_dir() / "last-run.json", flags.resume)
 
@@ -66,7 +67,7 @@ def write_outputs(run: Run, flags: Flags) -> None:
         write_html(run, flags.html)
 
 
-def finish(run: Run, flags: Flags) -> None:
+def finish(run: Run, flags: Flags) -> NoReturn:
     """Show the run, write its outputs, and exit with its code."""
     print_run(run)
     write_outputs(run, flags)

@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeVar
 from typer import Option
 
 from pairbench.errors import UserError
+from pairbench.files import is_stream
 from pairbench.project.settings import parse_duration, parse_percent
 from pairbench.records.settings import Options, Shard
 
@@ -90,7 +91,7 @@ class Flags:
     def options(self, **more: Any) -> Options:
         """Raises UserError for a bad flag, so call it before anything slow."""
         _check_outputs(self.outputs)
-        threshold = _parsed("--threshold", self.threshold, parse_percent)
+        threshold = parsed_flag("--threshold", self.threshold, parse_percent)
         if threshold == 0:
             raise UserError("--threshold must be above 0, as no measurement shows exact equality")
         return Options(
@@ -99,12 +100,12 @@ class Flags:
             accept=checked_patterns("--accept", self.accept),
             quick=self.quick,
             threshold=threshold,
-            fail_above=_parsed("--fail-above", self.fail_above, parse_percent),
-            budget=_parsed("--budget", self.budget, parse_duration),
+            fail_above=parsed_flag("--fail-above", self.fail_above, parse_percent),
+            budget=parsed_flag("--budget", self.budget, parse_duration),
             strict=self.strict,
             # NumPy takes seeds of 32 bits.
             seed=None if self.seed is None else self.seed % 2**31,
-            shard=_parsed("--shard", self.shard, _parse_shard),
+            shard=parsed_flag("--shard", self.shard, _parse_shard),
             **more,
         )
 
@@ -142,7 +143,7 @@ def checked_patterns(flag: str, patterns: list[str] | None) -> tuple[str, ...]:
     return tuple(patterns or ())
 
 
-def _parsed(flag: str, text: str | None, parse: Callable[[str], T]) -> T | None:
+def parsed_flag(flag: str, text: str | None, parse: Callable[[str], T]) -> T | None:
     try:
         return None if text is None else parse(text)
     except UserError as error:
@@ -163,5 +164,5 @@ def _check_outputs(paths: list[Path]) -> None:
         if [other.resolve() for other in paths].count(path.resolve()) > 1:
             raise UserError(f"{path} is named for two outputs; give each a file of its own")
         folder = next(parent for parent in path.absolute().parents if parent.exists())
-        if not path.is_char_device() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+        if not is_stream(path) and not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise UserError(f"cannot write {path}, as {folder} is no writable folder")

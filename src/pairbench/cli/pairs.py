@@ -9,7 +9,8 @@ from pairbench.cli.measuring import finish, measure
 from pairbench.cli.options import Flags, with_flags
 from pairbench.project.config import load_project
 from pairbench.records.progress import Progress
-from pairbench.workflows.pairs import DEFAULT_AXIS, plan_pairs
+from pairbench.records.settings import DEFAULT_AXIS
+from pairbench.workflows.pairs import plan_pairs
 from pairbench.workflows.plan import Plan
 
 

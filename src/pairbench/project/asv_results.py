@@ -1,13 +1,10 @@
 """Writing results as asv does, for `asv compare` and `asv publish` to read."""
 
-import fcntl
 import itertools
 import json
 import math
-import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -18,7 +15,7 @@ from asv.results import Results, get_filename
 from asv.runner import BenchmarkResult
 
 from pairbench.errors import UserError
-from pairbench.files import write_atomically
+from pairbench.files import locked_results, write_atomically
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.suite import Environment
 
@@ -101,7 +98,7 @@ def write_results(
         environment.name,
         environment.env_vars,
     )
-    with _locked(archive.folder), tempfile.TemporaryDirectory() as draft:
+    with locked_results(archive.folder), tempfile.TemporaryDirectory() as draft:
         try:
             results.load_data(str(archive.folder))
             index = _read_index(archive.folder)
@@ -193,18 +190,3 @@ def _write_index(
     path: Path, content: Mapping[str, Any], version: int = Benchmarks.api_version
 ) -> None:
     write_atomically(path, json.dumps({**content, "version": version}, indent=4, sort_keys=True))
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Locks the folder itself: results are often committed, and a lock file would be too."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise UserError(f"cannot store results in {folder}: {error.strerror}") from error
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

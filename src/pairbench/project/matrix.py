@@ -68,7 +68,9 @@ def select_cells(project: Project, specs: Sequence[str]) -> Selection:
     with suppress(OSError, msgspec.DecodeError):
         asked, selection = msgspec.json.decode(memo.read_bytes(), type=tuple[str, Selection])
         interpreters = [cell.interpreter for cell in selection.cells if cell.interpreter]
-        if asked == question and all(_modified(i.path) == i.modified for i in interpreters):
+        # What was missing then may have been installed since.
+        whole = asked == question and not selection.skipped
+        if whole and all(_modified(i.path) == i.modified for i in interpreters):
             return selection
     selection = _select(project, specs)
     project.make_state_dir()

@@ -22,7 +22,7 @@ from pairbench.project.config import Project, load_project
 from pairbench.project.git import GITLINK, ask, git, git_path
 from pairbench.project.revisions import Repository
 from pairbench.project.slots import digest
-from pairbench.project.snapshots import find_snapshot
+from pairbench.project.snapshots import find_snapshot, is_tooling
 from pairbench.records.run import Side
 
 #: Holds the config's path within the archive.
@@ -58,14 +58,10 @@ def pack_files(project: Project, ignore: Sequence[Path] = ()) -> bytes:
 def _suite_files(suite: Path, left_out: set[Path]) -> Iterator[Path]:
     for folder, inner, names in os.walk(suite, followlinks=True):
         here = Path(folder)
-        inner[:] = [n for n in inner if here / n not in left_out and not _is_tooling(here / n)]
+        inner[:] = [n for n in inner if here / n not in left_out and not is_tooling(here / n)]
         # A link to a folder above would never end.
         inner[:] = [n for n in inner if not here.resolve().is_relative_to((here / n).resolve())]
         yield from (here / name for name in names if name != ".git")
-
-
-def _is_tooling(folder: Path) -> bool:
-    return folder.name in ("__pycache__", ".git") or (folder / "pyvenv.cfg").exists()
 
 
 def _surroundings(project: Project, checkout: str | None) -> Iterator[Path]:
@@ -77,7 +73,7 @@ def _surroundings(project: Project, checkout: str | None) -> Iterator[Path]:
     for name in git(top, "ls-files", "-z", "--cached").split("\0"):
         yield top / name
     for name in git(top, "ls-files", "-z", "--others", "--exclude-standard").split("\0"):
-        if not any(_is_tooling(top / folder) for folder in Path(name).parents[:-1]):
+        if not any(is_tooling(top / folder) for folder in Path(name).parents[:-1]):
             yield top / name
 
 

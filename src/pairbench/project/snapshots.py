@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pairbench.files import DRAFT_NAME
 from pairbench.project.config import Project
 from pairbench.project.git import GITLINK, git
 from pairbench.project.slots import Slots
@@ -71,13 +72,13 @@ def _edits(top: Path, ignore: Sequence[Path]) -> list[_Edit]:
         *("--untracked-files=all", "--ignore-submodules=none", "--"),
         *(f":(exclude,literal){path}" for path in inside),
     )
-    is_tooling = cache(lambda folder: _is_tooling(top, folder))
+    in_tooling = cache(lambda folder: is_tooling(top / folder))
     edits = []
     for entry in listing.split("\0"):
         if entry.startswith("? "):
             path = entry[2:]
             # With a closing slash it is another repository, which merely lies in this one.
-            foreign = path.endswith("/") or any(map(is_tooling, Path(path).parents[:-1]))
+            foreign = path.endswith("/") or any(map(in_tooling, Path(path).parents[:-1]))
             if not foreign and not _is_earlier_output(top / path):
                 edits.append(_Edit(path, unstaged=True, submodule=False))
         elif entry.startswith(("1 ", "u ")):
@@ -86,13 +87,15 @@ def _edits(top: Path, ignore: Sequence[Path]) -> list[_Edit]:
     return edits
 
 
-def _is_tooling(top: Path, folder: Path) -> bool:
-    """Whether it holds bytecode or a virtual environment, which no project builds from."""
-    return folder.name == "__pycache__" or (top / folder / "pyvenv.cfg").exists()
+def is_tooling(folder: Path) -> bool:
+    """Whether it holds bytecode, git's files or a virtual environment, and so no sources."""
+    return folder.name in ("__pycache__", ".git") or (folder / "pyvenv.cfg").exists()
 
 
 def _is_earlier_output(path: Path) -> bool:
     """Else one shard's files would make the next one's working tree a different side."""
+    if DRAFT_NAME.fullmatch(path.name):
+        return True
     if path.suffix not in (".json", ".md", ".xml") or not path.is_file():
         return False
     with path.open("rb") as stream:

@@ -11,6 +11,7 @@ Direction = Literal["lower", "higher"]
 LaunchMethod = Literal["auto", "spawn", "forkserver"]
 
 DEFAULT_THRESHOLD = 0.03
+DEFAULT_AXIS = "variant"
 
 
 class BenchmarkSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -51,11 +51,11 @@ class _Page:
     def blocks(self, notable: list[Case], quiet: list[Case], quiet_rows: int) -> Iterator[str]:
         run = self._run
         yield f"### pairbench: {summary.tally(run)}"
-        base, head = (_code(summary.side_name(side)) for side in (run.base, run.head))
+        base, head = (code(summary.side_name(side)) for side in (run.base, run.head))
         only = self._environments[0] if len(self._environments) == 1 else ""
-        where = f" in {_code(only)}" if only else ""
+        where = f" in {code(only)}" if only else ""
         yield f"Base {base}, head {head}{where}. {summary.method(run)}."
-        yield from _within_share([f"> {_prose(note)}" for note in summary.run_notes(run)])
+        yield from _within_share([f"> {prose(note)}" for note in summary.run_notes(run)])
         yield from _within_share([_build_error(error) for error in run.errors])
         yield from self._table(notable, self._limit)
         yield from _details(notable[: self._limit])
@@ -64,7 +64,7 @@ class _Page:
             title = ", ".join(f"{len(cases):,} {verdict}" for verdict, cases in groups)
             yield _folded(title, *self._table(quiet, quiet_rows))
         if sinks := summary.time_sinks(run):
-            yield _folded("Where the time went", "\n".join(f"- {_prose(s)}" for s in sinks))
+            yield _folded("Where the time went", "\n".join(f"- {prose(s)}" for s in sinks))
 
     def _table(self, cases: list[Case], limit: int) -> Iterator[str]:
         if shown := cases[:limit]:
@@ -74,7 +74,7 @@ class _Page:
             yield "\n".join([header, "|---|---|--:|--:|--:|--:|", *map(self._row, shown)])
             # A remark that an earlier table met is already above.
             if remarks := list(self._remarks.numbers.items())[known:]:
-                yield "\n".join(f"- \\[{number}\\] {_prose(text)}" for text, number in remarks)
+                yield "\n".join(f"- \\[{number}\\] {prose(text)}" for text, number in remarks)
         if rest := len(cases) - len(shown):
             yield _left_out(rest)
 
@@ -82,12 +82,12 @@ class _Page:
         verdict = (
             f"**{case.verdict}**" if case.blocking or case.verdict == "failed" else case.verdict
         )
-        name = _code(summary.case_name(case, with_env=len(self._environments) > 1))
+        name = code(summary.case_name(case, with_env=len(self._environments) > 1))
         if marks := self._remarks.marks(case):
             name += " " + marks.replace("[", "\\[").replace("]", "\\]")
         if share := summary.own_share(case):
-            name += f"<br>{_prose(share)}"
-        cells = [verdict, name, *map(_prose, summary.figures(case))]
+            name += f"<br>{prose(share)}"
+        cells = [verdict, name, *map(prose, summary.figures(case))]
         return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
@@ -101,13 +101,13 @@ def _details(cases: list[Case]) -> Iterator[str]:
 def _traceback(failure: summary.Failure) -> str:
     first, *others = failure.cases
     more = f" and {len(others):,} more" if others else ""
-    title = f"{_code(first.id)}{more}, on {_prose(failure.side)}:"
+    title = f"{code(first.id)}{more}, on {prose(failure.side)}:"
     return f"{title}\n\n{_output(visible_lines(failure.output))}"
 
 
 def _build_error(error: str) -> str:
     first, *rest = visible_lines(error) or [""]
-    return f"{_prose(first)}\n\n{_output(rest)}" if rest else _prose(first)
+    return f"{prose(first)}\n\n{_output(rest)}" if rest else prose(first)
 
 
 def _within_share(blocks: list[str], comment: str = "") -> list[str]:
@@ -126,13 +126,13 @@ def _folded(title: str, *blocks: str) -> str:
     return "\n\n".join([f"<details><summary>{title}</summary>", *blocks, "</details>"])
 
 
-def _prose(text: str) -> str:
+def prose(text: str) -> str:
     """Any other word becomes code: a backslash would not stop GitHub from acting on @name or #1."""
     words = _clip(visible(text)).split(" ")
-    return " ".join(word if _HARMLESS.fullmatch(word) else _code(word) for word in words)
+    return " ".join(word if _HARMLESS.fullmatch(word) else code(word) for word in words)
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     text = _clip(visible(text)) or " "
     ticks = "`" * (_longest_ticks(text) + 1)
     padding = " " if len(ticks) > 1 else ""

@@ -11,8 +11,7 @@ from pairbench.records.run import Case, Run
 from pairbench.render import summary, units
 from pairbench.render.charts.gallery import Chart
 from pairbench.render.digest import history, pairs, runs
-from pairbench.render.markdown import _code as code
-from pairbench.render.markdown import _prose as prose
+from pairbench.render.markdown import code, prose
 
 #: The first line. A README without it is somebody's own, and is never replaced.
 SIGNATURE = "<!-- Written by pairbench report, which replaces this file. -->"

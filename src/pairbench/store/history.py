@@ -4,16 +4,15 @@ Files are only ever added, each in one step, so a kill damages nothing and the f
 runners can be merged. None is named *.json, as asv would take it for one of its results.
 """
 
-import fcntl
-import os
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from pairbench.errors import UserError
+from pairbench.files import locked_results
 from pairbench.records.anchored import FORMAT, Link
 from pairbench.records.run import Run
 from pairbench.store.documents import read_document, write_document
@@ -33,26 +32,9 @@ class HistoryStore:
         folders = {path.parent for path in self.folder.parent.glob("*/*.link")}
         return sorted(folder.name for folder in folders - {self.folder})
 
-    @contextmanager
-    def locked(self, on_wait: Callable[[], None]) -> Iterator[None]:
+    def locked(self, on_wait: Callable[[], None]) -> AbstractContextManager[None]:
         """One call at a time: a second would choose other anchors, and disturb the timings."""
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(self.folder, os.O_RDONLY)
-        except OSError as error:
-            raise UserError(
-                f"cannot store results in {self.folder}: {error.strerror}; "
-                'set "results_dir" in the config to a folder that can be written'
-            ) from error
-        try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                on_wait()
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+        return locked_results(self.folder, on_wait)
 
     def links(self) -> Iterator[Link]:
         """In the order in which they were added."""

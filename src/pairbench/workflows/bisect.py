@@ -80,6 +80,9 @@ class Bisector:
             except Unbuilt as error:
                 found.errors.append(str(error))
                 continue
+            except KeyboardInterrupt:
+                found.interrupted = True
+                break
             found.ends.append(ends)
             moved = [case for case in ends.cases if case.verdict in ("worse", "changed")]
             self._family = _CULPRITS * math.ceil(math.log2(whole.new + 1)) * max(len(moved), 1)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from pairbench import __version__
-from pairbench.errors import UserError
+from pairbench.errors import BuildError, UserError
 from pairbench.measure.engine import Bench, Engine, Job, Outcome, Workload
 from pairbench.measure.scheduler import Scheduler, least_duration
 from pairbench.records.progress import Progress
@@ -28,6 +28,8 @@ def compare(engine: Engine, plan: Plan, progress: Progress, journal: Journal | N
     began = engine.now()
     earlier = journal.earlier if journal else None
     run = _new_run(plan, earlier)
+    if earlier and plan.errors and run.environments != earlier.environments:
+        raise BuildError("\n".join(plan.errors))
     if journal:
         journal.check_resumable(run)
     carried = earlier.elapsed if earlier else 0.0
@@ -73,6 +75,8 @@ def compare(engine: Engine, plan: Plan, progress: Progress, journal: Journal | N
 
 def list_cases(engine: Engine, plan: Plan) -> list[Case]:
     """The cases that `compare` would measure."""
+    if plan.errors:
+        raise BuildError("\n".join(plan.errors))
     run = _new_run(plan, None)
     with engine.open(workload_of(plan, run.options.seed or 0)) as bench:
         _enlist(run, plan, bench, None)

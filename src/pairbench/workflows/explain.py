@@ -7,14 +7,12 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from pathlib import Path
 from statistics import median
 
 from pairbench import __version__
 from pairbench.errors import UserError
 from pairbench.measure.engine import SIDES, Job, SideName
 from pairbench.measure.profiling import Profiler, ProfilingEngine
-from pairbench.project.config import Project
 from pairbench.records.profile import Explanation, Explanations, ProfiledRound
 from pairbench.records.progress import Progress, Status
 from pairbench.records.run import Rule
@@ -87,25 +85,6 @@ def exit_code(found: Explanations) -> int:
     if found.state == "interrupted":
         return 130
     return 3 if found.errors or any(case.state == "failed" for case in found.cases) else 0
-
-
-def locator(project: Project) -> Callable[[str], str]:
-    """Paths from the repository's root, for the files that the working tree has."""
-    repository = (project.root / project.keys.repo).resolve()
-    if not repository.is_dir():
-        repository = project.root
-    code = repository / project.keys.repo_subdir
-    folders = [project.suite_dir.parent, code, code / "src", code / "lib", code.parent]
-
-    def locate(file: str) -> str:
-        # By its package, as base may have a file that the working tree has lost.
-        package = Path(file).parts[0]
-        for folder in folders:
-            if folder.is_relative_to(repository) and (folder / package).exists():
-                return str(folder.relative_to(repository) / file)
-        return file
-
-    return locate
 
 
 def _new_explanations(plan: Plan) -> Explanations:

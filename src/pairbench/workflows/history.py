@@ -14,6 +14,7 @@ from pairbench.records.anchored import Link
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import DEFAULT_THRESHOLD, Options
+from pairbench.records.suite import Environment
 from pairbench.render.units import format_count
 from pairbench.stats.chain import Chain, Ledger
 from pairbench.store.history import HistoryStore
@@ -92,9 +93,12 @@ class Historian:
         run = Run(kind="history", cases=[], base=commit, head=commit, errors=[error])
         self._keep(track, link, run, cases)
 
+    def is_known_unbuilt(self, environment: Environment, commit: Side) -> bool:
+        mark = self._ledger.unbuilt(environment.name, commit)
+        return mark is not None and mark.config == self._config and not self._job.retry
+
     def _lacking(self, track: Track, commit: Side) -> list[Case]:
-        mark = self._ledger.unbuilt(track.environment.name, commit)
-        if mark and mark.config == self._config and not self._job.retry:
+        if self.is_known_unbuilt(track.environment, commit):
             return []
         if self._job.retry:
             return [c for c in track.listing.cases if not self._chain(track, c).level(commit)]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from pairbench.errors import NothingSelected
 from pairbench.project.config import Project
 from pairbench.records.anchored import SeriesKey
 from pairbench.records.run import Case, Side
@@ -55,15 +56,19 @@ def find_track(
     commits.sort(key=lambda commit: ledger.unbuilt(environment.name, commit) is not None)
     listings: list[Listing] = []
     failures: list[Unbuilt] = []
+    empty: list[NothingSelected] = []
     for commit in commits:
         try:
             listings.append(list_cases(commit, environment, job.options))
         except Unbuilt as error:
             failures.append(error)
-        if listings and (not _unloaded(listings[-1]) or len(listings) == _MOST_LISTINGS):
+        except NothingSelected as error:
+            empty.append(error)
+        asked = len(listings) + len(empty)
+        if (listings and not _unloaded(listings[-1])) or asked == _MOST_LISTINGS:
             break
     if not listings:
-        raise failures[0]
+        raise [*empty, *failures][0]
     return Track(environment, min(listings, key=_unloaded))
 
 

@@ -14,7 +14,11 @@ def exit_code(run: Run) -> int:
         return 3
     if run.kind in _GATING_KINDS and any(case.blocking for case in run.cases):
         return 1
+    return strict_code(run)
+
+
+def strict_code(run: Run) -> int:
+    """For a run in which nothing failed."""
     doubts = {"changed", "gone"} if run.options.quick else {"unsure", "changed", "gone"}
-    if run.options.strict and any(c.verdict in doubts and not c.advisory for c in run.cases):
-        return 4
-    return 0
+    doubtful = any(case.verdict in doubts and not case.advisory for case in run.cases)
+    return 4 if run.options.strict and doubtful else 0

@@ -12,10 +12,8 @@ from pairbench.project.config import Project
 from pairbench.project.revisions import Repository
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
-from pairbench.records.settings import Options
+from pairbench.records.settings import DEFAULT_AXIS, Options
 from pairbench.workflows.plan import BuildPair, Plan, plan_for
-
-DEFAULT_AXIS = "variant"
 
 
 @contextlib.contextmanager

@@ -59,7 +59,7 @@ def _measure(folder: Folder, mark: Mark, steps: list[Placed]) -> Iterator[Marked
         if (position := next(named, None)) is None:
             continue
         for series in timeline.series:
-            if not re.search(mark.pattern, series.id):
+            if not any(re.search(mark.pattern, text) for text in (series.id, series.name)):
                 continue
             own = [step for step in steps if step.series is series]
             if move := _move(timeline, series, position, own):

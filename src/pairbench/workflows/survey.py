@@ -19,9 +19,11 @@ from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.stats.chain import Ledger, interval
 from pairbench.store.history import HistoryStore
-from pairbench.workflows.commit_pairs import Listing, Pairs, Unbuilt
+from pairbench.workflows.commit_pairs import Listing, PairRequest, Pairs, Unbuilt
 from pairbench.workflows.history import Historian
 from pairbench.workflows.history_job import Job, Track, find_track
+from pairbench.workflows.merge import join
+from pairbench.workflows.outcome import strict_code
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,26 @@ def list_history(
         return []
     tracks = [find_track(pairs.list_cases, each, job, ledger) for each in environments]
     return [case for track in tracks for case in track.listing.cases]
+
+
+def try_history(
+    project: Project,
+    request: Request,
+    environments: Sequence[Environment],
+    pairs: Pairs,
+    progress: Progress,
+) -> Run:
+    """For --quick: run each case once at the two ends of the range, and store nothing."""
+    store = HistoryStore(project.results_dir, describe_machine(request.machine)["machine"])
+    job, _ = _prepare(project, request, store, progress)
+    if not job.commits:
+        return Run(kind="history", cases=[])
+    base, head = job.anchor or job.commits[0], job.commits[-1]
+    requests = [
+        PairRequest(kind="history", base=base, head=head, environment=each, options=job.options)
+        for each in environments
+    ]
+    return join([pairs.measure(each) for each in requests])
 
 
 def survey(
@@ -110,7 +132,7 @@ def survey_exit_code(found: Survey) -> int:
         bad = ("unmeasured", "failed") if commit.new else ("unmeasured",)
         if any(point.state in bad for point in commit.cases):
             return 3
-    return 3 if found.errors else 0
+    return 3 if found.errors else strict_code(found)
 
 
 def _prepare(
@@ -145,7 +167,9 @@ def _find_tracks(
     historian: Historian,
 ) -> list[Track]:
     tracks = []
-    for environment in environments if job.commits else ():
+    for environment in environments:
+        if all(historian.is_known_unbuilt(environment, commit) for commit in job.commits):
+            continue
         try:
             tracks.append(find_track(pairs.list_cases, environment, job, ledger))
         except Unbuilt as error:

@@ -14,7 +14,7 @@ from typing import Any
 from . import runner
 from .profiling_names import describe
 from .profiling_threads import Edges, ThreadProfiler
-from .timing import _read_clocks
+from .timing import read_clocks
 
 # Enough calls for the clock's resolution not to matter, in a fraction of a millisecond.
 _CALIBRATION_CALLS = 200
@@ -33,7 +33,7 @@ def calls(case: Any, number: int) -> Iterator[Callable[[], None]]:
 
 
 def batch_size(case: Any, number: int) -> int:
-    return 1 if case._isolated else case.benchmark.number or number
+    return 1 if case.isolated else case.benchmark.number or number
 
 
 def _batch(function: Any, arguments: tuple[Any, ...], size: int) -> Callable[[], None]:
@@ -66,10 +66,10 @@ class CallProfiler:
 
     def run(self, batch: Callable[[], None]) -> None:
         threading.setprofile(self._note_thread)
-        start = _read_clocks()
+        start = read_clocks()
         try:
             self._profile.runcall(batch)
-            end = _read_clocks()
+            end = read_clocks()
         finally:
             threading.setprofile(None)
         wall, thread = end.wall - start.wall, end.thread - start.thread

@@ -20,7 +20,7 @@ _MOST_GROWTH = 10
 _THREAD = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)
 
 
-class _Clocks(NamedTuple):
+class Clocks(NamedTuple):
     wall: float
     thread: float
     process: float
@@ -28,9 +28,9 @@ class _Clocks(NamedTuple):
     preempted: int
 
 
-def _read_clocks() -> _Clocks:
+def read_clocks() -> Clocks:
     usage = resource.getrusage(_THREAD)
-    return _Clocks(
+    return Clocks(
         time.perf_counter(),
         time.thread_time(),
         time.process_time(),
@@ -45,7 +45,7 @@ class TimedCase(OpenCase):
     _timer: Any = None
 
     @property
-    def _isolated(self) -> bool:
+    def isolated(self) -> bool:
         """Whether the installed asv_runner promises each call a freshly set-up state."""
         return bool(self.benchmark._setups) and getattr(
             self.benchmark, "_setup_isolates_timed_calls", False
@@ -64,7 +64,7 @@ class TimedCase(OpenCase):
             **super().describe(),
             "timed": True,
             "step": benchmark.number or 1,
-            "fixed_number": bool(benchmark.number or (self._isolated and repeat)),
+            "fixed_number": bool(benchmark.number or (self.isolated and repeat)),
             "most_samples": int(repeat) or None,
             "warmup_time": self._warmup_time(),
             "wall_clock": self._wall_clock,
@@ -106,14 +106,14 @@ class TimedCase(OpenCase):
             self._timer.timer = time.thread_time
         # Each timeit() first redoes the setup: before every call where that is promised, and
         # otherwise once for the number of calls that the benchmark asks for.
-        batch = 1 if self._isolated else self.benchmark.number or number
+        batch = 1 if self.isolated else self.benchmark.number or number
         batches = max(1, number // batch)
         total = 0.0
-        start = _read_clocks()
+        start = read_clocks()
         try:
             for _ in range(batches):
                 total += self._timer.timeit(batch)
-            end = _read_clocks()
+            end = read_clocks()
         finally:
             if cpu_time:
                 self._timer.timer = timeit.default_timer

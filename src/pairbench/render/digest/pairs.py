@@ -9,10 +9,9 @@ from markdown_it import MarkdownIt
 
 from pairbench.records.report import PairFiles
 from pairbench.records.run import Case, Run
+from pairbench.records.settings import DEFAULT_AXIS
 from pairbench.render import summary
 from pairbench.render.digest.scaling import Scaling, bare_label, scalings
-
-_DEFAULT_AXIS = "variant"
 
 
 class Page(NamedTuple):
@@ -83,7 +82,7 @@ def pairs_of(run: Run, files: Mapping[str, PairFiles]) -> list[Pair]:
     modules: dict[str, list[Case]] = defaultdict(list)
     for case in run.cases if run.kind == "pairs" else ():
         modules[module_of(case.name)].append(case)
-    axis = run.options.axis or _DEFAULT_AXIS
+    axis = run.options.axis or DEFAULT_AXIS
     return [
         Pair(name, axis, cases, files.get(name, PairFiles())) for name, cases in modules.items()
     ]
