@@ -71,7 +71,8 @@ def test_losing_a_thread_is_worse_by_the_wall_clock(tmp_path):
 def test_one_slow_case_among_two_thousand(tmp_path):
     write_suite(
         tmp_path,
-        a=WORK + "params = range(2000)\ndef time_it(n): work(6 if HEAD and n == 1234 else 5)",
+        a=WORK
+        + "params, repeat = range(2000), 6\ndef time_it(n): work(6 if HEAD and n == 1234 else 5)",
     )
     found = verdicts(measure(tmp_path, threshold=0.1))
     assert [name for name, verdict in found.items() if verdict == "worse"] == ["a.time_it(1234)"]

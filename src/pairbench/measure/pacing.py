@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 from typing import Self
 
 from msgspec import Struct
@@ -112,8 +112,9 @@ class Pace:
         self.numbers = _numbers(samples)
         ones, others = ([each.value - each.lost for each in own] for own in samples.values())
         if min(ones + others) > 0:
-            typical = median(math.log(a / b) for a, b in zip(ones, others, strict=True))
-            total = math.log(sum(ones) / sum(others))
+            # Sides that were not alive together may differ in their count.
+            typical = median(math.log(a / b) for a, b in zip(ones, others, strict=False))
+            total = math.log(fmean(ones) / fmean(others))
             self.leans_to_change = abs(typical) > math.log1p(threshold)
             self.thorough = abs(total - typical) > math.log1p(threshold)
 

@@ -80,6 +80,8 @@ class CaseRound:
                     probe(self._job, asks, paces[-1])
                 self._tear_down(names)
         self.pace = Pace.joined(paces)
+        if len(both := self._working(order)) == 2:
+            self.pace.observe({side.name: side.samples for side in both}, self._job.threshold)
         return self._outcome()
 
     @contextlib.contextmanager
@@ -162,8 +164,6 @@ class CaseRound:
                 spent = time.monotonic() - start
                 if not wants_pair(pace, logs, self._job.threshold, spent, overhead):
                     break
-        if len(sides) == 2:
-            pace.observe({side.name: side.samples for side in sides}, self._job.threshold)
 
     def _place(self, sides: list[_Side]) -> bool:
         """Have the sides wait on one CPU: the one that the kernel chose for the first."""
