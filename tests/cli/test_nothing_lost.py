@@ -38,7 +38,13 @@ def start(root, *flags, **more):
     command = [sys.executable, "-m", "pairbench", "pairs", "-E", "existing", "--json", "run.json"]
     variables = os.environ | {"LOG": str(root / "log"), "TMPDIR": str(root / "scratch")}
     return subprocess.Popen(
-        [*command, *flags], cwd=root, env=variables, stderr=subprocess.PIPE, text=True, **more
+        [*command, *flags],
+        cwd=root,
+        env=variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        **more,
     )
 
 
@@ -91,7 +97,9 @@ def test_a_full_disk_leaves_the_earlier_file_whole(root):
     (root / "run.json").write_bytes(earlier)
     # Writes beyond this size fail, as they do on a full disk.
     process = start(root, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000,) * 2))
-    assert "cannot write run.json" in process.communicate()[1]
+    shown, said = process.communicate()
+    assert "1 worse" in shown
+    assert "cannot write run.json" in said
     assert process.returncode == 3
     assert (root / "run.json").read_bytes() == earlier
     assert not list(root.glob(".*.tmp"))

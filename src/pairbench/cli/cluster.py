@@ -2,7 +2,7 @@
 
 import typer
 
-from pairbench.cli.measuring import open_journal
+from pairbench.cli.measuring import open_journal, say_where
 from pairbench.cli.options import Flags
 from pairbench.cli.sides import SideFlags
 from pairbench.errors import UserError
@@ -43,8 +43,7 @@ def gate_on_cluster(
         )
         if not flags.list_cases:
             run = gate.measure(journal, progress)
-            if run.state == "interrupted":
-                progress.message(f"Saved in {journal.path}; add --resume to go on")
+            say_where(run, journal, progress)
             return run
         cases = gate.list_cases()
     several = len({case.env for case in cases}) > 1

@@ -35,8 +35,7 @@ def measure(flags: Flags, project: Project, planner: Planner) -> Run:
         else:
             plan = replace(plan, command=(*plan.command, *flags.project_arguments))
             run = compare(ProcessEngine(), plan, progress, journal)
-            if run.state == "interrupted":
-                progress.message(f"Saved in {journal.path}; add --resume to go on")
+            say_where(run, journal, progress)
             return run
     for case in cases:
         print(log_text(case.id if len(plan.builds) == 1 else f"{case.id} [{case.env}]"))
@@ -48,6 +47,13 @@ def open_journal(flags: Flags, project: Project) -> Journal:
     if flags.json and not is_stream(flags.json):
         return Journal(flags.json, flags.resume)
     return Journal(project.make_state_dir() / "last-run.json", flags.resume)
+
+
+def say_where(run: Run, journal: Journal, progress: Progress) -> None:
+    if journal.error:
+        progress.message(f"The run is not saved: {journal.error}")
+    elif run.state == "interrupted":
+        progress.message(f"Saved in {journal.path}; add --resume to go on")
 
 
 def write_outputs(run: Run, flags: Flags) -> None:

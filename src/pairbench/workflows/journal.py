@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from pairbench.errors import UserError
+from pairbench.errors import PairbenchError, UserError
 from pairbench.records.run import Run, Side
 from pairbench.store.runs import load_run, save_run
 
@@ -27,10 +27,16 @@ class Journal:
         #: With `resume`, the run to go on with. Where there is none yet, one is started.
         self.earlier = load_run(path) if resume and path.exists() else None
         self._next_save = 0.0
+        #: Why the last save failed. Measuring goes on, so that the verdicts can still be shown.
+        self.error: str | None = None
 
     def save(self, run: Run) -> None:
         began = time.monotonic()
-        save_run(run, self.path)
+        try:
+            save_run(run, self.path)
+            self.error = None
+        except PairbenchError as error:
+            self.error = str(error)
         ended = time.monotonic()
         self._next_save = ended + max(_SAVE_EVERY, _SAVE_SHARE * (ended - began))
 
