@@ -3,6 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+import numpy as np
+
 from pairbench.records.changes import Change, RunnerChange
 from pairbench.records.history import Series, Timeline
 from pairbench.records.report import Folder, Marked
@@ -95,8 +97,9 @@ def place_changes(folder: Folder) -> list[Placed]:
             for change in changes:
                 at = positions[change.commit]
                 last_old, first_new = (positions[commit] for commit in change.commit_range)
-                start = max((other for other in breaks if other < at), default=0)
-                end = min((other for other in breaks if other > at), default=len(positions))
+                known = np.flatnonzero(~np.isnan(series.values))
+                start = max((other for other in breaks if other < at), default=int(known[0]))
+                end = min((other for other in breaks if other > at), default=int(known[-1]) + 1)
                 span = (min(start, last_old), max(end - 1, first_new))
                 doubt, confirmed = (last_old, first_new), id(change) not in unconfirmed
                 placed[id(change)] = Placed(change, timeline, series, at, doubt, span, confirmed)
