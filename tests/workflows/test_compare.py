@@ -107,6 +107,22 @@ def test_the_time_goes_to_the_doubtful_case(judge):
     assert exit_code(run) == 4
 
 
+@pytest.mark.parametrize("direction", ["lower", "higher"])
+def test_a_tight_budget_goes_to_the_case_that_looks_worse(judge, direction):
+    """Even shares would be 10 rounds, and betting needs more than that."""
+
+    def value(target):
+        hit = target.labels == ("7",) and target.build.executable == "head"
+        return 1.15 ** (1 if direction == "lower" else -1) if hit else 1.0
+
+    engine = FakeEngine(many(20), value, noise=lambda job: 0.05 if job.key == 7 else 0.03)
+    settings = Settings(benchmarks={".": BenchmarkSettings(direction=direction)})
+    run = judge(engine, settings, budget=8.0, threshold=0.01)
+    assert run.cases[7].verdict == "worse"
+    assert len(run.cases[7].rounds) > 12
+    assert min(len(case.rounds) for case in run.cases) >= 3
+
+
 def test_nothing_unmeasured_passes(judge):
     run = judge(FakeEngine(SUITE, seconds=3), budget=5.0)
     assert (verdicts(run), exit_code(run)) == (["unsure", "unsure", "unmeasured"], 3)

@@ -16,6 +16,8 @@ _LEAST_ROUND_TIME = 0.02
 _MOST_ROUND_TIME = 0.25
 # A long round, to meet a cost that only some calls pay: about as many calls as asv samples.
 _THOROUGH_TIME = 0.1
+# Chance alone parts one round's totals from its median by up to this much.
+_TOTALS_NOISE = 0.03
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 60
 # In thresholds.
@@ -116,7 +118,7 @@ class Pace:
             typical = median(math.log(a / b) for a, b in zip(ones, others, strict=False))
             total = math.log(fmean(ones) / fmean(others))
             self.leans_to_change = abs(typical) > math.log1p(threshold)
-            self.thorough = abs(total - typical) > math.log1p(threshold)
+            self.thorough = abs(total - typical) > math.log1p(max(threshold, _TOTALS_NOISE))
 
     def confirms_sharing(self, samples: Mapping[SideName, Sample]) -> bool:
         """Whether CPU time on a shared CPU was the time that these calls take alone."""

@@ -14,6 +14,10 @@ _LEAST_DEFAULT_BUDGET = 40.0
 _DEFAULT_ROUNDS = 20
 # Nor may one doubtful case then use up the budget of a large suite.
 _MOST_DEFAULT_ROUNDS = 250
+# Once this part of the budget is gone, it may not decide every case. Those that look worse then get
+# this many rounds for each one of the rest. Chosen by replaying rounds at a threshold of 0.5%.
+_TIGHT_FROM = 0.25
+_SUSPECTS_ROUNDS = 12
 
 # What a quiet, quick case takes on a small CI runner: rounds, and seconds for each of them.
 _USUAL_ROUNDS = 6
@@ -55,6 +59,8 @@ class Scheduler:
     progress: Progress
     #: None lets it grow with the suite: it is then set after the first round.
     budget: float | None
+    #: Whether a case that is not settled looks worse so far.
+    is_suspect: Callable[[Job], bool]
     _spending: dict[int, _Spending] = field(default_factory=dict)
 
     def run(self, jobs: Sequence[Job], settles: StoppingRule, seed: str, total: int) -> None:
@@ -65,7 +71,8 @@ class Scheduler:
         number = 0
         while waiting and not self._spent():
             number += 1
-            round_ = self.bench.round(list(waiting.values()), draw.getrandbits(64))
+            due = self._due(list(waiting.values()), number)
+            round_ = self.bench.round(due, draw.getrandbits(64))
             with contextlib.closing(round_) as outcomes:
                 for outcome in outcomes:
                     spending = self._charge(outcome)
@@ -80,6 +87,13 @@ class Scheduler:
             if self.budget is None:
                 first_round = sum(self._spending[key].first_round for key in waiting)
                 self.budget = self.elapsed() + _default_budget(first_round)
+
+    def _due(self, waiting: list[Job], number: int) -> list[Job]:
+        """The rule holds however a case's rounds are timed, so this cannot cost the promise."""
+        tight = self.budget is not None and self.elapsed() >= _TIGHT_FROM * self.budget
+        if not tight or number % _SUSPECTS_ROUNDS == 1:
+            return waiting
+        return [job for job in waiting if self.is_suspect(job)] or waiting
 
     def _spent(self) -> bool:
         return self.budget is not None and self.elapsed() >= self.budget

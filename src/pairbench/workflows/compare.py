@@ -54,7 +54,9 @@ def compare(engine: Engine, plan: Plan, progress: Progress, journal: Journal | N
             judges += [_judge(candidate, run) for candidate in candidates]
             jobs = [_job(k, c, run) for k, c in enumerate(candidates) if not judges[k].settled]
             _announce(progress, run, len(jobs), resumed=earlier is not None)
-            scheduler = Scheduler(bench, elapsed, progress, run.budget)
+            scheduler = Scheduler(
+                bench, elapsed, progress, run.budget, lambda job: judges[job.key].looks_worse
+            )
             # A resumed run must not repeat the layouts and orders of its earlier rounds.
             seed = f"{run.options.seed}/{sum(len(case.rounds) for case in run.cases)}"
             scheduler.run(jobs, settles, seed, len(run.cases))

@@ -49,6 +49,15 @@ class Judge:
         precise = precision is None or found.estimate.reach <= math.log1p(precision) * found.scale
         return found.finding != "unsure" and precise
 
+    @property
+    def looks_worse(self) -> bool:
+        """Beyond the threshold so far, and by more than its standard error."""
+        if self._decision is None or self.case.direction is None:
+            return False
+        center, error, _ = self._decision.estimate
+        loss = center if self.case.direction == "lower" else -center
+        return loss > max(math.log1p(self.case.threshold) * self._decision.scale, error)
+
     def take(self, outcome: Outcome, unloaded: Mapping[SideName, Trouble]) -> bool:
         """Add a round, and say whether the case is settled."""
         case, round_ = self.case, outcome.round
