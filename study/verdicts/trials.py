@@ -71,5 +71,6 @@ def _long_trials() -> Iterator[Trial]:
     for cases in (200, 500, 2000):
         yield Trial(tool="pairbench", branch="clean-0", suite="many", cases=cases)
     # pyperf takes minutes a side. Its base is measured once, for both comparisons.
-    yield Trial(tool="pyperf", branch="clean-0")
-    yield Trial(tool="pyperf", branch="mixed-0")
+    for neighbour in (False, True):
+        for branch in ("clean-0", "mixed-0"):
+            yield Trial(tool="pyperf", branch=branch, neighbour=neighbour)
