@@ -78,6 +78,22 @@ def test_every_call_sees_a_fresh_setup(tmp_path, number):
     assert re.fullmatch("(ScT)+", (tmp_path / "log").read_text())
 
 
+def test_no_side_takes_two_samples_in_a_row(tmp_path):
+    suite(
+        tmp_path,
+        """
+        number, repeat, warmup_time = 1, 4, 0
+        def time_it():
+            log("H" if HEAD else "B")
+            spend(1)
+        """,
+    )
+    case = measure(tmp_path)["a.time_it"]
+    turns = [("HB" if each.head_first else "BH") * len(each.base) for each in case.rounds]
+    assert (tmp_path / "log").read_text() == "".join(turns)
+    assert max(map(len, turns)) == 8
+
+
 def test_a_benchmark_can_ask_for_one_cold_call_a_process(tmp_path):
     suite(
         tmp_path,

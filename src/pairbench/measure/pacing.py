@@ -166,7 +166,7 @@ def wants_pair(
     """
     if spent >= _MOST_ROUND_TIME:
         return False
-    if len(logs) < _LEAST_PAIRS or len(logs) % 2:  # Whole ABBA blocks.
+    if len(logs) < _LEAST_PAIRS:
         return True
     if pace.thorough and spent < _THOROUGH_TIME:
         return True

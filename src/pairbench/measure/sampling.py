@@ -151,14 +151,12 @@ class CaseRound:
         start = time.monotonic()
         with self._charging("samples"):
             while sides and len(logs) < most:
-                # ABBA: a steady drift then favours neither side.
-                turn = sides[::-1] if len(logs) % 2 else sides
                 seed = self._seed + len(logs)
                 if pace.shares_cpu:
                     sharing = may_share and len(sides) == 2
-                    pace.shares_cpu = sharing and self._sample_at_once(turn, pace, seed)
+                    pace.shares_cpu = sharing and self._sample_at_once(sides, pace, seed)
                 if not pace.shares_cpu:
-                    self._sample_in_turn(turn, pace, seed)
+                    self._sample_in_turn(sides, pace, seed)
                 sides = self._working([side.name for side in sides])
                 logs.append(_log_ratio([side.samples[-1] for side in sides]))
                 spent = time.monotonic() - start
@@ -179,6 +177,7 @@ class CaseRound:
         side.process.send("sample", number=number, seed=seed, shared_cpu=shared_cpu)
 
     def _sample_in_turn(self, sides: list[_Side], pace: Pace, seed: int) -> None:
+        """Always in one order: a side that went twice in a row would find the caches warm."""
         for side in sides:
             with self._attempt(side.name), _running(side.process):
                 self._request(side, pace, seed, shared_cpu=False)
