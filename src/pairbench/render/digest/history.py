@@ -73,10 +73,10 @@ def change_figures(change: Change) -> summary.Figures:
 
 def marked_text(marked: Marked) -> str:
     ratio = f"{units.format_ratio(marked.ratio)} ({units.format_interval(marked.interval)})"
-    noise = "the noise" if marked.timeline.paired else "asv's noise"
+    step, noise = ("paired step", "its") if marked.timeline.paired else ("step", "asv's")
     if marked.clear:
-        return f"The step at the marked commit is {ratio}, larger than {noise}."
-    return f"The step at the marked commit is smaller than {noise}: {ratio}."
+        return f"The {step} at the marked commit is {ratio}, larger than {noise} noise."
+    return f"The {step} at the marked commit is smaller than {noise} noise: {ratio}."
 
 
 def place_changes(folder: Folder) -> list[Placed]:
