@@ -66,7 +66,7 @@ def _long_trials() -> Iterator[Trial]:
     tools: tuple[Tool, ...] = ("pairbench", "asv")
     for tool in tools:
         yield Trial(tool=tool, branch="clean-0", suite="slow")
-    # asv's time grows with the cases, so a fifth of them gives a floor for it.
+    # asv starts processes for each case, so a fifth of the 500 gives its cost a case.
     yield Trial(tool="asv", branch="clean-0", suite="many", cases=100)
     for cases in (200, 500, 2000):
         yield Trial(tool="pairbench", branch="clean-0", suite="many", cases=cases)
