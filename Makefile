@@ -14,8 +14,8 @@ EXPLAINED := -b 'NestedLoops.time_run.64, .after' -b 'Lookup.*auto_clustering., 
 .PHONY: report draw publish test test-slow lint study
 
 report: $(VENV)/installed  ## Measure the pairs, and write reports/index.html
-	@# Exit code 1 is a verdict, and the report should show it.
-	$(BIN)/pairbench pairs --json reports/pairs.json || test $$? = 1
+	@# Exit code 1 is a verdict, and the report should show it. The budget is for noisy machines.
+	$(BIN)/pairbench pairs --budget 7m --json reports/pairs.json || test $$? = 1
 	$(BIN)/pairbench explain --axis variant $(EXPLAINED) --json reports/explain.json
 	$(MAKE) draw
 
