@@ -43,6 +43,8 @@ def draw(found: Figures, path: Path) -> None:
         seconds.set_xlim(0, 1.3 * max(medians))
         for axes in (caught, alarms, seconds):
             axes.spines[["top", "right"]].set_visible(False)
+    entries = caught.get_legend_handles_labels()
+    figure.legend(*entries, loc="outside lower center", ncols=len(_STYLES), frameon=False)
     figure.savefig(path, dpi=130)
 
 
@@ -62,7 +64,6 @@ def _caught(axes: Axes, tools: Sequence[Observed]) -> None:
     axes.set_xticks(range(len(sizes)), [f"{size}%" for size in sizes])
     axes.set(xlim=(-0.5, len(sizes) - 0.5), ylim=(-4, 112), xlabel="Planted slowdown")
     axes.set_title("Cases called worse (%), with 95% intervals", loc="left", fontsize=10)
-    axes.legend(loc="lower right", frameon=False, fontsize=9)
 
 
 def _bars(
