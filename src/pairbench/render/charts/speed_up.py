@@ -49,7 +49,7 @@ def _panel(axes: Axes, scaling: Scaling, room: int) -> None:
     axes.grid(axis="y")
     # Given explicitly, as matplotlib would leave out a label that starts with an underscore.
     names = [style.label(line.label, room + 8) for line in scaling.lines]
-    columns = 2 if room > 40 else 1
+    columns = 2 if 2 * max(map(len, names)) <= room else 1
     axes.legend(
         drawn, names, loc="upper left", bbox_to_anchor=(0, -0.2), ncols=columns, borderaxespad=0
     )
