@@ -13,10 +13,10 @@ from datetime import date
 from pathlib import Path
 
 from pairbench.errors import PairbenchError, UserError
-from pairbench.project.config import load_project
-from pairbench.project.git import ask
-from pairbench.project.revisions import Repository
-from pairbench.project.slots import digest
+from pairbench.project.builds.cache import digest
+from pairbench.project.config.project import load_project
+from pairbench.project.git.command import ask
+from pairbench.project.git.revisions import Repository
 from pairbench.render.text import log_text
 
 _OUTPUTS = {

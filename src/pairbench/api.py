@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pairbench.errors import PairbenchError, UserError
-from pairbench.project.settings import parse_duration, parse_percent
+from pairbench.project.config.settings import parse_duration, parse_percent
 from pairbench.records.run import Case, Run
 from pairbench.records.settings import DEFAULT_THRESHOLD, Options, Settings
 from pairbench.store import runs

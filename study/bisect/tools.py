@@ -10,9 +10,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pairbench.project.builds import Builder
-from pairbench.project.config import load_project
-from pairbench.project.revisions import Repository
+from pairbench.project.builds.builder import Builder
+from pairbench.project.config.project import load_project
+from pairbench.project.git.revisions import Repository
 from pairbench.records.changes import FORMAT, Changes
 from pairbench.records.progress import Silent
 from pairbench.store.documents import read_document

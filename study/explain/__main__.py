@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pairbench.files import write_atomically
 from pairbench.measure.profiling import ProcessProfilingEngine
-from pairbench.project.interpreters import ready_made
+from pairbench.project.builds.interpreters import ready_made
 from pairbench.project.machine import describe_machine
 from pairbench.records.profile import Explanation
 from pairbench.records.progress import Silent

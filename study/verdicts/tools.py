@@ -11,9 +11,9 @@ from pathlib import Path
 
 import psutil
 
-from pairbench.project.builds import Builder
-from pairbench.project.config import load_project
-from pairbench.project.revisions import Repository
+from pairbench.project.builds.builder import Builder
+from pairbench.project.config.project import load_project
+from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Silent
 from pairbench.stats.rounds import weigh
 from pairbench.store.runs import load_run

@@ -1,8 +1,8 @@
 import pytest
 
 from pairbench.cli.main import run as pairbench
-from pairbench.project.config import load_project
-from pairbench.project.revisions import Repository
+from pairbench.project.config.project import load_project
+from pairbench.project.git.revisions import Repository
 from pairbench.records.settings import Options
 from pairbench.store.runs import load_run, save_run
 from pairbench.workflows.outcome import exit_code

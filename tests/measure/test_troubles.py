@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from pairbench.errors import UserError
 from pairbench.measure.engine import Workload
 from pairbench.measure.process_engine import ProcessEngine
-from pairbench.project.interpreters import ready_made
+from pairbench.project.builds.interpreters import ready_made
 from tests.support.suites import measure, survivors, verdicts, write_suite
 
 

@@ -4,7 +4,7 @@ import contextlib
 import subprocess
 
 from pairbench.errors import BuildError
-from pairbench.project.config import load_project
+from pairbench.project.config.project import load_project
 from pairbench.records.progress import Silent
 from pairbench.records.suite import Environment
 from pairbench.workflows.commit_pairs import LocalPairs

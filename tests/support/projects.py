@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from pairbench.project.builds import Builder
-from pairbench.project.config import load_project
-from pairbench.project.revisions import Repository
+from pairbench.project.builds.builder import Builder
+from pairbench.project.config.project import load_project
+from pairbench.project.git.revisions import Repository
 
 #: A build backend inside the project, so that a build needs no index and no setuptools.
 BACKEND = """\

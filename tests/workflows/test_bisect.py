@@ -3,8 +3,8 @@ import math
 import pytest
 
 from pairbench.errors import UserError
-from pairbench.project.ranges import line_between
-from pairbench.project.revisions import Repository
+from pairbench.project.git.ranges import line_between
+from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
 from pairbench.records.suite import Trouble

@@ -4,8 +4,8 @@ import pytest
 from rich.console import Console
 
 from pairbench.errors import UserError
-from pairbench.project.config import load_project
-from pairbench.project.paths import locator
+from pairbench.project.builds.source_paths import locator
+from pairbench.project.config.project import load_project
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
 from pairbench.records.suite import Trouble

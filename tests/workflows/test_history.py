@@ -8,15 +8,15 @@ import pytest
 from asv.results import iter_results
 
 from pairbench.errors import UserError
-from pairbench.project.archive import read_history
-from pairbench.project.revisions import Repository
+from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment, Suite, Trouble
 from pairbench.stats.chain import Ledger
 from pairbench.store.history import HistoryStore
 from pairbench.store.runs import load_run, save_run
-from pairbench.workflows.changes import find_changes
+from pairbench.workflows.changes.archive import read_history
+from pairbench.workflows.changes.search import find_changes
 from pairbench.workflows.survey import Request, survey, survey_exit_code
 from tests.support.fake_commits import CASE, FakeCommits
 from tests.support.fake_engine import benchmark

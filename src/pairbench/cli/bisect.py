@@ -11,11 +11,11 @@ from typer import Option
 from pairbench.cli.measuring import write_outputs
 from pairbench.cli.options import Flags, with_flags
 from pairbench.measure.process_engine import ProcessEngine
-from pairbench.project.builds import Builder
-from pairbench.project.config import load_project
+from pairbench.project.builds.builder import Builder
+from pairbench.project.config.project import load_project
+from pairbench.project.git.ranges import line_between
+from pairbench.project.git.revisions import Repository
 from pairbench.project.machine import describe_machine
-from pairbench.project.ranges import line_between
-from pairbench.project.revisions import Repository
 from pairbench.render.progress import open_progress
 from pairbench.render.terminal import open_console
 from pairbench.render.text import log_text

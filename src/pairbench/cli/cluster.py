@@ -6,7 +6,7 @@ from pairbench.cli.measuring import open_journal, say_where
 from pairbench.cli.options import Flags
 from pairbench.cli.sides import SideFlags
 from pairbench.errors import UserError
-from pairbench.project.config import Project
+from pairbench.project.config.project import Project
 from pairbench.records.run import Run
 from pairbench.records.settings import Options
 from pairbench.render.progress import open_progress

@@ -16,7 +16,7 @@ from pairbench.cli import main
 from pairbench.cli.measuring import measure, open_journal, write_outputs
 from pairbench.cli.options import Flags, with_flags
 from pairbench.errors import PairbenchError, UserError
-from pairbench.project.config import load_project
+from pairbench.project.config.project import load_project
 from pairbench.records.settings import Options
 from pairbench.render.terminal import View, print_run
 from pairbench.workflows.continuous import as_logged, ending, plan_continuous, store_results

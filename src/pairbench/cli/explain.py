@@ -11,8 +11,8 @@ from pairbench.cli.sides import Base, BasePython, Head, HeadPython, SideFlags
 from pairbench.errors import UserError
 from pairbench.measure.profiling import ProcessProfilingEngine
 from pairbench.measure.profiling_instructions import find_valgrind
-from pairbench.project.config import load_project
-from pairbench.project.paths import locator
+from pairbench.project.builds.source_paths import locator
+from pairbench.project.config.project import load_project
 from pairbench.render.explain import print_explanations
 from pairbench.render.progress import open_progress
 from pairbench.render.text import log_text

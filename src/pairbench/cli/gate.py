@@ -5,7 +5,7 @@ from functools import partial
 from pairbench.cli.measuring import finish, measure
 from pairbench.cli.options import Flags, Scheduler, with_flags
 from pairbench.cli.sides import Base, BasePython, Head, HeadPython, SideFlags
-from pairbench.project.config import load_project
+from pairbench.project.config.project import load_project
 
 
 @with_flags()

@@ -12,9 +12,9 @@ from pairbench.cli.measuring import finish, write_outputs
 from pairbench.cli.options import Flags, Scheduler, parsed_flag, with_flags
 from pairbench.errors import UserError
 from pairbench.measure.process_engine import ProcessEngine
-from pairbench.project.builds import Builder
-from pairbench.project.config import Project, load_project
-from pairbench.project.settings import parse_percent
+from pairbench.project.builds.builder import Builder
+from pairbench.project.config.project import Project, load_project
+from pairbench.project.config.settings import parse_percent
 from pairbench.records.anchored import Survey
 from pairbench.records.progress import Progress
 from pairbench.render.history import print_survey

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pairbench.cli.options import Flags
 from pairbench.files import is_stream, write_atomically
 from pairbench.measure.process_engine import ProcessEngine
-from pairbench.project.config import Project
+from pairbench.project.config.project import Project
 from pairbench.records.progress import Progress
 from pairbench.records.run import Run
 from pairbench.render.progress import open_progress

@@ -13,7 +13,7 @@ from typer import Option
 
 from pairbench.errors import UserError
 from pairbench.files import is_stream
-from pairbench.project.settings import parse_duration, parse_percent
+from pairbench.project.config.settings import parse_duration, parse_percent
 from pairbench.records.settings import Options, Shard
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from typer import Option
 
 from pairbench.cli.measuring import finish, measure
 from pairbench.cli.options import Flags, with_flags
-from pairbench.project.config import load_project
+from pairbench.project.config.project import load_project
 from pairbench.records.progress import Progress
 from pairbench.records.settings import DEFAULT_AXIS
 from pairbench.workflows.pairs import plan_pairs

@@ -7,7 +7,7 @@ from typer import Option
 
 from pairbench.cli.options import Flags
 from pairbench.errors import UserError
-from pairbench.project.config import Project
+from pairbench.project.config.project import Project
 from pairbench.records.progress import Progress
 from pairbench.records.settings import Options
 from pairbench.workflows.gate import choose_sides, plan_gate, plan_interpreters

@@ -1,1 +1,1 @@
-"""The one place that knows asv and git: config, revisions, builds, stored results."""
+"""The measured project: its config, its repository and its builds."""

@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from pairbench.project.ranges import parents
-from pairbench.project.revisions import Repository
+from pairbench.project.git.ranges import parents
+from pairbench.project.git.revisions import Repository
 from pairbench.records.changes import Change, Changes, Commit
 from pairbench.records.run import Case, Rule, Side
 from pairbench.records.settings import DEFAULT_THRESHOLD
 from pairbench.render import units
 from pairbench.stats.bisect import Finding
 from pairbench.workflows.bisect import Bisection, Hunt
-from pairbench.workflows.changes import ranked
+from pairbench.workflows.changes.search import ranked
 
 _WHY_A_RANGE = {
     "blocked": "the commits inside it cannot be measured",

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from pairbench.errors import PairbenchError, UserError
 from pairbench.measure.engine import SIDES, Engine
-from pairbench.project.interpreters import ready_made
+from pairbench.project.builds.interpreters import ready_made
 from pairbench.project.machine import describe_machine
 from pairbench.records.progress import Silent
 from pairbench.records.run import Run, Side

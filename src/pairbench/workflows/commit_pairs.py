@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from pairbench.errors import BuildError, UserError
 from pairbench.measure.engine import Engine
-from pairbench.project.builds import Builder
-from pairbench.project.config import Project
+from pairbench.project.builds.builder import Builder
+from pairbench.project.config.project import Project
 from pairbench.records.progress import Progress, Status
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import Options

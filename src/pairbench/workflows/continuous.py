@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pairbench.project.config import Project
+from pairbench.project.config.project import Project
 from pairbench.project.machine import describe_machine
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run
@@ -60,7 +60,7 @@ def plan_continuous(
 
 def store_results(run: Run, folder: Path, record_samples: bool, append_samples: bool) -> None:
     """Only of a finished run, whose samples --resume cannot come to append a second time."""
-    from pairbench.project.asv_results import Archive, write_side
+    from pairbench.store.asv.writing import Archive, write_side
 
     if run.state == "finished":
         archive = Archive(folder, run.machine, run.benchmarks, record_samples, append_samples)

@@ -82,7 +82,7 @@ def _series(case: Case, side: _Which) -> Series:
 
 
 def _to_asv(run: Run, folder: Path) -> list[str]:
-    from pairbench.project.asv_results import Archive, write_side
+    from pairbench.store.asv.writing import Archive, write_side
 
     if not run.benchmarks:
         raise UserError("this run describes no asv benchmark, so asv has no place for it")

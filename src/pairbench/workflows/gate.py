@@ -9,10 +9,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pairbench.errors import BuildError, UserError
-from pairbench.project.builds import Builder, differing_dependencies
-from pairbench.project.config import Project
-from pairbench.project.interpreters import ready_made
-from pairbench.project.revisions import ACCEPT_TRAILER, WORKING_TREE, Repository
+from pairbench.project.builds.builder import Builder, differing_dependencies
+from pairbench.project.builds.interpreters import ready_made
+from pairbench.project.config.project import Project
+from pairbench.project.git.revisions import ACCEPT_TRAILER, WORKING_TREE, Repository
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.settings import Options

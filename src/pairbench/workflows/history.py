@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pairbench.errors import NothingSelected
-from pairbench.project.slots import digest
+from pairbench.project.builds.cache import digest
 from pairbench.records.anchored import Link
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run, Side

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pairbench.project.asv_results import Archive, Measurement, stored_machine, write_results
 from pairbench.records.history import PAIRED_KEY, PAIRED_VALUE
 from pairbench.records.run import Case, Side
 from pairbench.records.suite import Environment
 from pairbench.stats.chain import Node, interval
+from pairbench.store.asv.writing import Archive, Measurement, stored_machine, write_results
 from pairbench.workflows.commit_pairs import Listing
 
 # A normal distribution's quartiles lie 0.674 standard errors out, and its 99% interval 2.576.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pairbench.errors import NothingSelected
-from pairbench.project.config import Project
+from pairbench.project.config.project import Project
 from pairbench.records.anchored import SeriesKey
 from pairbench.records.run import Case, Side
 from pairbench.records.settings import Options

@@ -5,13 +5,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pairbench.files import write_atomically
-from pairbench.project.archive import read_history
-from pairbench.project.config import Project
-from pairbench.project.revisions import Repository
+from pairbench.project.config.project import Project
+from pairbench.project.git.revisions import Repository
 from pairbench.records.anchored import Survey
 from pairbench.records.changes import Changes
 from pairbench.records.report import Folder, Report
-from pairbench.workflows.changes import find_changes
+from pairbench.workflows.changes.archive import read_history
+from pairbench.workflows.changes.search import find_changes
 from pairbench.workflows.history_copy import paired_name
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pairbench.errors import BuildError
-from pairbench.project.builds import Builder
-from pairbench.project.config import Project
-from pairbench.project.revisions import Repository
+from pairbench.project.builds.builder import Builder
+from pairbench.project.config.project import Project
+from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.settings import DEFAULT_AXIS, Options

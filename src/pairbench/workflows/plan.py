@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
-from pairbench.project.config import Project
+from pairbench.project.config.project import Project
 from pairbench.project.machine import describe_machine
 from pairbench.records.run import Side
 from pairbench.records.settings import Options, Settings

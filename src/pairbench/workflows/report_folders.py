@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pairbench.project.archive import read_history
-from pairbench.project.config import Project
-from pairbench.project.revisions import Repository
+from pairbench.project.config.project import Project
+from pairbench.project.git.revisions import Repository
 from pairbench.records.history import Series, Timeline
 from pairbench.records.report import Folder, Marked
 from pairbench.records.settings import Options
 from pairbench.render.digest.history import Placed, place_changes
 from pairbench.stats.marked import Move, move_at, typical_scatter
-from pairbench.workflows.changes import find_changes
+from pairbench.workflows.changes.archive import read_history
+from pairbench.workflows.changes.search import find_changes
 
 
 class Mark(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from msgspec.structs import replace
 
 from pairbench.errors import UserError
-from pairbench.project.config import Project, load_project
+from pairbench.project.config.project import Project, load_project
 from pairbench.records.report import PairFiles, Report
 from pairbench.records.run import Run
 from pairbench.records.settings import DEFAULT_THRESHOLD

@@ -8,10 +8,10 @@ from msgspec.structs import asdict, replace
 
 from pairbench import __version__
 from pairbench.errors import UserError
-from pairbench.project.config import Project
+from pairbench.project.config.project import Project
+from pairbench.project.git.ranges import Ranges
+from pairbench.project.git.revisions import Repository
 from pairbench.project.machine import describe_machine
-from pairbench.project.ranges import Ranges
-from pairbench.project.revisions import Repository
 from pairbench.records.anchored import CommitPoints, Point, Survey
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run, Side

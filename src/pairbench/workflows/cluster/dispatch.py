@@ -13,7 +13,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from pairbench import __version__
 from pairbench.errors import PairbenchError, UserError
-from pairbench.project.config import Project
+from pairbench.project.config.project import Project
 from pairbench.records.progress import Progress
 from pairbench.workflows.cluster import host
 from pairbench.workflows.cluster.errand import Errand

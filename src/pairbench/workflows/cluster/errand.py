@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pairbench.errors import PairbenchError
-from pairbench.project.config import Project
-from pairbench.project.parcels import unpack
+from pairbench.project.config.project import Project
+from pairbench.project.shipping import unpack
 
 
 class Errand(NamedTuple):

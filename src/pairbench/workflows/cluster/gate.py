@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from pairbench.errors import PairbenchError, UserError
 from pairbench.measure.process_engine import ProcessEngine
-from pairbench.project.config import Project
-from pairbench.project.parcels import as_commit, pack_code, pack_files
+from pairbench.project.config.project import Project
+from pairbench.project.shipping import as_commit, pack_code, pack_files
 from pairbench.records.progress import Progress, Silent
 from pairbench.records.run import Case, Run
 from pairbench.records.settings import Options, Shard

@@ -13,10 +13,10 @@ from msgspec.structs import replace
 
 from pairbench.errors import PairbenchError, UserError
 from pairbench.measure.process_engine import ProcessEngine
-from pairbench.project.builds import Builder
-from pairbench.project.config import Project
-from pairbench.project.parcels import pack_code, pack_files
-from pairbench.project.slots import digest
+from pairbench.project.builds.builder import Builder
+from pairbench.project.builds.cache import digest
+from pairbench.project.config.project import Project
+from pairbench.project.shipping import pack_code, pack_files
 from pairbench.records.progress import Silent
 from pairbench.records.run import Run, Side
 from pairbench.records.settings import Options

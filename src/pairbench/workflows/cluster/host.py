@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from pairbench.errors import PairbenchError
-from pairbench.project.shell import tail
+from pairbench.project.builds.shell import tail
 
 #: Seconds between looks at whether the work is still wanted; rare enough not to disturb a sample.
 _LOOK_EVERY = 0.25

@@ -1,0 +1,1 @@
+"""The matrix, its environments, installing a commit, and the cache of builds."""

@@ -1,0 +1,85 @@
+"""Which of a commit's files can affect its build."""
+
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from pairbench.project.config.project import Project
+from pairbench.project.git.command import GITLINK, ask, git, reading_also
+from pairbench.project.git.working_tree import find_snapshot
+from pairbench.records.run import Side
+
+#: Backends that run none of the project's code, unless a hook or a script is named.
+_DECLARATIVE = ("hatchling.build", "flit_core.buildapi", "setuptools.build_meta", "uv_build")
+_REACHES_OUT = re.compile(r"\.\./|[\"'/= ]\.\.(?![.\w])|hooks|cmdclass|source *= *.code")
+_PLAIN_COMMAND = re.compile(r"(\S+=\S* +)*(python3? +-m *)?(pip|build|uv)\b")
+_INSTALLS_BY_NAME = re.compile(
+    r"(python3? +-m *)?pip3? +install( +(-q|-U|--upgrade))*"
+    r"(?P<names>( +['\"]?\w[\w.,<=>~!\[\]'\"-]*)+)"
+)
+_SYMLINK = "120000"
+
+
+class BuildSystem(NamedTuple):
+    """The table of that name in pyproject.toml."""
+
+    requires: tuple[str, ...] = ()
+    backend: str | None = None
+
+
+def build_system(pyproject: bytes) -> BuildSystem:
+    """A file that cannot be read counts as empty, since the build will report it better."""
+    import tomllib
+
+    table: dict[str, Any] = {}
+    with suppress(ValueError):
+        table = tomllib.loads(pyproject.decode("utf-8-sig")).get("build-system", {})
+    return BuildSystem(tuple(table.get("requires", ())), table.get("build-backend"))
+
+
+def commands_of(setting: list[str] | str | None) -> list[str]:
+    """One of the config's three command keys, as a list."""
+    return list(filter(None, [setting] if isinstance(setting, str) else setting or []))
+
+
+def build_tools(project: Project) -> list[str]:
+    """The packages that `build_command` installs by name alone, as in `pip install poetry`."""
+    matches = map(_INSTALLS_BY_NAME.fullmatch, commands_of(project.keys.build_command))
+    return [word.strip("'\"") for match in matches if match for word in match["names"].split()]
+
+
+def source_key(project: Project, repository: Path, side: Side) -> list[object]:
+    """All of the config and the repository that goes into building `side`."""
+    keys = project.keys
+    settings = [keys.build_command, keys.install_command, keys.uninstall_command]
+    commands = [command for setting in settings for command in commands_of(setting)]
+    named = re.findall(r"\{conf_dir\}/([^\s'\"]+)", " ".join(commands))
+    files = [path.read_bytes() for name in named if (path := project.root / name).is_file()]
+    tree = side.tree
+    if keys.repo_subdir and all(map(_is_plain, commands)):
+        tree = _self_contained(project, repository, side) or tree
+    commit = side.commit if any("{commit}" in command for command in commands) else None
+    return [keys.project, keys.repo_subdir, settings, files, tree, commit]
+
+
+def _is_plain(command: str) -> bool:
+    return bool(_PLAIN_COMMAND.match(command)) and not _REACHES_OUT.search(command)
+
+
+def _self_contained(project: Project, repository: Path, side: Side) -> str | None:
+    """The tree of `repo_subdir`, if it is sure that its build reads nothing around it."""
+    snapshot = None if side.commit else find_snapshot(project, side.tree or "")
+    variables = reading_also([snapshot.objects] if snapshot else [])
+    place = f"{side.tree}:{PurePosixPath(project.keys.repo_subdir)}"
+    pyproject = ask(repository, "cat-file", "blob", f"{place}/pyproject.toml", variables=variables)
+    if pyproject is None or _REACHES_OUT.search(pyproject):
+        return None
+    if build_system(pyproject.encode(errors="replace")).backend not in _DECLARATIVE:
+        return None
+    listing = git(repository, "ls-tree", "-r", "-z", place, variables=variables)
+    for entry in listing.split("\0"):
+        name = entry.partition("\t")[2]
+        if entry.startswith((_SYMLINK, GITLINK)) or name in ("setup.py", "setup.cfg", "hatch.toml"):
+            return None
+    return git(repository, "rev-parse", place, variables=variables)

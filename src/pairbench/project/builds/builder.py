@@ -1,0 +1,215 @@
+"""Builds: each side in an environment of its own, made once and then found in the cache.
+
+    <env_dir>/pairbench/envs/<cell>/base              the matrix's packages
+                                   /dependencies/...  copies of it, with a commit's requirements
+                                   /builds/...        copies of those, with the commit installed
+
+Only a build that is not cached loads the modules that make one.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from pairbench.errors import BuildError
+from pairbench.project.builds.build_inputs import build_tools, source_key
+from pairbench.project.builds.cache import Slots, digest
+from pairbench.project.builds.interpreters import ready_made
+from pairbench.project.builds.matrix import VENV_TYPES, Cell, select_cells
+from pairbench.project.builds.shell import Shell, asv_variables
+from pairbench.project.config.project import Project
+from pairbench.project.git.command import GitError
+from pairbench.project.git.revisions import Repository
+from pairbench.project.git.working_tree import find_snapshot
+from pairbench.records.progress import Progress
+from pairbench.records.run import Side
+from pairbench.records.suite import Build, Environment
+
+if TYPE_CHECKING:
+    from pairbench.project.builds.installer import Installer
+
+#: Part of every key. Raise it when the cache's contents change in meaning.
+_LAYOUT = 1
+#: Builds kept for each environment, unless `build_cache_size` says otherwise. asv keeps 2, but
+#: then going back and forth between two branches would build each time.
+_KEEP_BUILDS = 8
+#: Environments kept beyond those selected, for a change of `-E` or of the matrix.
+_SPARE_CELLS = 3
+_RECORD = "build.json"
+
+
+class _Record(msgspec.Struct, frozen=True):
+    """What a finished build says about itself."""
+
+    commit: str
+    packages: tuple[str, ...]
+    #: Of all but the project itself.
+    versions: dict[str, str]
+
+
+class Builder:
+    """Makes the builds of one project, in the environments that `-E` selects."""
+
+    def __init__(self, project: Project, env_specs: Sequence[str], progress: Progress) -> None:
+        self._project = project
+        self._progress = progress
+        self._repository = Repository(project)
+        default = project.keys.environment_type or ""
+        specs = list(env_specs) or ([default] if _is_existing(default) else [])
+        ready = [ready_made(spec.partition(":")[2]) for spec in specs if _is_existing(spec)]
+        self._ready = {build.environment.name: build for build in ready}
+        self._cells: dict[str, Cell] = {}
+        #: What the reader of a run should know about the environments that were left out.
+        self.notes: list[str] = []
+        if (managed := [spec for spec in specs if not _is_existing(spec)]) or not ready:
+            selection = select_cells(project, managed)
+            self._cells = {cell.environment.name: cell for cell in selection.cells}
+            self.notes = [f"An environment was left out: {why}." for why in selection.skipped]
+        self.environments = [cell.environment for cell in self._cells.values()]
+        self.environments += [build.environment for build in self._ready.values()]
+        self._broken: dict[str, BuildError] = {}
+        self._installers: dict[Path, Installer] = {}
+
+    def installs(self, environment: Environment) -> bool:
+        """False for `-E existing`, where `build` ignores the side and needs no repository."""
+        return environment.name not in self._ready
+
+    def is_usable(self, environment: Environment) -> bool:
+        """False once the environment itself has failed, so that no side can build in it."""
+        return environment.name not in self._broken
+
+    @contextmanager
+    def build(self, side: Side, environment: Environment) -> Iterator[Build]:
+        """Give `side` installed in `environment`. Nothing evicts it while it is open."""
+        if environment.name in self._ready:
+            yield self._ready[environment.name]
+            return
+        cell = self._cells[environment.name]
+        with ExitStack() as held:
+            try:
+                folder = self._hold(side, cell, held)
+            except (BuildError, GitError, OSError) as error:
+                what = f"{_describe(side)} did not build in {environment.name}"
+                raise BuildError(f"{what}: {error}") from error
+            record = _read_record(folder)
+            variables = asv_variables(self._project, cell, folder / "env") | {
+                name: value
+                for name, value in environment.env_vars.items()
+                if name not in cell.build_variables
+            }
+            yield Build(
+                environment=environment,
+                executable=str(folder / "env/bin/python"),
+                variables=variables | {"ASV_COMMIT": side.commit or record.commit},
+                packages=record.packages,
+                install_root=str(folder),
+            )
+
+    def _hold(self, side: Side, cell: Cell, held: ExitStack) -> Path:
+        project = self._project
+        source = digest(source_key(project, self._repository.path, side))
+        waiting = partial(
+            self._progress.message, "Waiting for another pairbench, which is building"
+        )
+        cells = Slots(project.make_state_dir() / "envs", len(self._cells) + _SPARE_CELLS)
+        home = held.enter_context(
+            cells.hold(_cell_key(project, cell), partial(self._create, cell), waiting)
+        )
+        size = project.keys.build_cache_size
+        builds = Slots(home / "builds", _KEEP_BUILDS if size is None else max(size, 2))
+        return held.enter_context(
+            builds.hold(source, partial(self._install, side, cell, home), waiting)
+        )
+
+    def _create(self, cell: Cell, folder: Path) -> None:
+        from pairbench.project.builds.environments import create_base
+
+        name = cell.environment.name
+        if name not in self._broken:
+            self._progress.message(f"Creating the environment {name}")
+            try:
+                return create_base(self._project, cell, folder)
+            except BuildError as error:
+                self._broken[name] = BuildError(f"the environment could not be created: {error}")
+        raise self._broken[name]
+
+    def _install(self, side: Side, cell: Cell, home: Path, folder: Path) -> None:
+        from pairbench.project.builds.dependencies import Dependencies
+        from pairbench.project.builds.environment_files import versions
+        from pairbench.project.builds.environments import load_base
+        from pairbench.project.builds.installation import Installation
+        from pairbench.project.builds.installer import Installer
+
+        self._progress.message(f"Building {_describe(side)} in {cell.environment.name}")
+        commit = self._check_out(side, folder / "project")
+        base = load_base(home)
+        installer = self._installers.setdefault(
+            home, Installer(Shell(self._project, cell, Path(base.prefix)))
+        )
+        shell = Shell(self._project, cell, folder / "env")
+        dependencies = Dependencies(home, base, installer)
+        own = Installation(shell, base, installer, dependencies, folder / "project", commit).run()
+        record = _Record(
+            commit=commit,
+            packages=tuple(sorted(own.packages)),
+            versions={
+                name: v for name, v in versions(shell.prefix).items() if name not in own.names
+            },
+        )
+        (folder / _RECORD).write_bytes(msgspec.json.encode(record))
+
+    def _check_out(self, side: Side, target: Path) -> str:
+        from pairbench.project.git.checkouts import check_out
+
+        if side.commit:
+            check_out(self._repository.path, side.commit, target)
+            return side.commit
+        snapshot = find_snapshot(self._project, side.tree or "")
+        if snapshot is None:
+            raise BuildError("the snapshot of its files is no longer there; run the command again")
+        check_out(self._repository.path, snapshot.commit, target, [snapshot.objects])
+        return snapshot.commit
+
+
+def differing_dependencies(base: Build, head: Build) -> list[str]:
+    """Each package that two open builds have in different versions, as `six 1.15.0 -> 1.17.0`."""
+    if base.install_root is None or head.install_root is None:
+        return []
+    old, new = (
+        _read_record(Path(root)).versions for root in (base.install_root, head.install_root)
+    )
+    return [
+        f"{n} {old[n]} -> {new[n]}" for n in sorted(old.keys() & new.keys()) if old[n] != new[n]
+    ]
+
+
+def _read_record(folder: Path) -> _Record:
+    return msgspec.json.decode((folder / _RECORD).read_bytes(), type=_Record)
+
+
+def _is_existing(spec: str) -> bool:
+    return spec.partition(":")[0] == "existing" or spec.endswith(":same")
+
+
+def _describe(side: Side) -> str:
+    short = (side.commit or "")[:8]
+    return side.label if side.label.startswith(short) else f"{side.label} ({short})"
+
+
+def _cell_key(project: Project, cell: Cell) -> str:
+    """`env_nobuild` is left out, so cells that differ only there share their builds."""
+    keys, interpreter = project.keys, cell.interpreter
+    conda: list[object] = []
+    if cell.tool not in VENV_TYPES:
+        file = project.root / (keys.conda_environment_file or "environment.yml")
+        conda = [keys.conda_channels, file.read_bytes() if file.is_file() else None]
+    return digest(
+        # An environment holds its own path, so a moved one is of no use.
+        (_LAYOUT, str(project.state_dir), cell.tool, cell.environment.python, conda),
+        (interpreter.path, interpreter.version) if interpreter else None,
+        (cell.requirements, cell.build_variables, build_tools(project)),
+    )

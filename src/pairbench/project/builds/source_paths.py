@@ -1,0 +1,25 @@
+"""Where an installed file lies in the repository."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from pairbench.project.config.project import Project
+
+
+def locator(project: Project) -> Callable[[str], str]:
+    """Paths from the repository's root, for the files that the working tree has."""
+    repository = (project.root / project.keys.repo).resolve()
+    if not repository.is_dir():
+        repository = project.root
+    code = repository / project.keys.repo_subdir
+    folders = [project.suite_dir.parent, code, code / "src", code / "lib", code.parent]
+
+    def locate(file: str) -> str:
+        # By its package, as base may have a file that the working tree has lost.
+        package = Path(file).parts[0]
+        for folder in folders:
+            if folder.is_relative_to(repository) and (folder / package).exists():
+                return str(folder.relative_to(repository) / file)
+        return file
+
+    return locate

@@ -1,0 +1,1 @@
+"""Revisions, ranges, checkouts and the working tree."""

@@ -1,0 +1,1 @@
+"""`changes`: the steps in stored results."""

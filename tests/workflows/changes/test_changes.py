@@ -1,0 +1,229 @@
+"""What `changes` makes of histories whose truth is known."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from pairbench.records.settings import BenchmarkSettings, Options, Settings
+from pairbench.workflows.changes.search import find_changes
+from study.steps.generated import case_name, commit_hash, history_of, timings
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def suite(cases=20, commits=80, noise="quiet", seed=1):
+    return timings(noise, cases, commits, np.random.default_rng(seed))
+
+
+def steps(found):
+    """Each change as its row and its position."""
+    at = {commit.hash: i for i, commit in enumerate(found.commits)}
+    return sorted((int(change.id[-4:]), at[change.commit]) for change in found.changes)
+
+
+def paired(values, half_width):
+    history = history_of(np.array(values, dtype=float))
+    history.timelines[0].paired = True
+    for series in history.timelines[0].series:
+        series.low, series.high = series.values * (1 - half_width), series.values * (1 + half_width)
+    return history
+
+
+def tracked(values, unit="unit"):
+    history = history_of(np.array([values], dtype=float))
+    history.timelines[0].series[0].unit, history.timelines[0].series[0].type = unit, "track"
+    return history
+
+
+def test_a_step_has_its_size_commit_and_range():
+    values = suite()
+    values[3, 50:] *= 1.2
+    (change,) = find_changes(history_of(values)).changes
+    assert (change.id, change.verdict, change.shape) == (case_name(3), "worse", "step")
+    assert change.commit_range == (commit_hash(49), commit_hash(50))
+    assert change.commit == commit_hash(50)
+    assert 1.17 < change.interval[0] < change.ratio < change.interval[1] < 1.23
+    assert change.after / change.before == pytest.approx(change.ratio)
+
+
+@pytest.mark.parametrize("length", [4, 25])
+def test_a_slowdown_that_recovered_is_reported_with_its_recovery(length):
+    values = suite()
+    values[3, 30 : 30 + length] *= 1.3
+    found = find_changes(history_of(values))
+    assert steps(found) == [(3, 30), (3, 30 + length)]
+    by_verdict = {change.verdict: change for change in found.changes}
+    assert by_verdict["worse"].recovered_at == by_verdict["better"].commit
+
+
+@pytest.mark.parametrize(("commits", "start", "end"), [(80, 30, 55), (80, 0, 79), (12, 0, 11)])
+def test_a_drift_of_one_percent_a_commit_is_one_change(commits, start, end):
+    values = np.exp(np.random.default_rng(1).normal(0, 0.005, (8, commits)))
+    values[3] *= 1.01 ** np.clip(np.arange(commits), start, end)
+    (change,) = find_changes(history_of(values)).changes
+    assert (change.id, change.shape) == (case_name(3), "drift")
+    assert change.ratio == pytest.approx(1.01 ** (end - start), rel=0.02)
+
+
+@pytest.mark.parametrize("cases", [1, 3, 30])
+def test_a_jump_where_the_machine_changed_is_shown_once(cases):
+    values = suite(cases)
+    values[:, 40:] *= np.linspace(1.2, 1.4, cases)[:, None]
+    values[0, 60:] *= 1.25
+    history = history_of(values)
+    history.timelines[0].params = [{"cpu": "old"}] * 40 + [{"cpu": "new"}] * 40
+    found = find_changes(history)
+    (runner,) = found.runner_changes
+    assert (runner.commit, runner.certain, runner.cases) == (commit_hash(40), True, cases)
+    assert runner.evidence == 'cpu went from "old" to "new"'
+    assert steps(found) == [(0, 60)]
+
+
+def test_a_jump_of_every_case_without_evidence_is_shown_once_and_not_blamed_on_the_runner():
+    values = suite()
+    values[:, 40:] *= 1.3
+    values[5, 40:] *= 1.25
+    found = find_changes(history_of(values))
+    (jump,) = found.runner_changes
+    assert (jump.commit, jump.certain) == (commit_hash(40), False)
+    assert jump.ratio == pytest.approx(1.3, abs=0.02)
+    assert steps(found) == [(5, 40)]
+    assert found.changes[0].ratio == pytest.approx(1.25, abs=0.03)
+
+
+def test_a_new_kernel_does_not_excuse_a_step_in_a_few():
+    values = suite()
+    values[:4, 40:] *= 1.3
+    history = history_of(values)
+    history.timelines[0].params = [{"os": "6.1"}] * 40 + [{"os": "6.2"}] * 40
+    found = find_changes(history)
+    assert (steps(found), found.runner_changes) == ([(row, 40) for row in range(4)], [])
+
+
+def test_runners_that_come_and_go_are_shown_once():
+    values = suite()
+    values[:, np.arange(80) // 10 % 2 == 1] *= np.linspace(1.2, 1.4, 20)[:, None]
+    values[7, 45:] *= 1.2
+    found = find_changes(history_of(values))
+    assert [runner.certain for runner in found.runner_changes] == [True]
+    assert steps(found) == [(7, 45)]
+
+
+@pytest.mark.parametrize("noise", ["quiet", "mixed runners"])
+@pytest.mark.parametrize(("cases", "hit"), [(20, 2), (20, 10), (20, 16), (3, 1), (3, 2)])
+def test_a_real_change_is_put_on_the_cases_that_it_hit(noise, cases, hit):
+    values = suite(cases, 150, noise)
+    values[:hit, 70:] *= 1.4
+    found = find_changes(history_of(values))
+    assert steps(found) == [(row, 70) for row in range(hit)]
+    assert all(change.ratio == pytest.approx(1.4, abs=0.06) for change in found.changes)
+
+
+@pytest.mark.parametrize("cases", [1, 3])
+def test_a_step_in_the_whole_of_a_tiny_suite_is_a_change_of_each_case(cases):
+    values = suite(cases)
+    values[:, 40:] *= 1.2
+    assert steps(find_changes(history_of(values))) == [(row, 40) for row in range(cases)]
+
+
+@pytest.mark.parametrize(("commits", "position"), [(80, 2), (80, 78), (8, 4)])
+def test_steps_near_an_end_and_in_short_histories(commits, position):
+    values = suite(6, commits)
+    values[2, position:] *= 1.6
+    assert steps(find_changes(history_of(values))) == [(2, position)]
+
+
+def test_one_result_alone_is_no_step_but_the_newest_is_pointed_out():
+    values = suite()
+    values[1, 30] *= 2
+    values[2, -1] *= 2
+    found = find_changes(history_of(values))
+    assert found.changes == []
+    assert [(c.id, c.commit) for c in found.unconfirmed] == [(case_name(2), commit_hash(79))]
+
+
+def test_a_gap_widens_the_range():
+    values = suite()
+    values[3, 42:] *= 1.3
+    values[3, 38:45] = values[:, 10] = values[4] = np.nan
+    (change,) = find_changes(history_of(values)).changes
+    assert change.commit_range == (commit_hash(37), commit_hash(45))
+
+
+def test_constant_series_change_only_where_they_change():
+    assert find_changes(history_of(np.ones((5, 30)))).changes == []
+    (change,) = find_changes(tracked([100] * 29 + [110])).changes
+    assert (change.before, change.after, change.interval) == (100, 110, (1.1, 1.1))
+
+
+@pytest.mark.parametrize(("old", "new"), [(0, 5), (5, 0), (-10, -20), (-3, 3)])
+def test_zero_and_negative_values_are_compared_by_difference(old, new):
+    (change,) = find_changes(tracked([old] * 10 + [new] * 10)).changes
+    assert (change.ratio, change.difference, change.verdict) == (None, new - old, "changed")
+
+
+def test_direction_and_threshold_come_from_the_settings():
+    history = tracked([100] * 10 + [104] * 10)
+    higher = Settings(benchmarks={"time_": BenchmarkSettings(direction="higher")})
+    assert find_changes(history, settings=higher).changes[0].verdict == "better"
+    assert find_changes(history, Options(threshold=0.05)).changes == []
+
+
+def test_changes_are_grouped_by_commit_and_ranked_by_size():
+    values = suite()
+    for row, position, factor in [(0, 20, 1.2), (1, 50, 1.3), (2, 20, 0.5), (3, 50, 1.7)]:
+        values[row, position:] *= factor
+    found = find_changes(history_of(values))
+    assert [change.id for change in found.changes] == [case_name(row) for row in (2, 0, 3, 1)]
+
+
+def test_a_filter_keeps_the_other_cases_for_telling_the_noise():
+    values = suite(noise="mixed runners")
+    values[:2, 40:] *= 1.15
+    found = find_changes(history_of(values), Options(bench=("000[01]",), exclude=("0001",)))
+    assert (steps(found), found.series) == ([(0, 40)], 1)
+
+
+def test_two_paired_commits_are_enough():
+    (change,) = find_changes(paired([[1.0, 1.1], [1.0, 1.005]], 0.01)).changes
+    assert change.ratio == pytest.approx(1.1)
+    # Two 99% intervals of 1% each make a 95% one of 1.08%.
+    assert change.interval == pytest.approx((1.1 / 1.0108, 1.1 * 1.0108), abs=1e-4)
+
+
+def test_paired_steps_stay_with_each_case_and_each_commit():
+    found = find_changes(paired([[1, 1, 0.8, 0.64, 0.51, 0.51, 0.6, 0.51]] * 8, 0.01))
+    assert steps(found) == [(row, at) for row in range(8) for at in (2, 3, 4, 6, 7)]
+    assert found.runner_changes == []
+
+
+def test_a_paired_step_within_its_intervals_is_none():
+    assert find_changes(paired([[1.0, 1.1]], 0.1)).changes == []
+
+
+def test_the_intervals_that_asv_stores_are_not_trusted():
+    found = find_changes(history_of(np.array([[1.0, 1.3]])))
+    assert found.changes == []
+    assert "too few results" in found.notes[-1]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    arrays(
+        float,
+        st.tuples(st.integers(1, 7), st.integers(1, 25)),
+        elements=st.sampled_from([np.nan, 1.0, 1.01, 2.0, 2.0, 1e-9, 1e12, 0.0, -1.0]),
+    ),
+    st.booleans(),
+    st.booleans(),
+)
+def test_any_values_give_well_formed_changes(values, is_paired, positive):
+    values = np.abs(values) + 1e-12 if positive else values
+    found = find_changes(paired(values, 0.01) if is_paired else history_of(values))
+    at = {commit.hash: i for i, commit in enumerate(found.commits)}
+    for change in found.changes:
+        assert at[change.commit_range[0]] < at[change.commit] <= at[change.commit_range[1]]
+        low, high = change.interval or change.difference_interval
+        assert low <= (change.ratio or change.difference) <= high
