@@ -16,8 +16,8 @@ from pairbench.records.profile import Explanation
 from pairbench.records.progress import Silent
 from pairbench.records.run import Side
 from pairbench.records.suite import Build
+from pairbench.workflows.comparison.plan import BuildPair, Plan
 from pairbench.workflows.explain import explain
-from pairbench.workflows.plan import BuildPair, Plan
 from study.explain.edits import PLANTED, UNCHANGED, Edit
 
 LEDGER = Path(__file__).with_name("ledger.py")

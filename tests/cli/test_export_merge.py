@@ -5,7 +5,7 @@ from pairbench.project.config.project import load_project
 from pairbench.project.git.revisions import Repository
 from pairbench.records.settings import Options
 from pairbench.store.runs import load_run, save_run
-from pairbench.workflows.outcome import exit_code
+from pairbench.workflows.comparison.exit_codes import exit_code
 from tests.support.projects import make_project
 from tests.support.sample_runs import bare, every_verdict, measured, run_of, shards_of
 

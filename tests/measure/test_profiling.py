@@ -13,8 +13,8 @@ from pairbench.measure.engine import Job, Workload
 from pairbench.measure.profiling import ProcessProfilingEngine
 from pairbench.records.suite import Build, Environment
 from pairbench.stats.profile_changes import compare_profiles
-from pairbench.workflows.cases import match_builds
-from pairbench.workflows.plan import BuildPair
+from pairbench.workflows.comparison.cases import match_builds
+from pairbench.workflows.comparison.plan import BuildPair
 
 #: The profilers differ by version, so others can be named here, as in PATH.
 PYTHONS = [sys.executable, *filter(None, os.environ.get("PAIRBENCH_TEST_PYTHONS", "").split(":"))]

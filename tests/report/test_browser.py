@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pairbench.cli.main import run as pairbench
 from pairbench.store.runs import save_run
-from pairbench.workflows.report import write_html
+from pairbench.workflows.report.command import write_html
 from tests.support.projects import make_project
 from tests.support.sample_reports import (
     COMMITS,

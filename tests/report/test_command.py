@@ -191,5 +191,5 @@ def test_a_run_without_cases_has_a_page_and_no_chart(tmp_path, out):
 
 
 def test_the_html_flag_does_without_matplotlib():
-    code = "import sys, pairbench.workflows.report; sys.exit('matplotlib' in sys.modules)"
+    code = "import sys, pairbench.workflows.report.command; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from pairbench.cli.main import run as pairbench
 from pairbench.store.documents import write_document
 from pairbench.store.runs import save_run
-from pairbench.workflows.report import write_explanations_html
+from pairbench.workflows.report.command import write_explanations_html
 from tests.support.sample_profiles import PROGRAM, explanations
 from tests.support.sample_reports import pairs_run
 from tests.support.sample_runs import every_verdict

@@ -7,7 +7,7 @@ from pairbench.errors import BuildError
 from pairbench.project.config.project import load_project
 from pairbench.records.progress import Silent
 from pairbench.records.suite import Environment
-from pairbench.workflows.commit_pairs import LocalPairs
+from pairbench.workflows.comparison.commits import LocalPairs
 from tests.support.fake_engine import FakeEngine, benchmark, build
 from tests.support.projects import make_project
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from pairbench.measure.engine import SIDES, Outcome
 from pairbench.records.run import Cost, Round, Side
 from pairbench.records.suite import Benchmark, Build, Environment, Suite, Trouble
-from pairbench.workflows.plan import BuildPair, Plan
+from pairbench.workflows.comparison.plan import BuildPair, Plan
 
 PAIRS = 4
 

@@ -12,8 +12,8 @@ from pairbench.records.progress import Silent
 from pairbench.records.run import Side
 from pairbench.records.settings import Options, Settings
 from pairbench.records.suite import Build, Environment
-from pairbench.workflows.compare import compare
-from pairbench.workflows.plan import BuildPair, Plan
+from pairbench.workflows.comparison.comparison import compare
+from pairbench.workflows.comparison.plan import BuildPair, Plan
 
 
 def write_suite(root, **modules):

@@ -20,8 +20,8 @@ from pairbench.render.progress import open_progress
 from pairbench.render.terminal import open_console
 from pairbench.render.text import log_text
 from pairbench.store.documents import write_document
-from pairbench.workflows.bisect import Bisector
-from pairbench.workflows.commit_pairs import LocalPairs
+from pairbench.workflows.bisect.command import Bisector
+from pairbench.workflows.comparison.commits import LocalPairs
 from pairbench.workflows.merge import join
 
 
@@ -63,7 +63,7 @@ def command(
         return
 
     from pairbench.render.bisect import print_bisection
-    from pairbench.workflows.bisect_outcome import as_changes, bisect_exit_code
+    from pairbench.workflows.bisect.outcome import as_changes, bisect_exit_code
 
     changes = as_changes(found, repository, describe_machine()["machine"])
     if json:

@@ -17,7 +17,7 @@ from pairbench.render.explain import print_explanations
 from pairbench.render.progress import open_progress
 from pairbench.render.text import log_text
 from pairbench.store.documents import write_document
-from pairbench.workflows.compare import list_cases
+from pairbench.workflows.comparison.comparison import list_cases
 from pairbench.workflows.explain import exit_code, explain
 from pairbench.workflows.pairs import plan_pairs
 
@@ -81,7 +81,7 @@ def command(
         write_document(found, json)
     print_explanations(found)
     if html:
-        from pairbench.workflows.report import write_explanations_html
+        from pairbench.workflows.report.command import write_explanations_html
 
         write_explanations_html(found, html)
     raise Exit(exit_code(found))

@@ -21,8 +21,14 @@ from pairbench.render.history import print_survey
 from pairbench.render.progress import open_progress
 from pairbench.render.terminal import open_console
 from pairbench.render.text import log_text
-from pairbench.workflows.commit_pairs import LocalPairs, Pairs
-from pairbench.workflows.survey import Request, list_history, survey, survey_exit_code, try_history
+from pairbench.workflows.comparison.commits import LocalPairs, Pairs
+from pairbench.workflows.history.command import (
+    Request,
+    list_history,
+    survey,
+    survey_exit_code,
+    try_history,
+)
 
 _RANGES = "As in `asv run`: v1.0..main, REV^!, NEW, ALL, EXISTING, TAGS or HASHFILE:FILE."
 
@@ -100,7 +106,7 @@ def _open_pairs(
 
 def _show(project: Project, found: Survey, flags: Flags) -> None:
     from pairbench.render.changes import print_changes
-    from pairbench.workflows.history_steps import steps_in_range, stored_steps, write_history_page
+    from pairbench.workflows.history.steps import steps_in_range, stored_steps, write_history_page
 
     write_outputs(found, replace(flags, html=None))
     console = open_console()

@@ -17,10 +17,10 @@ from pairbench.render.progress import open_progress
 from pairbench.render.terminal import print_run
 from pairbench.render.text import log_text
 from pairbench.store.runs import save_run
-from pairbench.workflows.compare import compare, list_cases
-from pairbench.workflows.journal import Journal
-from pairbench.workflows.outcome import exit_code
-from pairbench.workflows.plan import Plan
+from pairbench.workflows.comparison.comparison import compare, list_cases
+from pairbench.workflows.comparison.exit_codes import exit_code
+from pairbench.workflows.comparison.journal import Journal
+from pairbench.workflows.comparison.plan import Plan
 
 #: Builds the sides, and holds them while they are measured.
 Planner = Callable[[Progress], AbstractContextManager[Plan]]
@@ -68,7 +68,7 @@ def write_outputs(run: Run, flags: Flags) -> None:
 
         write_atomically(flags.junit, render_junit(run))
     if flags.html:
-        from pairbench.workflows.report import write_html
+        from pairbench.workflows.report.command import write_html
 
         write_html(run, flags.html)
 

@@ -10,8 +10,8 @@ from pairbench.cli.options import Flags, with_flags
 from pairbench.project.config.project import load_project
 from pairbench.records.progress import Progress
 from pairbench.records.settings import DEFAULT_AXIS
+from pairbench.workflows.comparison.plan import Plan
 from pairbench.workflows.pairs import plan_pairs
-from pairbench.workflows.plan import Plan
 
 
 @with_flags()

@@ -10,8 +10,8 @@ from pairbench.errors import UserError
 from pairbench.project.config.project import Project
 from pairbench.records.progress import Progress
 from pairbench.records.settings import Options
+from pairbench.workflows.comparison.plan import Plan
 from pairbench.workflows.gate import choose_sides, plan_gate, plan_interpreters
-from pairbench.workflows.plan import Plan
 
 Base = Annotated[
     str | None,

@@ -20,8 +20,8 @@ from pairbench.project.machine import describe_machine
 from pairbench.records.progress import Silent
 from pairbench.records.run import Run, Side
 from pairbench.records.settings import Options, Settings
-from pairbench.workflows.compare import compare
-from pairbench.workflows.plan import BuildPair, Plan
+from pairbench.workflows.comparison.comparison import compare
+from pairbench.workflows.comparison.plan import BuildPair, Plan
 
 _CALL_FILE = "PAIRBENCH_CALL"
 #: Each side imports only its own callable. asv runs a `setup` before every call and then times

@@ -13,9 +13,9 @@ from pairbench.project.machine import describe_machine
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run
 from pairbench.records.settings import BenchmarkSettings, Options
+from pairbench.workflows.comparison.exit_codes import exit_code
+from pairbench.workflows.comparison.plan import Plan
 from pairbench.workflows.gate import choose_sides, plan_gate
-from pairbench.workflows.outcome import exit_code
-from pairbench.workflows.plan import Plan
 
 #: asv's default `--factor` of 1.1.
 ASV_THRESHOLD = 0.1

@@ -21,10 +21,10 @@ from pairbench.render.units import format_count
 from pairbench.stats.estimate import estimate
 from pairbench.stats.profile_changes import compare_profiles
 from pairbench.stats.rounds import has_ratio, weigh
-from pairbench.workflows import selection
-from pairbench.workflows.cases import Candidate
-from pairbench.workflows.compare import find_candidates, workload_of
-from pairbench.workflows.plan import Plan
+from pairbench.workflows.comparison import selection
+from pairbench.workflows.comparison.cases import Candidate
+from pairbench.workflows.comparison.comparison import find_candidates, workload_of
+from pairbench.workflows.comparison.plan import Plan
 
 # Without --budget: stop at any of these numbers of rounds, once a case has had so many seconds.
 _ENOUGH = ((30, 0.0), (12, 5.0), (6, 120.0))

@@ -16,7 +16,7 @@ from pairbench.project.git.revisions import ACCEPT_TRAILER, WORKING_TREE, Reposi
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.settings import Options
-from pairbench.workflows.plan import BuildPair, Plan, plan_for
+from pairbench.workflows.comparison.plan import BuildPair, Plan, plan_for
 
 #: Digits of a hash in a command for people: unique even in the largest repositories.
 _SHORT = 12

@@ -13,7 +13,7 @@ from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.settings import DEFAULT_AXIS, Options
-from pairbench.workflows.plan import BuildPair, Plan, plan_for
+from pairbench.workflows.comparison.plan import BuildPair, Plan, plan_for
 
 
 @contextlib.contextmanager

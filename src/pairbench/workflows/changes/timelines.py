@@ -15,7 +15,7 @@ from pairbench.stats.steps.events import Event
 from pairbench.stats.steps.records import Step
 from pairbench.stats.steps.suite import Findings, search_suite
 from pairbench.stats.steps.tracks import Track, track_steps
-from pairbench.workflows.selection import matches, settings_for
+from pairbench.workflows.comparison.selection import matches, settings_for
 
 #: A stored 99% interval is this many standard errors wide.
 _ERRORS_IN_INTERVAL = 2 * 2.576

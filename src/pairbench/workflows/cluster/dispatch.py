@@ -16,7 +16,7 @@ from pairbench.errors import PairbenchError, UserError
 from pairbench.project.config.project import Project
 from pairbench.records.progress import Progress
 from pairbench.workflows.cluster import host
-from pairbench.workflows.cluster.errand import Errand
+from pairbench.workflows.cluster.task_process import Errand
 
 T = TypeVar("T")
 

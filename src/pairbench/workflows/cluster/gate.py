@@ -19,13 +19,13 @@ from pairbench.records.progress import Progress, Silent
 from pairbench.records.run import Case, Run
 from pairbench.records.settings import Options, Shard
 from pairbench.render.units import format_count
-from pairbench.workflows import selection
 from pairbench.workflows.cluster.dispatch import Cluster, Task
-from pairbench.workflows.compare import compare, find_candidates, workload_of
+from pairbench.workflows.comparison import selection
+from pairbench.workflows.comparison.comparison import compare, find_candidates, workload_of
+from pairbench.workflows.comparison.journal import Journal
+from pairbench.workflows.comparison.plan import Plan
 from pairbench.workflows.gate import Sides, plan_gate
-from pairbench.workflows.journal import Journal
 from pairbench.workflows.merge import join
-from pairbench.workflows.plan import Plan
 
 #: Every shard starts its own interpreters in every round, so a small suite is not cut finely.
 _CASES_PER_SHARD = 25

@@ -22,7 +22,7 @@ from pairbench.records.run import Run, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.workflows.cluster.dispatch import Cluster, Task
-from pairbench.workflows.commit_pairs import Listing, LocalPairs, PairRequest
+from pairbench.workflows.comparison.commits import Listing, LocalPairs, PairRequest
 
 T = TypeVar("T")
 

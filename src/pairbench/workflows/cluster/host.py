@@ -20,7 +20,7 @@ _LOOK_EVERY = 0.25
 #: Seconds for an interrupted errand to end its processes and write what it measured.
 GRACE = 10.0
 _MAIN = (
-    "import pathlib, sys; from pairbench.workflows.cluster.errand import main; "
+    "import pathlib, sys; from pairbench.workflows.cluster.task_process import main; "
     "main(*map(pathlib.Path, sys.argv[1:]))"
 )
 #: What dask's nanny sets for a worker (distributed.yaml and nanny.py). A benchmark would inherit

@@ -14,7 +14,7 @@ from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.render.units import format_count
 from pairbench.stats.bisect import Answer, Finding, Search, Span, Steps, Unusable
-from pairbench.workflows.commit_pairs import MeasurePair, PairRequest, Unbuilt, only
+from pairbench.workflows.comparison.commits import MeasurePair, PairRequest, Unbuilt, only
 
 # A span that holds about one threshold is never decided, so one look at it ends after this many
 # rounds' time. A clear one takes 5 to 15.

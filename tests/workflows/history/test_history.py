@@ -16,14 +16,14 @@ from pairbench.stats.chain import Ledger
 from pairbench.store.history import HistoryStore
 from pairbench.store.runs import load_run, save_run
 from pairbench.workflows.changes.archive import read_history
-from pairbench.workflows.changes.search import find_changes
-from pairbench.workflows.survey import Request, survey, survey_exit_code
+from pairbench.workflows.changes.command import find_changes
+from pairbench.workflows.history.command import Request, survey, survey_exit_code
 from tests.support.fake_commits import CASE, FakeCommits
 from tests.support.fake_engine import benchmark
 
 SKIP = Trouble(reason="not there yet", skipped=True)
 CRASH = Trouble(reason="ValueError")
-RELEASED = Path(__file__).parents[1] / "fixtures" / "history-0.1"
+RELEASED = Path(__file__).parents[2] / "fixtures" / "history-0.1"
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ from pairbench.records.progress import Progress, Status
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Build, Environment
-from pairbench.workflows import selection
-from pairbench.workflows.cases import match_builds
-from pairbench.workflows.compare import compare, workload_of
-from pairbench.workflows.plan import BuildPair, Plan, plan_for
+from pairbench.workflows.comparison import selection
+from pairbench.workflows.comparison.cases import match_builds
+from pairbench.workflows.comparison.comparison import compare, workload_of
+from pairbench.workflows.comparison.plan import BuildPair, Plan, plan_for
 
 
 class PairRequest(Struct, frozen=True, kw_only=True):

@@ -13,7 +13,7 @@ from pairbench.records.settings import Options
 from pairbench.render.digest.history import Placed, place_changes
 from pairbench.stats.marked import Move, move_at, typical_scatter
 from pairbench.workflows.changes.archive import read_history
-from pairbench.workflows.changes.search import find_changes
+from pairbench.workflows.changes.command import find_changes
 
 
 class Mark(NamedTuple):

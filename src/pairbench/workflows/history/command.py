@@ -19,11 +19,11 @@ from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.stats.chain import Ledger, interval
 from pairbench.store.history import HistoryStore
-from pairbench.workflows.commit_pairs import Listing, PairRequest, Pairs, Unbuilt
-from pairbench.workflows.history import Historian
-from pairbench.workflows.history_job import Job, Track, find_track
+from pairbench.workflows.comparison.commits import Listing, PairRequest, Pairs, Unbuilt
+from pairbench.workflows.comparison.exit_codes import strict_code
+from pairbench.workflows.history.anchoring import Historian
+from pairbench.workflows.history.backlog import Job, Track, find_track
 from pairbench.workflows.merge import join
-from pairbench.workflows.outcome import strict_code
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pairbench.measure.engine import SIDES, SideName, Target
 from pairbench.records.run import Case
 from pairbench.records.suite import Benchmark, Build, Suite, Trouble
-from pairbench.workflows.plan import BuildPair
+from pairbench.workflows.comparison.plan import BuildPair
 
 
 @dataclass

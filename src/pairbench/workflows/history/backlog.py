@@ -10,7 +10,7 @@ from pairbench.records.run import Case, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.stats.chain import Ledger
-from pairbench.workflows.commit_pairs import Listing, Unbuilt
+from pairbench.workflows.comparison.commits import Listing, Unbuilt
 
 # How many commits to ask, as each may cost a build.
 _MOST_LISTINGS = 4

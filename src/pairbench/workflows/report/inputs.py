@@ -15,8 +15,8 @@ from pairbench.render.digest.pairs import pairs_of
 from pairbench.store.profiles import is_explain_file, load_explanations
 from pairbench.store.runs import load_run
 from pairbench.workflows.pyperf_runs import compare_pyperf, is_pyperf_file
-from pairbench.workflows.report import UNTITLED
-from pairbench.workflows.report_folders import Mark, read_folder
+from pairbench.workflows.report.command import UNTITLED
+from pairbench.workflows.report.folders import Mark, read_folder
 
 Kind = Literal["results", "pyperf", "explain", "run"]
 

@@ -12,9 +12,9 @@ from pairbench.records.run import Side
 from pairbench.records.settings import BenchmarkSettings, Options, Settings, Shard
 from pairbench.records.suite import Trouble
 from pairbench.store.runs import load_run
-from pairbench.workflows.compare import compare, list_cases
-from pairbench.workflows.journal import Journal
-from pairbench.workflows.outcome import exit_code
+from pairbench.workflows.comparison.comparison import compare, list_cases
+from pairbench.workflows.comparison.exit_codes import exit_code
+from pairbench.workflows.comparison.journal import Journal
 from tests.support.fake_engine import FakeEngine, benchmark, plan
 
 SUITE = [benchmark(f"m.time_{name}") for name in ("a", "b", "c")]

@@ -16,7 +16,7 @@ from pairbench.records.settings import (
     Settings,
     Shard,
 )
-from pairbench.workflows.cases import Candidate
+from pairbench.workflows.comparison.cases import Candidate
 
 ACCEPTED = "accepted for this change"
 # The units of a `track_` value that is a time or a size, and so better when lower.

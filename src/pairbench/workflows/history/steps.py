@@ -11,8 +11,8 @@ from pairbench.records.anchored import Survey
 from pairbench.records.changes import Changes
 from pairbench.records.report import Folder, Report
 from pairbench.workflows.changes.archive import read_history
-from pairbench.workflows.changes.search import find_changes
-from pairbench.workflows.history_copy import paired_name
+from pairbench.workflows.changes.command import find_changes
+from pairbench.workflows.history.asv_export import paired_name
 
 
 def stored_steps(project: Project, survey: Survey) -> Folder | None:

@@ -11,7 +11,7 @@ from pairbench.records.run import Case, Side
 from pairbench.records.suite import Environment
 from pairbench.stats.chain import Node, interval
 from pairbench.store.asv.writing import Archive, Measurement, stored_machine, write_results
-from pairbench.workflows.commit_pairs import Listing
+from pairbench.workflows.comparison.commits import Listing
 
 # A normal distribution's quartiles lie 0.674 standard errors out, and its 99% interval 2.576.
 _QUARTILE_SHARE = 0.674 / 2.576

@@ -16,11 +16,11 @@ from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Round, Rule, Run
 from pairbench.render.units import format_count, format_duration
 from pairbench.store.pyperf_files import machine_metadata
-from pairbench.workflows import selection
-from pairbench.workflows.cases import Candidate, match_axis, match_builds
-from pairbench.workflows.journal import Journal, hash_suite
-from pairbench.workflows.judging import Judge
-from pairbench.workflows.plan import Plan
+from pairbench.workflows.comparison import selection
+from pairbench.workflows.comparison.cases import Candidate, match_axis, match_builds
+from pairbench.workflows.comparison.journal import Journal, hash_suite
+from pairbench.workflows.comparison.judging import Judge
+from pairbench.workflows.comparison.plan import Plan
 
 
 def compare(engine: Engine, plan: Plan, progress: Progress, journal: Journal | None = None) -> Run:

@@ -18,10 +18,10 @@ from pairbench.records.suite import Environment
 from pairbench.render.units import format_count
 from pairbench.stats.chain import Chain, Ledger
 from pairbench.store.history import HistoryStore
-from pairbench.workflows.commit_pairs import PairRequest, Pairs, Unbuilt, only
-from pairbench.workflows.history_copy import AsvCopy
-from pairbench.workflows.history_entries import absent, entry_of
-from pairbench.workflows.history_job import Job, Track
+from pairbench.workflows.comparison.commits import PairRequest, Pairs, Unbuilt, only
+from pairbench.workflows.history.asv_export import AsvCopy
+from pairbench.workflows.history.backlog import Job, Track
+from pairbench.workflows.history.entries import absent, entry_of
 
 # In thresholds. Two neighbours' intervals then tell a step of about one threshold.
 _PRECISION = 2 / 3

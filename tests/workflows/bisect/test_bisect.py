@@ -8,8 +8,8 @@ from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
 from pairbench.records.suite import Trouble
-from pairbench.workflows.bisect import Bisector
-from pairbench.workflows.bisect_outcome import as_changes, bisect_exit_code
+from pairbench.workflows.bisect.command import Bisector
+from pairbench.workflows.bisect.outcome import as_changes, bisect_exit_code
 from tests.support.fake_commits import CASE, FakeCommits
 from tests.support.fake_engine import benchmark
 

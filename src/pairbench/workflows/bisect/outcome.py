@@ -11,8 +11,8 @@ from pairbench.records.run import Case, Rule, Side
 from pairbench.records.settings import DEFAULT_THRESHOLD
 from pairbench.render import units
 from pairbench.stats.bisect import Finding
-from pairbench.workflows.bisect import Bisection, Hunt
-from pairbench.workflows.changes.search import ranked
+from pairbench.workflows.bisect.command import Bisection, Hunt
+from pairbench.workflows.changes.command import ranked
 
 _WHY_A_RANGE = {
     "blocked": "the commits inside it cannot be measured",

@@ -1,0 +1,1 @@
+"""`bisect`, which starts in command.py."""

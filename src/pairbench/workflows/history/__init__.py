@@ -1,0 +1,1 @@
+"""`history`, which starts in command.py."""

@@ -1,0 +1,1 @@
+"""`report`, which starts in command.py."""
