@@ -17,7 +17,7 @@ from pairbench.project.builds.cache import digest
 from pairbench.project.config.project import load_project
 from pairbench.project.git.command import ask
 from pairbench.project.git.revisions import Repository
-from pairbench.render.text import log_text
+from pairbench.render.wording.text import log_text
 
 _OUTPUTS = {
     "--json": "run.json",

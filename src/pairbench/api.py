@@ -36,7 +36,7 @@ def load_run(path: str | os.PathLike[str]) -> Run:
 
 def to_dataframe(run: Run) -> "pd.DataFrame":
     """A row for each case, with the columns of `pairbench export --to csv`."""
-    from pairbench.render.table import case_table
+    from pairbench.render.exports.table import case_table
 
     if not isinstance(run, Run):
         raise UserError(f"to_dataframe takes a Run, not {type(run).__name__}; use load_run first")

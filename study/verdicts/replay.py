@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from pairbench.records.run import Rule
 from pairbench.records.settings import DEFAULT_THRESHOLD
-from pairbench.stats.rounds import Evidence
-from pairbench.stats.rule import Finding, decide
+from pairbench.stats.verdict.evidence import Evidence
+from pairbench.stats.verdict.rule import Finding, decide
 from study.verdicts.trials import Result
 
 # About what the default budget buys the last doubtful case of a small suite.

@@ -15,7 +15,7 @@ from pairbench.project.builds.builder import Builder
 from pairbench.project.config.project import load_project
 from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Silent
-from pairbench.stats.rounds import weigh
+from pairbench.stats.verdict.evidence import weigh
 from pairbench.store.runs import load_run
 from study.verdicts.subject import KINDS, config_of
 from study.verdicts.trials import Finding, Result, Trial

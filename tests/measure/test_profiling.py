@@ -12,7 +12,7 @@ import pytest
 from pairbench.measure.engine import Job, Workload
 from pairbench.measure.profiling import ProcessProfilingEngine
 from pairbench.records.suite import Build, Environment
-from pairbench.stats.profile_changes import compare_profiles
+from pairbench.stats.profiles.changes import compare_profiles
 from pairbench.workflows.comparison.cases import match_builds
 from pairbench.workflows.comparison.plan import BuildPair
 

@@ -18,7 +18,7 @@ from pairbench.records.profile import (
 )
 from pairbench.records.run import Round
 from pairbench.records.suite import Trouble
-from pairbench.stats.profile_changes import compare_profiles
+from pairbench.stats.profiles.changes import compare_profiles
 from tests.support.fake_engine import FakeEngine
 
 #: By (caller, callee): calls, and own microseconds in all of them. Names with a dot are C's.

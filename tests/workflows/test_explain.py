@@ -9,7 +9,7 @@ from pairbench.project.config.project import load_project
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
 from pairbench.records.suite import Trouble
-from pairbench.render.explain import print_explanations
+from pairbench.render.terminal.explain import print_explanations
 from pairbench.workflows.explain import exit_code, explain
 from tests.support.fake_engine import benchmark, plan
 from tests.support.projects import make_project

@@ -16,9 +16,9 @@ from pairbench.project.config.project import load_project
 from pairbench.project.git.ranges import line_between
 from pairbench.project.git.revisions import Repository
 from pairbench.project.machine import describe_machine
-from pairbench.render.progress import open_progress
-from pairbench.render.terminal import open_console
-from pairbench.render.text import log_text
+from pairbench.render.terminal.progress import open_progress
+from pairbench.render.terminal.run import open_console
+from pairbench.render.wording.text import log_text
 from pairbench.store.documents import write_document
 from pairbench.workflows.bisect.command import Bisector
 from pairbench.workflows.comparison.commits import LocalPairs
@@ -62,7 +62,7 @@ def command(
             print(log_text(case.id if len(environments) == 1 else f"{case.id} [{case.env}]"))
         return
 
-    from pairbench.render.bisect import print_bisection
+    from pairbench.render.terminal.bisect import print_bisection
     from pairbench.workflows.bisect.outcome import as_changes, bisect_exit_code
 
     changes = as_changes(found, repository, describe_machine()["machine"])

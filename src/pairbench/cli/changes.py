@@ -36,7 +36,7 @@ def command(
     if json and (json.name == "benchmarks.json" or (json.parent / "machine.json").exists()):
         raise UserError(f"asv would take {json} for one of its own files; write it elsewhere")
 
-    from pairbench.render.changes import print_changes
+    from pairbench.render.terminal.changes import print_changes
     from pairbench.store.documents import write_document
     from pairbench.workflows.changes.command import changes_in
 

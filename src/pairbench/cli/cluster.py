@@ -9,8 +9,8 @@ from pairbench.errors import UserError
 from pairbench.project.config.project import Project
 from pairbench.records.run import Run
 from pairbench.records.settings import Options
-from pairbench.render.progress import open_progress
-from pairbench.render.text import log_text
+from pairbench.render.terminal.progress import open_progress
+from pairbench.render.wording.text import log_text
 from pairbench.workflows.cluster.dispatch import connect
 from pairbench.workflows.cluster.gate import ClusterGate
 from pairbench.workflows.gate import choose_sides

@@ -18,7 +18,7 @@ from pairbench.cli.options import Flags, with_flags
 from pairbench.errors import PairbenchError, UserError
 from pairbench.project.config.project import load_project
 from pairbench.records.settings import Options
-from pairbench.render.terminal import View, print_run
+from pairbench.render.terminal.run import View, print_run
 from pairbench.workflows.continuous import as_logged, ending, plan_continuous, store_results
 
 #: Typer takes pairbench's own flags, spelled in full, and leaves the rest to asv's parser. So an

@@ -13,9 +13,9 @@ from pairbench.measure.profiling import ProcessProfilingEngine
 from pairbench.measure.profiling_instructions import find_valgrind
 from pairbench.project.builds.source_paths import locator
 from pairbench.project.config.project import load_project
-from pairbench.render.explain import print_explanations
-from pairbench.render.progress import open_progress
-from pairbench.render.text import log_text
+from pairbench.render.terminal.explain import print_explanations
+from pairbench.render.terminal.progress import open_progress
+from pairbench.render.wording.text import log_text
 from pairbench.store.documents import write_document
 from pairbench.workflows.comparison.comparison import list_cases
 from pairbench.workflows.explain import exit_code, explain

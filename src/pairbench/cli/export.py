@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pairbench.errors import UserError
-from pairbench.render.text import log_text
+from pairbench.render.wording.text import log_text
 from pairbench.store.runs import load_run
 from pairbench.workflows.export import Format, export, files_written
 

@@ -17,10 +17,10 @@ from pairbench.project.config.project import Project, load_project
 from pairbench.project.config.settings import parse_percent
 from pairbench.records.anchored import Survey
 from pairbench.records.progress import Progress
-from pairbench.render.history import print_survey
-from pairbench.render.progress import open_progress
-from pairbench.render.terminal import open_console
-from pairbench.render.text import log_text
+from pairbench.render.terminal.history import print_survey
+from pairbench.render.terminal.progress import open_progress
+from pairbench.render.terminal.run import open_console
+from pairbench.render.wording.text import log_text
 from pairbench.workflows.comparison.commits import LocalPairs, Pairs
 from pairbench.workflows.history.command import (
     Request,
@@ -105,7 +105,7 @@ def _open_pairs(
 
 
 def _show(project: Project, found: Survey, flags: Flags) -> None:
-    from pairbench.render.changes import print_changes
+    from pairbench.render.terminal.changes import print_changes
     from pairbench.workflows.history.steps import steps_in_range, stored_steps, write_history_page
 
     write_outputs(found, replace(flags, html=None))

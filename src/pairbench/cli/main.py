@@ -12,7 +12,7 @@ import typer
 
 from pairbench import __version__
 from pairbench.errors import PairbenchError
-from pairbench.render.text import log_text
+from pairbench.render.wording.text import log_text
 
 #: Each is the module `cli/<name>.py`, imported only when it is called. It has a function `command`
 #: and may have `SETTINGS`, further arguments for Typer's `command()`.

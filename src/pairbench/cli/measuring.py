@@ -13,9 +13,9 @@ from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.config.project import Project
 from pairbench.records.progress import Progress
 from pairbench.records.run import Run
-from pairbench.render.progress import open_progress
-from pairbench.render.terminal import print_run
-from pairbench.render.text import log_text
+from pairbench.render.terminal.progress import open_progress
+from pairbench.render.terminal.run import print_run
+from pairbench.render.wording.text import log_text
 from pairbench.store.runs import save_run
 from pairbench.workflows.comparison.comparison import compare, list_cases
 from pairbench.workflows.comparison.exit_codes import exit_code
@@ -60,11 +60,11 @@ def write_outputs(run: Run, flags: Flags) -> None:
     if flags.json:
         save_run(run, flags.json)
     if flags.markdown:
-        from pairbench.render.markdown import render_markdown
+        from pairbench.render.exports.markdown import render_markdown
 
         write_atomically(flags.markdown, render_markdown(run))
     if flags.junit:
-        from pairbench.render.junit import render_junit
+        from pairbench.render.exports.junit import render_junit
 
         write_atomically(flags.junit, render_junit(run))
     if flags.html:

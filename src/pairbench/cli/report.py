@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from pairbench.cli.options import Flags, checked_patterns
 from pairbench.errors import UserError
-from pairbench.render.text import log_text
+from pairbench.render.wording.text import log_text
 from pairbench.workflows.report.command import PAGE, write_report
 from pairbench.workflows.report.folders import Mark
 from pairbench.workflows.report.inputs import Request, read_report

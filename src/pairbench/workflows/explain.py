@@ -17,10 +17,10 @@ from pairbench.records.profile import Explanation, Explanations, ProfiledRound
 from pairbench.records.progress import Progress, Status
 from pairbench.records.run import Rule
 from pairbench.records.suite import Trouble
-from pairbench.render.units import format_count
-from pairbench.stats.estimate import estimate
-from pairbench.stats.profile_changes import compare_profiles
-from pairbench.stats.rounds import has_ratio, weigh
+from pairbench.render.wording.units import format_count
+from pairbench.stats.profiles.changes import compare_profiles
+from pairbench.stats.verdict.estimate import estimate
+from pairbench.stats.verdict.evidence import has_ratio, weigh
 from pairbench.workflows.comparison import selection
 from pairbench.workflows.comparison.cases import Candidate
 from pairbench.workflows.comparison.comparison import find_candidates, workload_of

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from pairbench.errors import UserError
 from pairbench.files import write_atomically
 from pairbench.records.run import Case, Run, Side
-from pairbench.render import summary
-from pairbench.render.junit import render_junit
-from pairbench.render.markdown import render_markdown
-from pairbench.render.text import visible
+from pairbench.render.exports.junit import render_junit
+from pairbench.render.exports.markdown import render_markdown
+from pairbench.render.wording import summary
+from pairbench.render.wording.text import visible
 from pairbench.store.pyperf_files import Process, PyperfFile, Series, obstacle, write_pyperf
 
 Format = Literal["pyperf", "asv", "csv", "markdown", "junit"]
@@ -31,7 +31,7 @@ def export(run: Run, to: Format, out: Path) -> list[str]:
     if to == "asv":
         return _to_asv(run, out)
     if to == "csv":
-        from pairbench.render.table import render_csv
+        from pairbench.render.exports.table import render_csv
 
         write_atomically(out, render_csv(run))
     else:

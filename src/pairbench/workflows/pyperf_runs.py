@@ -5,7 +5,7 @@ from pathlib import Path
 from pairbench.errors import UserError
 from pairbench.records.run import Case, Round, Rule, Run, Side
 from pairbench.records.settings import DEFAULT_THRESHOLD
-from pairbench.stats.unpaired import MIN_PROCESSES, judge_unpaired, typical
+from pairbench.stats.verdict.unpaired import MIN_PROCESSES, judge_unpaired, typical
 from pairbench.store.pyperf_files import Metadata, Series, is_pyperf_file, read_pyperf
 
 __all__ = ["compare_pyperf", "is_pyperf_file"]

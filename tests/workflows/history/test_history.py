@@ -12,7 +12,7 @@ from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment, Suite, Trouble
-from pairbench.stats.chain import Ledger
+from pairbench.stats.history.chain import Ledger
 from pairbench.store.history import HistoryStore
 from pairbench.store.runs import load_run, save_run
 from pairbench.workflows.changes.archive import read_history

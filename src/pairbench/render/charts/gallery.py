@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from pairbench.records.report import Folder, Report
 from pairbench.records.run import Case, Run
-from pairbench.render import summary
 from pairbench.render.charts.history import choose_panels, draw_history
 from pairbench.render.charts.ratios import draw_ratios, has_ratios
 from pairbench.render.charts.speed_up import draw_speed_ups
-from pairbench.render.digest.pairs import pairs_of
-from pairbench.render.digest.runs import headline
+from pairbench.render.wording import summary
+from pairbench.render.wording.pairs import pairs_of
+from pairbench.render.wording.runs import headline
 
 
 class Chart(NamedTuple):

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pairbench.records.run import Case, Run
-from pairbench.render import summary, units
 from pairbench.render.charts import style
-from pairbench.render.digest.pairs import format_with_interval
-from pairbench.render.digest.runs import side_labels
+from pairbench.render.wording import summary, units
+from pairbench.render.wording.pairs import format_with_interval
+from pairbench.render.wording.runs import side_labels
 
 #: More rows than this make a picture too long to read, so the rest go without their names.
 _MOST_ROWS = 120

@@ -6,11 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from pairbench.records.run import Run
-from pairbench.render import summary, units
 from pairbench.render.charts import style
-from pairbench.render.digest.pairs import Pair, gain
-from pairbench.render.digest.runs import side_labels
-from pairbench.render.digest.scaling import Line, Scaling
+from pairbench.render.wording import summary, units
+from pairbench.render.wording.pairs import Pair, gain
+from pairbench.render.wording.runs import side_labels
+from pairbench.render.wording.scaling import Line, Scaling
 
 _PANEL_HEIGHT = 2.5
 _MOST_PANELS = 12

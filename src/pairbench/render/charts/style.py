@@ -14,7 +14,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
-from pairbench.render.text import visible
+from pairbench.render.wording.text import visible
 
 #: In each chart's metadata, so that a later report knows which files are its own.
 CREATOR = "pairbench report"

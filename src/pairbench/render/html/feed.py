@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 
 from pairbench.records.changes import Change
 from pairbench.records.report import Folder, Report
-from pairbench.render import units
-from pairbench.render.digest.history import change_figures
 from pairbench.render.html.page import template
-from pairbench.render.text import visible
+from pairbench.render.wording import units
+from pairbench.render.wording.history import change_figures
+from pairbench.render.wording.text import visible
 
 
 class _Entry(NamedTuple):

@@ -7,11 +7,10 @@ import numpy as np
 from pairbench.records.changes import Commit, RunnerChange
 from pairbench.records.history import MethodMark, Series, Timeline
 from pairbench.records.report import Folder, Marked
-from pairbench.render import units
-from pairbench.render.digest import history as digest
-from pairbench.render.digest.runs import commit_url
 from pairbench.render.html.code import describe_benchmarks
 from pairbench.render.html.packing import pack_bounds, pack_floats
+from pairbench.render.wording import history, units
+from pairbench.render.wording.runs import commit_url
 
 
 class FolderData:
@@ -19,25 +18,26 @@ class FolderData:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        history = folder.history
         # The timeline that is still being measured comes first, as views open on the first.
-        self._timelines = sorted(history.timelines, key=lambda t: (-t.commits[-1], -len(t.commits)))
+        self._timelines = sorted(
+            folder.history.timelines, key=lambda t: (-t.commits[-1], -len(t.commits))
+        )
         every = (series for timeline in self._timelines for series in timeline.series)
         self._series = {id(series): position for position, series in enumerate(every)}
-        self._commits = {commit.hash: order for order, commit in enumerate(history.commits)}
+        self._commits = {commit.hash: order for order, commit in enumerate(folder.history.commits)}
 
     def describe(self) -> dict[str, Any]:
         folder = self._folder
         return {
             "label": f"asv results · {folder.name}",
-            "headline": digest.headline(folder),
-            "facts": digest.folder_facts(folder),
+            "headline": history.headline(folder),
+            "facts": history.folder_facts(folder),
             "notes": list(dict.fromkeys(folder.history.notes + folder.changes.notes)),
             "confidence": units.format_percent(folder.changes.confidence),
             "benchmarks": describe_benchmarks(folder.history.benchmarks),
             "commits": list(map(self._commit, folder.history.commits)),
             "timelines": list(map(self._timeline, self._timelines)),
-            "changes": list(map(self._change, digest.place_changes(folder))),
+            "changes": list(map(self._change, history.place_changes(folder))),
             "marked": list(map(self._marked, folder.marked)),
         }
 
@@ -46,10 +46,10 @@ class FolderData:
         return fields | {"url": commit_url(self._folder.show_commit_url, commit.hash)}
 
     def _timeline(self, timeline: Timeline) -> dict[str, Any]:
-        runners = digest.runner_changes(self._folder, timeline)
+        runners = history.runner_changes(self._folder, timeline)
         described = self._folder.history.machines.get(timeline.machine, {}) | timeline.params[-1]
         return {
-            "label": digest.timeline_label(self._folder, timeline),
+            "label": history.timeline_label(self._folder, timeline),
             "machine": timeline.machine,
             "env": timeline.env,
             "facts": [("environment", timeline.env), *described.items()],
@@ -58,8 +58,8 @@ class FolderData:
             "series": list(map(_series, timeline.series)),
         }
 
-    def _change(self, placed: digest.Placed) -> dict[str, Any]:
-        change, figures = placed.change, digest.change_figures(placed.change)
+    def _change(self, placed: history.Placed) -> dict[str, Any]:
+        change, figures = placed.change, history.change_figures(placed.change)
         copied = ("shape", "ratio", "before", "after", "suite_wide")
         percent = units.format_change(change.ratio) or figures.change
         return {name: getattr(change, name) for name in copied} | {
@@ -76,7 +76,7 @@ class FolderData:
         return {
             "series": self._series[id(marked.series)],
             "commit": int(marked.timeline.commits[marked.position]),
-            "text": digest.marked_text(marked),
+            "text": history.marked_text(marked),
         }
 
 

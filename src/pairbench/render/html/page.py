@@ -9,11 +9,11 @@ import jinja2
 import msgspec
 
 from pairbench.records.report import Report
-from pairbench.render import units
-from pairbench.render.digest.pairs import pairs_of
 from pairbench.render.html.history import FolderData
 from pairbench.render.html.profiles import describe_profiles
 from pairbench.render.html.runs import RunData
+from pairbench.render.wording import units
+from pairbench.render.wording.pairs import pairs_of
 
 ASSETS = files(__package__) / "assets"
 _UPLOT = ASSETS / "vendor" / "uplot-1.6.32"

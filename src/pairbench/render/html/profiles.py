@@ -5,10 +5,11 @@ from typing import Any
 from pairbench.records.profile import Explanation, Explanations, FunctionChange
 from pairbench.records.report import Report
 from pairbench.records.run import Run, Side
-from pairbench.render import explain, units
-from pairbench.render.digest.scaling import bare_label
-from pairbench.render.summary import side_name
-from pairbench.render.text import visible_lines
+from pairbench.render.terminal import explain
+from pairbench.render.wording import units
+from pairbench.render.wording.scaling import bare_label
+from pairbench.render.wording.summary import side_name
+from pairbench.render.wording.text import visible_lines
 
 # A cause may have changed under one caller only. Where it moved less than this, it stays grey.
 _LEAST_MOVE = 0.03

@@ -2,7 +2,7 @@
 
 from markdown_it import MarkdownIt
 
-from pairbench.render.digest.runs import is_web_address
+from pairbench.render.wording.runs import is_web_address
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 

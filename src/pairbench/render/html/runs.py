@@ -4,9 +4,11 @@ from collections import Counter
 from typing import Any
 
 from pairbench.records.run import VERDICTS, Case, Run, Side
-from pairbench.render import summary, units
-from pairbench.render.digest import pairs
-from pairbench.render.digest.runs import (
+from pairbench.render.html.code import describe_benchmarks, diff_lines
+from pairbench.render.html.prose import render_prose
+from pairbench.render.html.samples import describe_histogram, describe_rounds
+from pairbench.render.wording import pairs, summary, units
+from pairbench.render.wording.runs import (
     Facts,
     commit_url,
     headline,
@@ -14,11 +16,8 @@ from pairbench.render.digest.runs import (
     run_label,
     side_labels,
 )
-from pairbench.render.digest.scaling import Scaling, scalings
-from pairbench.render.html.code import describe_benchmarks, diff_lines
-from pairbench.render.html.prose import render_prose
-from pairbench.render.html.samples import describe_histogram, describe_rounds
-from pairbench.render.text import visible_lines
+from pairbench.render.wording.scaling import Scaling, scalings
+from pairbench.render.wording.text import visible_lines
 
 #: The fields of a case that the page takes as they are.
 _COPIED = (

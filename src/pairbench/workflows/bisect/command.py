@@ -12,8 +12,8 @@ from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Rule, Run, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
-from pairbench.render.units import format_count
-from pairbench.stats.bisect import Answer, Finding, Search, Span, Steps, Unusable
+from pairbench.render.wording.units import format_count
+from pairbench.stats.history.bisect import Answer, Finding, Search, Span, Steps, Unusable
 from pairbench.workflows.comparison.commits import MeasurePair, PairRequest, Unbuilt, only
 
 # A span that holds about one threshold is never decided, so one look at it ends after this many

@@ -9,8 +9,8 @@ from pairbench.project.git.revisions import Repository
 from pairbench.records.changes import Change, Changes, Commit
 from pairbench.records.run import Case, Rule, Side
 from pairbench.records.settings import DEFAULT_THRESHOLD
-from pairbench.render import units
-from pairbench.stats.bisect import Finding
+from pairbench.render.wording import units
+from pairbench.stats.history.bisect import Finding
 from pairbench.workflows.bisect.command import Bisection, Hunt
 from pairbench.workflows.changes.command import ranked
 

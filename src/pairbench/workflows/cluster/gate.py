@@ -18,7 +18,7 @@ from pairbench.project.shipping import as_commit, pack_code, pack_files
 from pairbench.records.progress import Progress, Silent
 from pairbench.records.run import Case, Run
 from pairbench.records.settings import Options, Shard
-from pairbench.render.units import format_count
+from pairbench.render.wording.units import format_count
 from pairbench.workflows.cluster.dispatch import Cluster, Task
 from pairbench.workflows.comparison import selection
 from pairbench.workflows.comparison.comparison import compare, find_candidates, workload_of

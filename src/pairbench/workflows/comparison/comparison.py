@@ -14,7 +14,7 @@ from pairbench.measure.engine import Bench, Engine, Job, Outcome, Workload
 from pairbench.measure.scheduler import Scheduler, least_duration
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Round, Rule, Run
-from pairbench.render.units import format_count, format_duration
+from pairbench.render.wording.units import format_count, format_duration
 from pairbench.store.pyperf_files import machine_metadata
 from pairbench.workflows.comparison import selection
 from pairbench.workflows.comparison.cases import Candidate, match_axis, match_builds

@@ -10,8 +10,8 @@ from pairbench.measure.engine import SIDES, Outcome, SideName
 from pairbench.records.run import Case, Cost, Round, Rule, Verdict
 from pairbench.records.settings import Options
 from pairbench.records.suite import Trouble
-from pairbench.stats.rounds import Evidence, has_ratio, weigh
-from pairbench.stats.rule import Decision, decide, outlook
+from pairbench.stats.verdict.evidence import Evidence, has_ratio, weigh
+from pairbench.stats.verdict.rule import Decision, decide, outlook
 
 QUICK = "--quick runs it once and judges only failures"
 _INTERMITTENT = (

@@ -15,8 +15,8 @@ from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import DEFAULT_THRESHOLD, Options
 from pairbench.records.suite import Environment
-from pairbench.render.units import format_count
-from pairbench.stats.chain import Chain, Ledger
+from pairbench.render.wording.units import format_count
+from pairbench.stats.history.chain import Chain, Ledger
 from pairbench.store.history import HistoryStore
 from pairbench.workflows.comparison.commits import PairRequest, Pairs, Unbuilt, only
 from pairbench.workflows.history.asv_export import AsvCopy

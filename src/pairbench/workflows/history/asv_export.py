@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pairbench.records.history import PAIRED_KEY, PAIRED_VALUE
 from pairbench.records.run import Case, Side
 from pairbench.records.suite import Environment
-from pairbench.stats.chain import Node, interval
+from pairbench.stats.history.chain import Node, interval
 from pairbench.store.asv.writing import Archive, Measurement, stored_machine, write_results
 from pairbench.workflows.comparison.commits import Listing
 

@@ -9,7 +9,7 @@ from pairbench.records.anchored import SeriesKey
 from pairbench.records.run import Case, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
-from pairbench.stats.chain import Ledger
+from pairbench.stats.history.chain import Ledger
 from pairbench.workflows.comparison.commits import Listing, Unbuilt
 
 # How many commits to ask, as each may cost a build.

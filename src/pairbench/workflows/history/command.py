@@ -17,7 +17,7 @@ from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
-from pairbench.stats.chain import Ledger, interval
+from pairbench.stats.history.chain import Ledger, interval
 from pairbench.store.history import HistoryStore
 from pairbench.workflows.comparison.commits import Listing, PairRequest, Pairs, Unbuilt
 from pairbench.workflows.comparison.exit_codes import strict_code

@@ -29,7 +29,7 @@ def write_report(report: Report, directory: Path) -> list[str]:
     # matplotlib is slow to import, and `--html` does without it.
     from pairbench.render.charts.gallery import draw_charts
     from pairbench.render.charts.style import CREATOR
-    from pairbench.render.readme import SIGNATURE, render_readme
+    from pairbench.render.exports.readme import SIGNATURE, render_readme
 
     feed = FEED if report.folders else None
     write_atomically(directory / PAGE, render_page(report, feed))

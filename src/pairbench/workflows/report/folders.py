@@ -10,8 +10,8 @@ from pairbench.project.git.revisions import Repository
 from pairbench.records.history import Series, Timeline
 from pairbench.records.report import Folder, Marked
 from pairbench.records.settings import Options
-from pairbench.render.digest.history import Placed, place_changes
-from pairbench.stats.marked import Move, move_at, typical_scatter
+from pairbench.render.wording.history import Placed, place_changes
+from pairbench.stats.history.marked import Move, move_at, typical_scatter
 from pairbench.workflows.changes.archive import read_history
 from pairbench.workflows.changes.command import find_changes
 

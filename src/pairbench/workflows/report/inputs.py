@@ -11,7 +11,7 @@ from pairbench.project.config.project import Project, load_project
 from pairbench.records.report import PairFiles, Report
 from pairbench.records.run import Run
 from pairbench.records.settings import DEFAULT_THRESHOLD
-from pairbench.render.digest.pairs import pairs_of
+from pairbench.render.wording.pairs import pairs_of
 from pairbench.store.profiles import is_explain_file, load_explanations
 from pairbench.store.runs import load_run
 from pairbench.workflows.pyperf_runs import compare_pyperf, is_pyperf_file

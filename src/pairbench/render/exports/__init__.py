@@ -1,0 +1,1 @@
+"""Markdown, JUnit and tables."""

@@ -1,0 +1,1 @@
+"""What every output says, as text that is not yet escaped."""

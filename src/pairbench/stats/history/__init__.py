@@ -1,0 +1,1 @@
+"""From comparisons of commits to levels and culprits."""

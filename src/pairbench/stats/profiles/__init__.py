@@ -1,0 +1,1 @@
+"""From profiles to the functions that changed."""
