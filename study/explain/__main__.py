@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from pairbench.files import write_atomically
-from pairbench.measure.profiling import ProcessProfilingEngine
+from pairbench.measure.profiling.profiler import ProcessProfilingEngine
 from pairbench.project.builds.interpreters import ready_made
 from pairbench.project.machine import describe_machine
 from pairbench.records.profile import Explanation

@@ -1,6 +1,6 @@
 """The length of samples and rounds."""
 
-from pairbench.measure.pacing import SAMPLE_TIME, Pace, Sample, choose_pace, wants_pair
+from pairbench.measure.rounds.pacing import SAMPLE_TIME, Pace, Sample, choose_pace, wants_pair
 
 
 def alone(seconds, plain=True, first=None):

@@ -10,7 +10,7 @@ import asv_runner
 import pytest
 
 from pairbench.measure.engine import Job, Workload
-from pairbench.measure.profiling import ProcessProfilingEngine
+from pairbench.measure.profiling.profiler import ProcessProfilingEngine
 from pairbench.records.suite import Build, Environment
 from pairbench.stats.profiles.changes import compare_profiles
 from pairbench.workflows.comparison.cases import match_builds

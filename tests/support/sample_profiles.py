@@ -4,7 +4,7 @@ import contextlib
 import math
 import random
 
-from pairbench.measure.profiling import Profiled
+from pairbench.measure.profiling.profiler import Profiled
 from pairbench.records.profile import (
     NOBODY,
     Edge,

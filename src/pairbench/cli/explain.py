@@ -9,8 +9,8 @@ from typer import Exit, Option
 from pairbench.cli.options import Flags, with_flags
 from pairbench.cli.sides import Base, BasePython, Head, HeadPython, SideFlags
 from pairbench.errors import UserError
-from pairbench.measure.profiling import ProcessProfilingEngine
-from pairbench.measure.profiling_instructions import find_valgrind
+from pairbench.measure.profiling.instructions import find_valgrind
+from pairbench.measure.profiling.profiler import ProcessProfilingEngine
 from pairbench.project.builds.source_paths import locator
 from pairbench.project.config.project import load_project
 from pairbench.render.terminal.explain import print_explanations

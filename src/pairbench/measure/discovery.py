@@ -8,8 +8,8 @@ import msgspec
 
 from pairbench.errors import UserError
 from pairbench.measure.engine import SideName
-from pairbench.measure.launcher import Launcher
-from pairbench.measure.process import Process, Troubled
+from pairbench.measure.processes.launcher import Launcher
+from pairbench.measure.processes.process import Process, Troubled
 from pairbench.records.suite import Benchmark, Build, Suite, Trouble
 
 

@@ -6,10 +6,10 @@ from collections.abc import Generator, Iterator, Sequence
 
 from pairbench.measure.discovery import discover
 from pairbench.measure.engine import Bench, Job, Outcome, SideName, Workload
-from pairbench.measure.guardian import guarded_scratch
-from pairbench.measure.launcher import Launcher
-from pairbench.measure.rounds import Rounds
-from pairbench.measure.scratch import Scratch
+from pairbench.measure.processes.guardian import guarded_scratch
+from pairbench.measure.processes.launcher import Launcher
+from pairbench.measure.processes.scratch import Scratch
+from pairbench.measure.rounds.round import Rounds
 from pairbench.records.suite import Build, Suite
 
 

@@ -12,7 +12,7 @@ from statistics import median
 from pairbench import __version__
 from pairbench.errors import UserError
 from pairbench.measure.engine import SIDES, Job, SideName
-from pairbench.measure.profiling import Profiler, ProfilingEngine
+from pairbench.measure.profiling.profiler import Profiler, ProfilingEngine
 from pairbench.records.profile import Explanation, Explanations, ProfiledRound
 from pairbench.records.progress import Progress, Status
 from pairbench.records.run import Rule

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from pairbench.measure.engine import Workload
-from pairbench.measure.guardian import MARK
-from pairbench.measure.process import Process
-from pairbench.measure.scratch import Scratch
+from pairbench.measure.processes.guardian import MARK
+from pairbench.measure.processes.process import Process
+from pairbench.measure.processes.scratch import Scratch
 from pairbench.records.suite import Benchmark, Build
 
 # One page: the size of the environment decides where on it the stack starts.

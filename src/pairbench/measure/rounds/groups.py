@@ -8,8 +8,8 @@ from typing import NamedTuple
 import msgspec
 
 from pairbench.measure.engine import Job, Outcome, SideName, Target
-from pairbench.measure.launcher import Launcher, address
-from pairbench.measure.process import Troubled
+from pairbench.measure.processes.launcher import Launcher, address
+from pairbench.measure.processes.process import Troubled
 from pairbench.records.suite import Trouble
 
 

@@ -5,13 +5,13 @@ import shutil
 from msgspec.structs import replace
 
 from pairbench.errors import UserError
-from pairbench.measure.caches import Caches
 from pairbench.measure.engine import Job, SideName
-from pairbench.measure.launcher import Launcher
-from pairbench.measure.pacing import Pace
-from pairbench.measure.process import Process
-from pairbench.measure.rounds import Rounds
-from pairbench.measure.sampling import Ask
+from pairbench.measure.processes.launcher import Launcher
+from pairbench.measure.processes.process import Process
+from pairbench.measure.rounds.groups import Caches
+from pairbench.measure.rounds.pacing import Pace
+from pairbench.measure.rounds.round import Rounds
+from pairbench.measure.rounds.sampling import Ask
 from pairbench.records.profile import Instructions
 from pairbench.records.suite import Build, Trouble
 

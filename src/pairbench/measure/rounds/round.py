@@ -12,12 +12,12 @@ from typing import Any
 
 import msgspec
 
-from pairbench.measure.caches import Caches
 from pairbench.measure.engine import Job, Outcome, SideName, Target
-from pairbench.measure.launcher import Launcher, address
-from pairbench.measure.pacing import Pace
-from pairbench.measure.process import Process, Troubled
-from pairbench.measure.sampling import CaseRound, Probe
+from pairbench.measure.processes.launcher import Launcher, address
+from pairbench.measure.processes.process import Process, Troubled
+from pairbench.measure.rounds.groups import Caches
+from pairbench.measure.rounds.pacing import Pace
+from pairbench.measure.rounds.sampling import CaseRound, Probe
 from pairbench.records.run import Cost
 from pairbench.records.suite import Trouble
 

@@ -27,7 +27,7 @@ package.__path__ = [sys.argv.pop()]
 from _pairbench_worker.serve import main
 main(int(sys.argv.pop()))
 """
-_WORKER_FOLDER = str(Path(__file__).with_name("worker"))
+_WORKER_FOLDER = str(Path(__file__).parents[1] / "worker")
 # How often a silent worker is looked at; rare enough not to disturb a sample.
 _LOOK_EVERY = 0.25
 # A worker's output is dropped beyond this, so that a flood cannot fill the disk.

@@ -13,7 +13,8 @@ from typing import Any
 import msgspec
 
 from pairbench.measure.engine import SIDES, Job, Outcome, SideName
-from pairbench.measure.pacing import (
+from pairbench.measure.processes.process import Process, Troubled
+from pairbench.measure.rounds.pacing import (
     SAMPLE_TIME,
     Limits,
     Pace,
@@ -22,7 +23,6 @@ from pairbench.measure.pacing import (
     most_pairs,
     wants_pair,
 )
-from pairbench.measure.process import Process, Troubled
 from pairbench.records.run import Cost, Round
 from pairbench.records.suite import Trouble
 

@@ -11,16 +11,16 @@ from typing import NamedTuple, Protocol
 import msgspec
 from msgspec.structs import replace
 
-from pairbench.measure import profiling_instructions
-from pairbench.measure.caches import Caches
 from pairbench.measure.engine import Bench, Job, SideName, Workload
-from pairbench.measure.guardian import guarded_scratch
-from pairbench.measure.launcher import Launcher
-from pairbench.measure.pacing import Pace
 from pairbench.measure.process_engine import ProcessBench
-from pairbench.measure.rounds import Rounds
-from pairbench.measure.sampling import Ask
-from pairbench.measure.scratch import Scratch
+from pairbench.measure.processes.guardian import guarded_scratch
+from pairbench.measure.processes.launcher import Launcher
+from pairbench.measure.processes.scratch import Scratch
+from pairbench.measure.profiling import instructions
+from pairbench.measure.rounds.groups import Caches
+from pairbench.measure.rounds.pacing import Pace
+from pairbench.measure.rounds.round import Rounds
+from pairbench.measure.rounds.sampling import Ask
 from pairbench.records.profile import MOST_LOST, Instructions, Profile, ProfiledRound
 from pairbench.records.suite import Trouble
 
@@ -116,7 +116,7 @@ class ProcessProfiler(ProcessBench):
 
     def count(self, job: Job, seconds: float) -> Instructions | Trouble:
         patient = self._with_patience(job, _VALGRIND_SLOWDOWN)
-        return profiling_instructions.count(self._launcher, self._caches, patient, seconds)
+        return instructions.count(self._launcher, self._caches, patient, seconds)
 
     def _with_patience(self, job: Job, factor: int) -> Job:
         timeout = factor * self._launcher.timeout(job.benchmark)

@@ -1,0 +1,1 @@
+"""Worker processes, and the folders that they see."""

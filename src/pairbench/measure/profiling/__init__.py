@@ -1,0 +1,1 @@
+"""Rounds that give profiles or instruction counts."""
