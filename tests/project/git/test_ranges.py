@@ -5,6 +5,7 @@ import pytest
 from pairbench.errors import UserError
 from pairbench.project.git.ranges import Ranges, line_between
 from pairbench.project.git.revisions import Repository
+from pairbench.store.asv.result_files import commits_with_results
 from tests.support.fake_commits import FakeCommits
 
 
@@ -21,7 +22,11 @@ def repo(tmp_path_factory):
 
 def select(repo, spec, steps=None, measured=(), warn=pytest.fail):
     ranges = Ranges(
-        repo.project, Repository(repo.project), {repo.hashes[i] for i in measured}, warn
+        repo.project,
+        Repository(repo.project),
+        {repo.hashes[i] for i in measured},
+        warn,
+        lambda: commits_with_results(repo.project.results_dir, warn),
     )
     return [repo.hashes.index(side.commit) for side in ranges.select(spec, steps)]
 

@@ -15,7 +15,8 @@ _HASHFILE = "HASHFILE:"
 
 
 class Ranges:
-    """`measured` are the hashes that have paired results. `warn` is told of unknown commits."""
+    """`measured` are the hashes that have paired results, and `with_results` finds those that have
+    asv's. `warn` is told of unknown commits."""
 
     def __init__(
         self,
@@ -23,11 +24,13 @@ class Ranges:
         repository: Repository,
         measured: Collection[str],
         warn: Callable[[str], None],
+        with_results: Callable[[], set[str]],
     ) -> None:
         self._project = project
         self._repository = repository
         self._measured = measured
         self._warn = warn
+        self._with_results = with_results
 
     def select(self, spec: str, steps: int | None) -> list[Side]:
         """Oldest first. `steps` picks that many, evenly spaced and from the newest, as asv does."""
@@ -71,17 +74,6 @@ class Ranges:
     def _last_measured(self) -> list[Side]:
         found = ([side for side in b if side.commit in self._measured] for b in self._branches())
         return [side for sides in found for side in sides[:1]]
-
-    def _with_results(self) -> set[str]:
-        from pairbench.store.asv.result_files import Unreadable, load_object
-
-        hashes = set()
-        for path in self._project.results_dir.glob("*/*-*.json"):
-            try:
-                hashes.add(str(load_object(path)["commit_hash"]))
-            except (Unreadable, KeyError):
-                self._warn(f"Passed over {path}: not an asv result")
-        return hashes
 
     def _named(self, names: Iterable[str], source: str) -> list[Side]:
         self._repository.resolve("HEAD")

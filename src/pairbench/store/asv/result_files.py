@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 from collections import Counter
+from collections.abc import Callable
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -218,3 +219,13 @@ def _float(entry: Any) -> float:
         return float(entry)
     except (TypeError, ValueError, OverflowError):
         return math.nan
+
+
+def commits_with_results(folder: Path, warn: Callable[[str], None]) -> set[str]:
+    hashes = set()
+    for path in folder.glob("*/*-*.json"):
+        try:
+            hashes.add(str(load_object(path)["commit_hash"]))
+        except (Unreadable, KeyError):
+            warn(f"Passed over {path}: not an asv result")
+    return hashes

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec.structs import asdict, replace
 
@@ -18,6 +19,7 @@ from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.stats.history.chain import Ledger, interval
+from pairbench.store.asv.result_files import commits_with_results
 from pairbench.store.history import HistoryStore
 from pairbench.workflows.comparison.commits import Listing, PairRequest, Pairs, Unbuilt
 from pairbench.workflows.comparison.exit_codes import strict_code
@@ -142,7 +144,8 @@ def _prepare(
     for link in store.links():
         ledger.add(link)
     repository = Repository(project)
-    ranges = Ranges(project, repository, ledger.commits, progress.message)
+    stored = partial(commits_with_results, project.results_dir, progress.message)
+    ranges = Ranges(project, repository, ledger.commits, progress.message, stored)
     commits = ranges.select(request.range, request.steps)
     if not commits and request.range != "NEW":
         raise UserError(
