@@ -10,7 +10,17 @@ from pairbench.records.suite import Environment
 FORMAT = 1
 
 Verdict = Literal[
-    "worse", "failed", "unmeasured", "unsure", "changed", "gone", "better", "new", "skipped", "same"
+    "worse",
+    "failed",
+    "unmeasured",
+    "unsure",
+    "changed",
+    "gone",
+    "better",
+    "new",
+    "skipped",
+    "same",
+    "untouched",
 ]
 #: Most in need of attention first.
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -37,6 +47,8 @@ class Round(Struct, kw_only=True, omit_defaults=True):
     value: float | None = None
     #: For peak memory: how far the body alone raised it, on base and on head.
     own: tuple[float, float] | None = None
+    #: Each side was measured alone, from its setup to its teardown.
+    apart: bool = False
 
 
 class Cost(Struct, kw_only=True, omit_defaults=True):
@@ -85,6 +97,8 @@ class Case(Struct, kw_only=True):
     standard_error: float | None = None
     #: For peak memory: the body's own share, on base and on head.
     own: tuple[float, float] | None = None
+    #: The first call's time on base and head, where it was far slower than the rest.
+    first_call: tuple[float, float] | None = None
     threshold: float = DEFAULT_THRESHOLD
     direction: Direction | None = "lower"
     #: Why a `worse` does not fail the run: the config's reason, or that it was accepted.

@@ -25,6 +25,8 @@ class BenchmarkSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     #: Tear one side down before setting the other up.
     one_side_alive: bool | None = None
     launch_method: LaunchMethod | None = None
+    #: Calls may share one setup in each process.
+    setup_once: bool | None = None
 
 
 class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -33,6 +35,16 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     threshold: float | None = None
     fail_above: float | None = None
     budget: float | None = None
+    #: Judge only the cases that the change can reach.
+    affected: bool = False
+    #: A case that fails on both sides does not fail the run.
+    ignore_broken: bool = False
+    #: Patterns of cases to leave out, on top of those of `--exclude`.
+    exclude: tuple[str, ...] = ()
+    #: As `-E`, which replaces them.
+    environments: tuple[str, ...] = ()
+    #: Calls may share one setup in each process.
+    setup_once: bool = False
     #: Patterns are searched in case ids, in order; a later match overrides an earlier one.
     benchmarks: dict[str, BenchmarkSettings] = {}
     #: asv's `launch_method`.
@@ -53,6 +65,8 @@ class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     bench: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    #: Only the cases with exactly these ids, if there are any.
+    ids: tuple[str, ...] = ()
     #: Cases whose slowdown is intended in this change.
     accept: tuple[str, ...] = ()
     #: The parameter whose values are the sides, in `pairs`.
@@ -62,6 +76,10 @@ class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fail_above: float | None = None
     budget: float | None = None
     strict: bool = False
+    #: Judge only the cases that the change can reach.
+    affected: bool | None = None
+    #: A case that fails on both sides does not fail the run.
+    ignore_broken: bool | None = None
     seed: int | None = None
     shard: Shard | None = None
     #: Benchmark attributes to override, as with asv's `-a`; `cpu_affinity` is a list of CPUs.
