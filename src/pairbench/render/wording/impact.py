@@ -1,0 +1,53 @@
+"""What a change reaches and what it does not, in plain text for every renderer."""
+
+from collections.abc import Sequence
+
+from pairbench.records.impact import Difference
+from pairbench.records.run import Case, Run
+from pairbench.render.wording.units import format_count, format_duration
+
+#: As many names as one reads at a glance. The run file and the page hold all of them.
+_MOST_NAMED = 5
+
+
+def place(difference: Difference) -> str:
+    """As in "pkg.graph.walk (src/pkg/graph.py:12)" or "pkg/table.json (data, added)"."""
+    where = f"{difference.file}:{difference.line}" if difference.line else difference.kind
+    how = "" if difference.how == "edited" else f", {difference.how}"
+    name = difference.name if difference.line else difference.file or difference.name
+    return f"{name} ({where}{how})"
+
+
+def places(differences: Sequence[Difference]) -> str:
+    named = ", ".join(map(place, differences[:_MOST_NAMED]))
+    rest = len(differences) - _MOST_NAMED
+    return f"{named} and {rest:,} more" if rest > 0 else named
+
+
+def reaches(case: Case) -> str | None:
+    """Where a reviewer should look for the cause of this case's verdict."""
+    if case.touched is None:
+        return None
+    if not case.touched:
+        return "It was not seen to reach anything that changed."
+    return f"It reaches these changes: {places(case.touched)}."
+
+
+def unbenchmarked(run: Run) -> str | None:
+    if not run.unbenchmarked:
+        return None
+    functions = format_count(len(run.unbenchmarked), "changed function")
+    return f"No selected benchmark runs {functions}: {places(run.unbenchmarked)}."
+
+
+def saving(run: Run) -> str | None:
+    """What `--affected` would have saved a run that measured every case."""
+    idle = [case for case in run.cases if case.touched == [] and case.rounds]
+    if not idle:
+        return None
+    seconds = min(run.elapsed, sum(case.cost.total for case in idle if case.cost))
+    verb = "reaches" if len(idle) == 1 else "reach"
+    return (
+        f"{len(idle):,} of {format_count(len(run.cases), 'case')} {verb} nothing that changed; "
+        f"--affected would have saved about {format_duration(seconds)}."
+    )
