@@ -6,8 +6,6 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from pairbench.errors import UserError
 from pairbench.records.run import Round
@@ -90,7 +88,8 @@ def test_a_file_cut_anywhere_is_called_cut_off(tmp_path):
         (b'{"format": 1, "kind": "gate", "cases": [], "elapsed": NaN}', "JSON in UTF-8"),
         ('{"format": 1}'.encode("utf-16"), "JSON in UTF-8"),
         (b"\x89PNG\r\n", "JSON in UTF-8"),
-        (b"[" * 1_000_000, "deeper than the limit of 64"),
+        (b"[" * 1_000_000, "is not a run file"),
+        (b'{"x": ' + b"[" * 1_000_000, "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -113,17 +112,6 @@ def test_the_size_limit_holds_for_a_file_and_for_what_it_unzips_to(tmp_path, mon
     monkeypatch.setattr(documents, "MAX_BYTES", 1 << 20)
     (tmp_path / "small.gz").write_bytes(gzip.compress(b" " * (2 << 20)))
     assert "limit of 1 MiB" in refusal(tmp_path / "small.gz")
-
-
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(text=st.text('[]{}"\\a', max_size=200), depth=st.sampled_from([64, 65]))
-def test_brackets_in_strings_are_not_nesting(tmp_path_factory, text, depth):
-    path = tmp_path_factory.getbasetemp() / "nested.json"
-    value = text
-    for _ in range(depth):
-        value = [text, value]
-    path.write_text(json.dumps(value))
-    assert ("deeper" in refusal(path)) == (depth > documents.MAX_DEPTH)
 
 
 def test_the_published_schema_is_current():

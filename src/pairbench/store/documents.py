@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import zlib
-from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,16 +10,12 @@ import msgspec
 
 from pairbench.errors import UserError
 from pairbench.files import write_atomically
+from pairbench.records.text import encodable
 
 T = TypeVar("T")
 
 #: A round of 12 pairs takes about 600 bytes, so this holds 10,000 cases of 150 rounds each.
 MAX_BYTES = 1 << 30
-#: A run file nests 7 levels, plus whatever a benchmark's own attributes hold.
-MAX_DEPTH = 64
-
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
 
 
 class _Header(msgspec.Struct):
@@ -32,8 +27,7 @@ def write_document(record: object, path: Path) -> None:
     try:
         data = msgspec.json.encode(record)
     except UnicodeEncodeError:
-        # Python keeps the undecodable bytes of a path as lone surrogates, which UTF-8 cannot hold.
-        data = msgspec.json.encode(_escaped(msgspec.to_builtins(record)))
+        data = msgspec.json.encode(encodable(msgspec.to_builtins(record)))
     data += b"\n"
     write_atomically(path, gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
 
@@ -56,7 +50,7 @@ def read_document(path: Path, shape: type[T], what: str, newest_format: int) -> 
 
 
 def read_json(path: Path) -> bytes:
-    """The JSON text in `path`, unzipped if it is named *.gz, and within the limits."""
+    """The JSON text in `path`, unzipped if it is named *.gz, and within the limit."""
     try:
         # A pipe or an archive has no size to ask for, so reading stops at the limit too.
         data = None if path.stat().st_size > MAX_BYTES else _read_within_limit(path)
@@ -66,8 +60,6 @@ def read_json(path: Path) -> bytes:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
     if data is None:
         raise UserError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB")
-    if _nests_too_deep(data):
-        raise UserError(f"{path} nests deeper than the limit of {MAX_DEPTH} levels")
     return data.removeprefix(codecs.BOM_UTF8)
 
 
@@ -77,6 +69,8 @@ def decode(data: bytes, shape: type[T], path: Path, what: str) -> T:
         return msgspec.json.decode(data, type=shape)
     except msgspec.ValidationError as error:
         raise UserError(f"{path} is not a {what}: {error}") from error
+    except RecursionError:
+        raise UserError(f"{path} is nested too deeply to be a {what}") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         if not data.strip():
             problem = "is empty; copy or write it again"
@@ -85,14 +79,6 @@ def decode(data: bytes, shape: type[T], path: Path, what: str) -> T:
         else:
             problem = f"is not a {what}, which is JSON in UTF-8: {error}"
         raise UserError(f"{path} {problem}") from error
-
-
-def _escaped(value: object) -> object:
-    if isinstance(value, dict):
-        return {_escaped(key): _escaped(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_escaped(item) for item in value]
-    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
 def _read_within_limit(path: Path) -> bytes | None:
@@ -105,12 +91,3 @@ def _read_within_limit(path: Path) -> bytes | None:
                 return None
             blocks.append(block)
     return b"".join(blocks)
-
-
-def _nests_too_deep(data: bytes) -> bool:
-    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    # Most strings hold no bracket, and dropping them here saves making an object for each.
-    structure = unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
-    # With the escapes gone, every second piece between quotes lies outside the strings.
-    brackets = b"".join(structure.split(b'"')[::2])
-    return MAX_DEPTH + 1 in accumulate(map(_STEP.__getitem__, brackets))

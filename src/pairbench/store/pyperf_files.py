@@ -19,12 +19,12 @@ from pairbench.store.documents import decode, read_json
 
 Metadata = Mapping[str, str | int | float]
 
-#: asv's units and pyperf's. Its only other unit is "integer".
+#: A run file's units and pyperf's. Its only other unit is "integer".
 _UNITS = {"seconds": "second", "bytes": "byte"}
 
 
-class Process(NamedTuple):
-    """What pyperf calls a run."""
+class PyperfRun(NamedTuple):
+    """The values of one process."""
 
     #: Per call.
     values: list[float]
@@ -32,16 +32,16 @@ class Process(NamedTuple):
     loops: int
 
 
-class Series(NamedTuple):
-    """What pyperf calls a benchmark: one side of a case."""
+class PyperfBenchmark(NamedTuple):
+    """One side of a case."""
 
-    #: asv's word for it.
+    #: As in a run file.
     unit: str
-    processes: list[Process]
+    processes: list[PyperfRun]
 
 
 class PyperfFile(NamedTuple):
-    series: dict[str, Series]
+    benchmarks: dict[str, PyperfBenchmark]
     #: What all its processes share.
     metadata: Metadata
 
@@ -70,37 +70,37 @@ def read_pyperf(path: Path) -> PyperfFile:
         raise UserError(f"{path} is not a pyperf file: it has no version and list of benchmarks")
     try:
         suite = pyperf.BenchmarkSuite.loads(data)
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         # pyperf checks values but not shapes, so a wrong shape can raise any of these.
         raise UserError(f"pyperf cannot read {path}: {type(error).__name__}: {error}") from error
     units = {theirs: ours for ours, theirs in _UNITS.items()}
-    series = {}
+    found = {}
     for benchmark in suite:
         runs = [run for run in benchmark.get_runs() if run.values]
-        processes = [Process(list(map(float, run.values)), run.get_total_loops()) for run in runs]
-        series[str(benchmark.get_name())] = Series(
+        processes = [PyperfRun(list(map(float, run.values)), run.get_total_loops()) for run in runs]
+        found[str(benchmark.get_name())] = PyperfBenchmark(
             units.get(benchmark.get_unit(), "unit"), processes
         )
     shared = suite.get_metadata().items()
-    return PyperfFile(series, {key: value for key, value in shared if not isinstance(value, list)})
+    return PyperfFile(found, {key: value for key, value in shared if not isinstance(value, list)})
 
 
-def obstacle(series: Series) -> str | None:
-    """Why pyperf cannot hold `series`, if it cannot."""
-    values = [value for process in series.processes for value in process.values]
+def obstacle(benchmark: PyperfBenchmark) -> str | None:
+    """Why pyperf cannot hold `benchmark`, if it cannot."""
+    values = [value for process in benchmark.processes for value in process.values]
     if not values:
         return "it has no samples"
     if not all(0 < value < math.inf for value in values):
         return "pyperf holds only values above zero"
-    if series.unit not in _UNITS and any(value != round(value) for value in values):
+    if benchmark.unit not in _UNITS and any(value != round(value) for value in values):
         return "pyperf holds only seconds, bytes and whole numbers"
     return None
 
 
 def write_pyperf(content: PyperfFile, path: Path) -> None:
-    """No series may have an `obstacle`, and there must be at least one."""
+    """No benchmark may have an `obstacle`, and there must be at least one."""
     try:
-        benchmarks = [_benchmark(*item, content.metadata) for item in content.series.items()]
+        benchmarks = [_benchmark(*item, content.metadata) for item in content.benchmarks.items()]
         suite = pyperf.BenchmarkSuite(benchmarks)
     except ValueError as error:
         raise UserError(f"cannot write {path}, as pyperf refuses this run: {error}") from error
@@ -109,11 +109,11 @@ def write_pyperf(content: PyperfFile, path: Path) -> None:
     write_atomically(path, text.getvalue())
 
 
-def _benchmark(name: str, series: Series, metadata: Metadata) -> pyperf.Benchmark:
-    shared = {**metadata, "name": name, "unit": _UNITS.get(series.unit, "integer")}
+def _benchmark(name: str, benchmark: PyperfBenchmark, metadata: Metadata) -> pyperf.Benchmark:
+    shared = {**metadata, "name": name, "unit": _UNITS.get(benchmark.unit, "integer")}
     runs = [
         pyperf.Run(values, metadata={**shared, "loops": loops}, collect_metadata=False)
-        for values, loops in series.processes
+        for values, loops in benchmark.processes
     ]
     return pyperf.Benchmark(runs)
 

@@ -13,7 +13,13 @@ from pairbench.render.exports.junit import render_junit
 from pairbench.render.exports.markdown import render_markdown
 from pairbench.render.wording import summary
 from pairbench.render.wording.text import visible
-from pairbench.store.pyperf_files import Process, PyperfFile, Series, obstacle, write_pyperf
+from pairbench.store.pyperf_files import (
+    PyperfBenchmark,
+    PyperfFile,
+    PyperfRun,
+    obstacle,
+    write_pyperf,
+)
 
 Format = Literal["pyperf", "asv", "csv", "markdown", "junit"]
 _Which = Literal["base", "head"]
@@ -46,19 +52,19 @@ def files_written(to: Format, out: Path) -> list[Path]:
 
 def _to_pyperf(run: Run, folder: Path) -> list[str]:
     with_env = len(summary.environments(run)) > 1
-    kept: dict[_Which, dict[str, Series]] = {"base": {}, "head": {}}
+    kept: dict[_Which, dict[str, PyperfBenchmark]] = {"base": {}, "head": {}}
     messages = []
     for case in run.cases:
         name = visible(summary.case_name(case, with_env))
-        measured = {side: found for side in _SIDES if (found := _series(case, side)).processes}
+        measured = {side: found for side in _SIDES if (found := _benchmark(case, side)).processes}
         problem = next(filter(None, map(obstacle, measured.values())), None)
         if not measured or case.verdict == "failed":
             problem = f"its verdict is {case.verdict}, for which pyperf has no place"
         if problem:
             messages.append(f"Left out {name}: {problem}.")
             continue
-        for side, series in measured.items():
-            kept[side][name] = series
+        for side, benchmark in measured.items():
+            kept[side][name] = benchmark
     for side in _SIDES:
         if not kept[side]:
             cause = f"pyperf can hold no case of this run's {side} side; try --to csv"
@@ -70,15 +76,15 @@ def _to_pyperf(run: Run, folder: Path) -> list[str]:
     return messages
 
 
-def _series(case: Case, side: _Which) -> Series:
+def _benchmark(case: Case, side: _Which) -> PyperfBenchmark:
     # Whole pairs only, since pyperf takes unequal counts of values for a significant change.
     whole = [round_ for round_ in case.rounds if round_.base and round_.head]
     processes = [
-        Process(getattr(round_, side), round_.number[side == "head"])
+        PyperfRun(getattr(round_, side), round_.number[side == "head"])
         for round_ in whole or case.rounds
         if getattr(round_, side)
     ]
-    return Series(case.unit, processes)
+    return PyperfBenchmark(case.unit, processes)
 
 
 def _to_asv(run: Run, folder: Path) -> list[str]:

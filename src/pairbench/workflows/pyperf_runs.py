@@ -6,7 +6,7 @@ from pairbench.errors import UserError
 from pairbench.records.run import Case, Round, Rule, Run, Side
 from pairbench.records.settings import DEFAULT_THRESHOLD
 from pairbench.stats.verdict.unpaired import MIN_PROCESSES, judge_unpaired, typical
-from pairbench.store.pyperf_files import Metadata, Series, is_pyperf_file, read_pyperf
+from pairbench.store.pyperf_files import Metadata, PyperfBenchmark, is_pyperf_file, read_pyperf
 
 __all__ = ["compare_pyperf", "is_pyperf_file"]
 
@@ -18,19 +18,25 @@ NOT_PAIRED = (
 #: A difference in any of these can explain a change by itself.
 _SETTING = ("hostname", "cpu_model_name", "cpu_count", "platform", "python_version")
 _TYPES = {"seconds": "time", "bytes": "memory"}
-_ABSENT = Series("", [])
+_ABSENT = PyperfBenchmark("", [])
 
 
 def compare_pyperf(base_path: Path, head_path: Path, threshold: float = DEFAULT_THRESHOLD) -> Run:
     """Match the benchmarks by name, and judge them process by process."""
     base, head = read_pyperf(base_path), read_pyperf(head_path)
-    shared = base.series.keys() & head.series.keys()
+    shared = base.benchmarks.keys() & head.benchmarks.keys()
     if not shared:
         raise UserError(f"{base_path} and {head_path} have no benchmark name in common")
     rule = Rule(family=len(shared))
     cases = [
-        _case(name, base.series.get(name, _ABSENT), head.series.get(name, _ABSENT), threshold, rule)
-        for name in {**head.series, **base.series}
+        _case(
+            name,
+            base.benchmarks.get(name, _ABSENT),
+            head.benchmarks.get(name, _ABSENT),
+            threshold,
+            rule,
+        )
+        for name in {**head.benchmarks, **base.benchmarks}
     ]
     alike = base_path.name == head_path.name
     labels = [
@@ -50,7 +56,9 @@ def compare_pyperf(base_path: Path, head_path: Path, threshold: float = DEFAULT_
     )
 
 
-def _case(name: str, base: Series, head: Series, threshold: float, rule: Rule) -> Case:
+def _case(
+    name: str, base: PyperfBenchmark, head: PyperfBenchmark, threshold: float, rule: Rule
+) -> Case:
     unit = head.unit or base.unit
     case = Case(id=name, name=name, params={}, env="", unit=unit, threshold=threshold)
     case.type = _TYPES.get(unit, "track")

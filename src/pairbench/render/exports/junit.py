@@ -1,12 +1,17 @@
 """A run as JUnit XML: a test for each case, red exactly where the exit code is not 0."""
 
+import re
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from pairbench.records.run import Case, Run
-from pairbench.records.settings import Options
+from pairbench.records.standing import is_undecided, standing
 from pairbench.render.wording import summary
+from pairbench.render.wording.alerts import unfinished
 from pairbench.render.wording.text import visible, visible_lines
+
+#: CI systems group tests by class name, which is a name less this.
+_LAST_PART = re.compile(r"::[^:]*$|\.\w+$")
 
 
 def render_junit(run: Run) -> str:
@@ -14,9 +19,8 @@ def render_junit(run: Run) -> str:
     with_env = len(summary.environments(run)) > 1
     remarks = summary.Remarks(run)
     for case in summary.by_attention(run.cases):
-        _add_case(suite, case, with_env, _outcome(case, run.options), remarks.texts(case))
-    problems = run.errors if run.state == "finished" else [*run.errors, summary.run_notes(run)[0]]
-    for number, problem in enumerate(problems, 1):
+        _add_case(suite, case, run, with_env, remarks.texts(case))
+    for number, problem in enumerate([*run.errors, *unfinished(run)], 1):
         test = SubElement(suite, "testcase", classname="pairbench", name=f"run ({number})")
         lines = visible_lines(problem) or [""]
         SubElement(test, "error", message=lines[0]).text = "\n".join(lines)
@@ -36,29 +40,28 @@ def render_junit(run: Run) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _outcome(case: Case, options: Options) -> str | None:
+def _outcome(case: Case, run: Run) -> str | None:
     """JUnit's word for the verdict, or None for a pass."""
-    if case.verdict in ("failed", "unmeasured"):
+    found = standing(case, run)
+    if found == "broken":
         return "error"
-    if case.blocking:
+    if found == "blocking" or (found == "doubtful" and run.options.strict):
         return "failure"
-    if case.verdict in ("changed", "gone") or (case.verdict == "unsure" and not options.quick):
-        # Not a pass, which would read as proof of no change.
-        return "failure" if options.strict and not case.advisory else "skipped"
-    return "skipped" if case.verdict == "skipped" else None
+    # A pass would read as proof of no change.
+    unproven = is_undecided(case, run) or case.verdict in ("failed", "skipped", "untouched")
+    return "skipped" if unproven else None
 
 
-def _add_case(
-    suite: Element, case: Case, with_env: bool, outcome: str | None, remarks: list[str]
-) -> None:
+def _add_case(suite: Element, case: Case, run: Run, with_env: bool, remarks: list[str]) -> None:
+    outcome = _outcome(case, run)
     test = SubElement(
         suite,
         "testcase",
-        classname=visible(case.name.rpartition(".")[0] or case.name),
+        classname=visible(_LAST_PART.sub("", case.name) or case.name),
         name=visible(summary.case_name(case, with_env)),
         time=f"{case.cost.total if case.cost else 0:.3f}",
     )
-    headline = visible(_headline(case))
+    headline = visible(_headline(case, summary.label(case, run)))
     said = map(visible, filter(None, [summary.own_share(case), *remarks]))
     lines = [headline, *(text for text in said if not headline.endswith(text))]
     lines += [f"To measure again: {visible(command)}" for command in summary.reproductions([case])]
@@ -72,9 +75,9 @@ def _add_case(
     SubElement(test, "system-out").text = "\n".join(lines)
 
 
-def _headline(case: Case) -> str:
+def _headline(case: Case, verdict: str) -> str:
     change, interval, base, head = summary.figures(case)
     parts = [f"{change} ({interval})" if interval else change]
     parts += [f"{side} {value}" for side, value in (("base", base), ("head", head)) if value]
     detail = ", ".join(filter(None, parts)) or case.reason
-    return f"{case.verdict}: {detail}" if detail else case.verdict
+    return f"{verdict}: {detail}" if detail else verdict

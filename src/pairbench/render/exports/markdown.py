@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from pairbench.records.run import Case, Run
+from pairbench.records.standing import standing
 from pairbench.render.wording import summary
+from pairbench.render.wording.alerts import alerts
 from pairbench.render.wording.text import visible, visible_lines
 
 #: GitHub refuses a comment of more than 65,536 characters. This leaves room for a bot's header.
@@ -21,8 +23,8 @@ _HARMLESS = re.compile(r"[(+-]?[^\W_]+(?:(?:['/-]|[.,](?=\d))[^\W_]+)*%?[).,;:]*
 def render_markdown(run: Run) -> str:
     """Verdicts first and unchanged cases folded. To fit a comment, the latter are cut first."""
     cases = summary.by_attention(run.cases)
-    quiet = [case for case in cases if case.verdict in ("same", "skipped")]
-    notable = cases[: len(cases) - len(quiet)]
+    quiet = [case for case in cases if summary.is_quiet(case, run)]
+    notable = [case for case in cases if not summary.is_quiet(case, run)]
     for notable_rows, quiet_rows in _row_limits(len(notable), len(quiet)):
         page = _Page(run, notable_rows)
         text = "\n\n".join(page.blocks(notable, quiet, quiet_rows)) + "\n"
@@ -51,18 +53,20 @@ class _Page:
     def blocks(self, notable: list[Case], quiet: list[Case], quiet_rows: int) -> Iterator[str]:
         run = self._run
         yield f"### pairbench: {summary.tally(run)}"
+        yield from _within_share([f"> {prose(alert)}" for alert in alerts(run)])
         base, head = (code(summary.side_name(side)) for side in (run.base, run.head))
         only = self._environments[0] if len(self._environments) == 1 else ""
         where = f" in {code(only)}" if only else ""
         yield f"Base {base}, head {head}{where}. {summary.method(run)}."
-        yield from _within_share([f"> {prose(note)}" for note in summary.run_notes(run)])
+        yield from _within_share([f"> {prose(note)}" for note in run.notes])
         yield from _within_share([_build_error(error) for error in run.errors])
         yield from self._table(notable, self._limit)
         yield from _details(notable[: self._limit])
         if quiet:
-            groups = summary.by_verdict(quiet).items()
-            title = ", ".join(f"{len(cases):,} {verdict}" for verdict, cases in groups)
-            yield _folded(title, *self._table(quiet, quiet_rows))
+            groups = summary.by_verdict(quiet).values()
+            title = ", ".join(f"{len(each):,} {summary.label(each[0], run)}" for each in groups)
+            measured = [case for case in quiet if case.verdict != "untouched"]
+            yield _folded(title, *self._table(measured, quiet_rows)) if measured else f"{title}."
         if sinks := summary.time_sinks(run):
             yield _folded("Where the time went", "\n".join(f"- {prose(s)}" for s in sinks))
 
@@ -79,9 +83,9 @@ class _Page:
             yield _left_out(rest)
 
     def _row(self, case: Case) -> str:
-        verdict = (
-            f"**{case.verdict}**" if case.blocking or case.verdict == "failed" else case.verdict
-        )
+        verdict = summary.label(case, self._run)
+        if standing(case, self._run) in ("blocking", "broken"):
+            verdict = f"**{verdict}**"
         name = code(summary.case_name(case, with_env=len(self._environments) > 1))
         if marks := self._remarks.marks(case):
             name += " " + marks.replace("[", "\\[").replace("]", "\\]")

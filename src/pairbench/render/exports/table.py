@@ -7,6 +7,7 @@ from operator import attrgetter
 import pandas as pd
 
 from pairbench.records.run import Case, Run
+from pairbench.records.text import encodable
 from pairbench.render.wording.text import visible
 
 _TEXT = ("id", "name", "env", "type", "unit", "verdict")
@@ -27,9 +28,11 @@ _FORMULA = re.compile(r"\s*(?!-\d+(?:\.\d+)?(?:e[+-]?\d+)?$)[=+\-@]")
 
 
 def case_table(run: Run) -> pd.DataFrame:
-    """A row for each case, and a `param_NAME` column of asv's labels for each parameter."""
+    """A row for each case, and a `param_NAME` column of labels for each parameter."""
     params = dict.fromkeys(f"param_{name}" for case in run.cases for name in case.params)
-    table = pd.DataFrame([_row(case) for case in run.cases], columns=[*_COLUMNS, *params])
+    # With pyarrow installed, pandas keeps text as UTF-8.
+    rows, columns = encodable(list(map(_row, run.cases))), encodable([*_COLUMNS, *params])
+    table = pd.DataFrame(rows, columns=columns)
     numbers = [*_NUMBERS, *(column for pair in _PAIRS.values() for column in pair)]
     return table.astype({**dict.fromkeys(numbers, float), "rounds": int, "blocking": bool})
 

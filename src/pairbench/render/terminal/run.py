@@ -10,7 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from pairbench.records.run import Case, Run, Verdict
+from pairbench.records.standing import is_lost_on_head
 from pairbench.render.wording import summary
+from pairbench.render.wording.alerts import alerts
 from pairbench.render.wording.text import log_line, visible, visible_lines
 
 STYLES: dict[Verdict, str] = {
@@ -24,6 +26,7 @@ STYLES: dict[Verdict, str] = {
     "new": "cyan",
     "skipped": "dim",
     "same": "dim",
+    "untouched": "dim",
 }
 #: About a screenful. Cases that are `worse` or `failed` are listed however many they are.
 MAX_ROWS = 60
@@ -64,6 +67,8 @@ class _Printer:
     def print(self) -> None:
         run = self._run
         listed, left_out = self._choose()
+        for alert in alerts(run):
+            self._line(alert, "bold yellow", wrap=True)
         self._heading()
         self._table(listed)
         for line in left_out:
@@ -75,10 +80,10 @@ class _Printer:
             self._output(first, rest)
         self._section("To measure again:", summary.reproductions(listed), wrap=False)
         self._section("Where the time went:", summary.time_sinks(run))
-        self._section(None, summary.run_notes(run))
+        self._section(None, run.notes)
         self._console.print()
         self._line(summary.method(run), "dim", wrap=True)
-        self._line(summary.tally(run), STYLES[listed[0].verdict] if listed else "", wrap=True)
+        self._line(summary.tally(run), self._style(listed[0]) if listed else "", wrap=True)
 
     def _choose(self) -> tuple[list[Case], list[str]]:
         """The cases that get a row, and a line for each verdict that has more."""
@@ -87,18 +92,25 @@ class _Printer:
         for verdict, cases in summary.by_verdict(self._run.cases).items():
             if self._view.in_order:
                 cases = [case for case in self._run.cases if case.verdict == verdict]
+            label = summary.label(cases[0], self._run)
             if verdict in ("worse", "failed") or self._view.unchanged:
                 shown = cases
-            elif verdict != "same" and (verdict != "skipped" or self._view.unchanged is None):
+            elif label not in summary.QUIET:
                 shown = cases[:MAX_ROWS]
-            elif self._view.unchanged is None and len(cases) <= MAX_ROWS:
+            elif self._view.unchanged is None and label != "untouched" and len(cases) <= MAX_ROWS:
                 shown = cases
             else:
-                shown = [case for case in cases if case.notes][:MAX_ROWS]
+                shown = [c for c in cases if c.notes or not summary.is_quiet(c, self._run)]
+                shown = shown[:MAX_ROWS]
             listed += shown
             if rest := len(cases) - len(shown):
-                left_out.append(f"Not listed: {rest:,} {'more ' if shown else ''}{verdict}")
+                left_out.append(f"Not listed: {rest:,} {'more ' if shown else ''}{label}")
         return listed, left_out
+
+    def _style(self, case: Case) -> str:
+        if is_lost_on_head(case, self._run):
+            return STYLES["gone"]
+        return "green" if summary.label(case, self._run) == "ran" else STYLES[case.verdict]
 
     def _heading(self) -> None:
         run = self._run
@@ -120,7 +132,7 @@ class _Printer:
         beside = margin + figures_width + 2 + max(map(cell_len, names)) <= self._console.width
         self._row(Text("verdict".ljust(margin), "bold"), header, "  case" if beside else "", "bold")
         for case, name, figures in zip(cases, names, rows, strict=True):
-            verdict = Text(case.verdict.ljust(margin), STYLES[case.verdict])
+            verdict = Text(summary.label(case, self._run).ljust(margin), self._style(case))
             if beside:
                 self._row(verdict, figures, f"  {name}")
             else:

@@ -6,11 +6,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pairbench.records.run import VERDICTS, Case, Cost, Run, Side, Verdict
+from pairbench.records.standing import is_lost_on_head, standing
 from pairbench.render.wording import units
+from pairbench.render.wording.alerts import alerts, decided_nothing
 
 #: Where the time went is worth a list when this many benchmarks take most of a run this long.
 _FEW = 5
 _LONG_RUN = 10.0
+#: The labels of the cases that need no attention.
+QUIET = ("ran", "skipped", "same", "untouched")
 
 
 class Figures(NamedTuple):
@@ -49,13 +53,29 @@ def by_verdict(cases: Iterable[Case]) -> dict[Verdict, list[Case]]:
     return groups
 
 
+def label(case: Case, run: Run) -> str:
+    """The verdict as shown. All that --quick asks of a case is that it runs."""
+    return "ran" if run.options.quick and case.verdict == "unsure" else case.verdict
+
+
+def is_quiet(case: Case, run: Run) -> bool:
+    return label(case, run) in QUIET and not is_lost_on_head(case, run)
+
+
 def tally(run: Run) -> str:
     """As in "2 worse (1 advisory), 40 same". Scripts grep for "failed", so zeros are left out."""
     parts = []
     for verdict, cases in by_verdict(run.cases).items():
-        advisory = sum(bool(case.advisory) for case in cases) if verdict == "worse" else 0
-        parts.append(f"{len(cases):,} {verdict}" + (f" ({advisory} advisory)" if advisory else ""))
-    return ", ".join(parts) or "no cases"
+        shown = label(cases[0], run)
+        part = f"{len(cases):,} {'ran without error' if shown == 'ran' else shown}"
+        if verdict == "worse" and (advisory := sum(bool(case.advisory) for case in cases)):
+            part += f" ({advisory} advisory)"
+        if lost := sum(is_lost_on_head(case, run) for case in cases):
+            part += f" ({lost} on head only)"
+        if verdict == "failed" and (ignored := sum(standing(c, run) == "fine" for c in cases)):
+            part += f" ({ignored} on both sides, ignored)"
+        parts.append(part)
+    return ("nothing decided: " if decided_nothing(run) else "") + (", ".join(parts) or "no cases")
 
 
 def side_name(side: Side) -> str:
@@ -88,12 +108,8 @@ def method(run: Run) -> str:
 
 
 def run_notes(run: Run) -> list[str]:
-    """What a reader must know before trusting the table."""
-    notes = []
-    if run.state != "finished":
-        how = "was interrupted" if run.state == "interrupted" else "never finished"
-        notes.append(f"This run {how}; --resume continues it.")
-    return notes + run.notes
+    """All that is said about the run as a whole, the most pressing first."""
+    return alerts(run) + run.notes
 
 
 def figures(case: Case) -> Figures:

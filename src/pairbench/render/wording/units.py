@@ -21,12 +21,14 @@ _SCALES = {
     # Powers of 1000, as in asv.
     "bytes": (Scale(1, "B"), Scale(1e3, "kB"), Scale(1e6, "MB"), Scale(1e9, "GB")),
 }
+#: High over low. Two or three rounds can give bounds that are dozens of powers of ten apart.
+_WIDEST = 100
 
 
 def scale_for(unit: str, *values: float | None) -> Scale:
     """One scale for all of `values`: the largest in which the smallest is still 1 or more."""
     if unit not in _SCALES:
-        # "unit" is what asv calls the unit of a `track_` value that names none.
+        # "unit" stands for a value that names none.
         return Scale(1, "" if unit == "unit" else unit)
     scales = _SCALES[unit]
     smallest = min((abs(value) for value in values if value and math.isfinite(value)), default=1)
@@ -48,7 +50,7 @@ def format_number(value: float, counted: bool = False) -> str:
 
 
 def format_value(value: float | None, unit: str, scale: Scale | None = None) -> str:
-    """As in "1.02 ms". `unit` is asv's: seconds, bytes, or any other word."""
+    """As in "1.02 ms". `unit` is seconds, bytes, or any other word."""
     if value is None:
         return ""
     scale = scale or scale_for(unit, value)
@@ -74,6 +76,8 @@ def format_ratio(ratio: float | None) -> str:
 
 def format_interval(interval: tuple[float, float] | None) -> str:
     """An interval of ratios, as in "1.031 to 1.074"."""
+    if interval and interval[1] > _WIDEST * interval[0]:
+        return "too wide"
     return " to ".join(map(format_ratio, interval or ()))
 
 

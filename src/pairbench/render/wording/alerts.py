@@ -1,0 +1,66 @@
+"""What a reader must know before the table. Every output says it first."""
+
+from collections.abc import Iterator, Sequence
+
+from pairbench.records import standing
+from pairbench.records.run import Case, Run
+from pairbench.render.wording.units import format_count, format_duration
+
+_DECIDED = ("worse", "better", "same", "changed")
+#: Ids in one sentence. The table has the rest.
+_MOST_NAMED = 3
+
+
+def alerts(run: Run) -> list[str]:
+    return [*unfinished(run), *_nothing_decided(run), *_lost(run), *_broken_before(run)]
+
+
+def unfinished(run: Run) -> Iterator[str]:
+    if run.state != "finished":
+        how = "was interrupted" if run.state == "interrupted" else "never finished"
+        yield f"This run {how}; --resume continues it."
+
+
+def decided_nothing(run: Run) -> bool:
+    verdicts = {case.verdict for case in run.cases}
+    undecided = {"unmeasured"} if run.options.quick else {"unsure", "unmeasured"}
+    decided = {*_DECIDED, "unsure"} - undecided
+    return bool(verdicts & undecided) and not verdicts & decided
+
+
+def _nothing_decided(run: Run) -> Iterator[str]:
+    if run.state != "finished" or not decided_nothing(run):
+        return
+    left = sum(case.verdict in ("unsure", "unmeasured") for case in run.cases)
+    said = f"Nothing was decided: {format_count(left, 'case')} had too few"
+    if not run.paired:
+        yield f"{said} processes. Run pyperf with more of them (--processes)."
+        return
+    had = f" (this run took {format_duration(run.elapsed)})" if run.elapsed else ""
+    resume = ", and add --resume to keep these rounds" if run.kind in ("gate", "pairs") else ""
+    yield f"{said} rounds. Raise --budget{had}{resume}, or select fewer cases with -b."
+
+
+def _lost(run: Run) -> Iterator[str]:
+    if lost := [case for case in run.cases if standing.is_lost_on_head(case, run)]:
+        advice = "" if run.options.strict else " With --strict, this fails the run."
+        yield (
+            f"Warning: base has a value for {_named(lost)} and head has none, "
+            f"so a slowdown there would go unseen.{advice}"
+        )
+
+
+def _broken_before(run: Run) -> Iterator[str]:
+    broken = list(filter(standing.was_broken_before, run.cases))
+    if broken and standing.can_ignore_broken(run):
+        said = f"Broken on both sides: {_named(broken)}."
+        if standing.ignores_broken(run):
+            yield f"{said} With --ignore-broken, this does not fail the run."
+        else:
+            yield f"{said} Add --ignore-broken to report such cases without failing the run."
+
+
+def _named(cases: Sequence[Case]) -> str:
+    ids = list(dict.fromkeys(case.id for case in cases))
+    rest = len(ids) - _MOST_NAMED
+    return ", ".join(ids[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
