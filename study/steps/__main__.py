@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from pairbench.errors import PairbenchError
 from pairbench.records.history import History
-from pairbench.workflows.changes.archive import read_history
+from pairbench.workflows.changes.reading import read_history
 from study.steps import generated, planted, scale
 
 _SIZES_OF_SCALE = ((1000, 250), (1000, 500), (1000, 1000))

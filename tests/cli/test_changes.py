@@ -31,7 +31,7 @@ def test_the_whole_output(folder, capsys):
         "  better  -33.3%  [-33.3%, -33.3%]  3.00 ms -> 2.00 ms  s.time_a",
         "",
         "Commits are ordered by author date, as the results came without their repository. "
-        "A rebased commit may be out of place.",
+        "A rebased commit may be out of place, and unmeasured ones may lie between two results.",
         "3 changes of 3% or more in 3 series over 30 commits: 2 worse, 1 better. "
         "Intervals and ranges are at 95%.",
     ]

@@ -38,7 +38,7 @@ def command(
 
     from pairbench.render.terminal.changes import print_changes
     from pairbench.store.documents import write_document
-    from pairbench.workflows.changes.command import changes_in
+    from pairbench.workflows.changes.folders import changes_in
 
     changes = changes_in(results_dir, flags.config, options)
     if json:

@@ -44,6 +44,13 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     #: Calls in each sample.
     number: int = 1
     reason: str | None = None
+    #: The anchor is the commit before, and what differs from it cannot reach the case.
+    untouched: bool = False
+    #: As in the run file's case. Older files leave these to asv's benchmarks.json.
+    name: str | None = None
+    params: dict[str, str] = {}
+    unit: str = "seconds"
+    type: str = "time"
 
 
 class Link(Struct, frozen=True, kw_only=True):

@@ -10,13 +10,16 @@ FORMAT = 1
 
 
 class Commit(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A commit that has results. Its subject and tags are known only from the repository."""
+    """A commit that has results. All but its hash and date are known only from the repository."""
 
     hash: str
     #: Author time in milliseconds, as in asv's results.
     date: int | None = None
     subject: str | None = None
     tags: tuple[str, ...] = ()
+    #: Its first parent, and how many first-parent ancestors it has.
+    parent: str | None = None
+    depth: int | None = None
 
 
 class Change(Struct, kw_only=True):
@@ -29,11 +32,13 @@ class Change(Struct, kw_only=True):
     #: The new level over the old. None where values can be zero or negative.
     ratio: float | None
     interval: tuple[float, float] | None
-    #: The full hash of the likeliest first commit at the new level.
+    #: The full hash of the likeliest first *measured* commit at the new level.
     commit: str
     #: The last commit surely at the old level, and the first surely at the new.
     commit_range: tuple[str, str]
 
+    #: How many commits the range holds, where the repository says. Only at 1 is `commit` to blame.
+    suspects: int | None = None
     machine: str = ""
     #: Found in the results of `pairbench history`, which may lie beside asv's own.
     paired: bool = False
@@ -52,6 +57,47 @@ class Change(Struct, kw_only=True):
     recovered_at: str | None = None
     #: Most cases moved here together, and nothing in the results says that the runner did it.
     suite_wide: bool = False
+    #: The ratio of the values as stored, where the step shows only without the runner's noise.
+    stored_ratio: float | None = None
+
+    @property
+    def standing(self) -> bool:
+        """A regression that nothing has undone."""
+        return self.verdict == "worse" and self.recovered_at is None
+
+
+class Correction(Struct, kw_only=True):
+    """A series without the runner's noise, as it was searched."""
+
+    id: str
+    env: str
+    machine: str
+    #: One for each commit that has results on this machine and environment, oldest first.
+    values: list[float | None]
+
+
+class FailureChange(Struct, kw_only=True):
+    """Where a case began or stopped failing."""
+
+    id: str
+    name: str
+    params: dict[str, str]
+    env: str
+    machine: str
+    paired: bool = False
+    state: Literal["failing", "fixed"]
+    #: The first result in that state.
+    commit: str
+    #: The last result before it, and `commit`. Twice `commit` for a case that never ran before.
+    commit_range: tuple[str, str]
+    suspects: int | None = None
+    #: The commit at which a failing case next gave a value.
+    recovered_at: str | None = None
+
+    @property
+    def standing(self) -> bool:
+        """It fails to this day."""
+        return self.state == "failing" and self.recovered_at is None
 
 
 class RunnerChange(Struct, kw_only=True):
@@ -72,7 +118,7 @@ class RunnerChange(Struct, kw_only=True):
 
 
 class MethodChange(Struct, kw_only=True):
-    """A change in how a case is measured. Values on its two sides are never compared."""
+    """A change in how a case is measured. No verdict is given across it."""
 
     id: str
     name: str
@@ -81,10 +127,16 @@ class MethodChange(Struct, kw_only=True):
     machine: str
     #: The first commit measured in the new way.
     commit: str
-    #: What differs: the benchmark's version hash, or its calls per sample.
-    cause: Literal["version", "number"]
+    #: What differs: the benchmark's version hash, its calls per sample, or its parameters.
+    cause: Literal["version", "number", "params"]
     old: str
     new: str
+    paired: bool = False
+    #: The levels on the two sides. Their ratio mixes the new method with any change of speed.
+    before: float | None = None
+    after: float | None = None
+    ratio: float | None = None
+    unit: str = "seconds"
 
 
 class Changes(Struct, kw_only=True):
@@ -93,14 +145,19 @@ class Changes(Struct, kw_only=True):
     format: int = FORMAT
     #: The command: changes or bisect.
     kind: str = "changes"
-    #: Those of one commit are adjacent. The largest come first, among commits and within each.
+    #: Those of one commit are adjacent. Standing regressions come first, and then the largest.
     changes: list[Change]
     #: Jumps that only a case's newest result shows, and that may be outliers.
     unconfirmed: list[Change] = []
     runner_changes: list[RunnerChange] = []
     method_changes: list[MethodChange] = []
+    failures: list[FailureChange] = []
+    #: For each series that has a change with a `stored_ratio`.
+    corrections: list[Correction] = []
     #: The commits that were searched, oldest first.
     commits: list[Commit] = []
+    #: How many of them have no value for any of the cases.
+    without_values: int = 0
     #: How many series were searched: one for each case, machine and environment.
     series: int = 0
     #: Smaller changes are left out.

@@ -1,5 +1,6 @@
-"""Stored asv results, arranged by commit: what `changes` searches and the report draws."""
+"""Stored results, arranged by commit: what `changes` searches and the report draws."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -11,9 +12,16 @@ from pairbench.records.changes import Commit
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+#: Given a folder's commits by date, it returns those of the history, oldest first.
+Arrange = Callable[[list[Commit]], list[Commit]]
 
 #: The entry of a result file's `params` that marks values measured against an anchor.
 PAIRED_KEY, PAIRED_VALUE = "pairbench", "paired"
+
+
+def paired_name(env: str) -> str:
+    """Paired results never mix with asv's own, which has one file for a commit and environment."""
+    return f"{env}-{PAIRED_VALUE}"
 
 
 class MethodMark(Struct, frozen=True, kw_only=True):
@@ -44,6 +52,8 @@ class Series(Struct, kw_only=True, eq=False):
     high: Floats
     failed: Flags
     marks: list[MethodMark] = []
+    #: Positions that repeat the value before them, as their commit could not reach the case.
+    carried: list[int] = []
 
 
 class Timeline(Struct, kw_only=True, eq=False):

@@ -21,16 +21,16 @@ from pairbench.store.runs import load_run, save_run
 FOLDER = "pairbench-history"
 
 
+def stored_machines(results_dir: Path) -> list[str]:
+    return sorted({path.parent.name for path in (results_dir / FOLDER).glob("*/*.link")})
+
+
 class HistoryStore:
     def __init__(self, results_dir: Path, machine: str) -> None:
         if not machine or "/" in machine or machine in (".", "..", FOLDER):
             raise UserError(f"{machine!r} cannot name a folder of results; give another --machine")
         self.folder = results_dir / FOLDER / machine
         self._count = 0
-
-    def other_machines(self) -> list[str]:
-        folders = {path.parent for path in self.folder.parent.glob("*/*.link")}
-        return sorted(folder.name for folder in folders - {self.folder})
 
     def locked(self, on_wait: Callable[[], None]) -> AbstractContextManager[None]:
         """One call at a time: a second would choose other anchors, and disturb the timings."""

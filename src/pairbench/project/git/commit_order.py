@@ -25,17 +25,23 @@ def order_commits(by_date: Sequence[Commit], repository: Repository) -> Ordering
     if repository.is_remote:
         repository.commits("-1 --all")  # brings the mirror up to date
     hashes = "".join(f"{commit.hash}\n" for commit in by_date if _HASH.fullmatch(commit.hash))
-    walk = ["rev-list", "--ignore-missing", "--topo-order", "--reverse", "--format=%H %s"]
+    walk = ["rev-list", "--ignore-missing", "--topo-order", "--reverse", "--format=%H %P:%s"]
     # rev-list puts a line "commit HASH" before each entry.
     lines = git(repository.path, *walk, "--stdin", stdin=hashes).split("\n")[1::2] if hashes else []
-    subjects = {line.partition(" ")[0]: _readable(line.partition(" ")[2]) for line in lines}
-    ranks = {commit: rank for rank, commit in enumerate(subjects)}
+    known: dict[str, Commit] = {}
+    for line in lines:
+        relatives, _, subject = line.partition(":")
+        name, *parents = relatives.split()
+        parent = parents[0] if parents else None
+        depth = (known[parent].depth or 0) + 1 if parent in known else 0
+        known[name] = Commit(hash=name, subject=_readable(subject), parent=parent, depth=depth)
+    ranks = {name: rank for rank, name in enumerate(known)}
     tags = _tags(repository)
     ranked, rank = [], -1
     for commit in by_date:
         rank = ranks.get(commit.hash, rank)
         described = replace(
-            commit, subject=subjects.get(commit.hash), tags=tuple(tags[commit.hash])
+            known.get(commit.hash, commit), date=commit.date, tags=tuple(tags[commit.hash])
         )
         ranked.append((rank, described))
     ranked.sort(key=lambda pair: pair[0])

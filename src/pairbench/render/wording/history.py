@@ -1,16 +1,34 @@
 """A results folder in a few words, and its changes placed on their series."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
 
-from pairbench.records.changes import Change, RunnerChange
-from pairbench.records.history import Series, Timeline
+from pairbench.records.changes import Change, Changes, FailureChange, MethodChange, RunnerChange
+from pairbench.records.history import Floats, Series, Timeline
 from pairbench.records.report import Folder, Marked
 from pairbench.records.run import Case
 from pairbench.render.wording import summary, units
 from pairbench.render.wording.runs import Facts, count_cases, describe_machine
+
+#: The year 9999 in milliseconds, beyond which Python has no dates.
+_LAST_DATE = 253_402_300_799_000
+
+
+class CommitGroup(NamedTuple):
+    """The changes that point to one commit, with the narrowest of their ranges."""
+
+    commit: str
+    commit_range: tuple[str, str]
+    suspects: int | None
+    changes: list[Change]
+
+    @property
+    def standing(self) -> list[Change]:
+        return [change for change in self.changes if change.standing]
 
 
 class Placed(NamedTuple):
@@ -26,6 +44,78 @@ class Placed(NamedTuple):
     span: tuple[int, int]
     #: False where only the newest result shows it.
     confirmed: bool
+    #: The series without the runner's noise, where the stored values do not show the change.
+    corrected: Floats | None
+
+
+def by_commit(found: Changes, rows: Sequence[Change] | None = None) -> list[CommitGroup]:
+    """`rows` are by default all the changes. Their order is kept."""
+    positions = {commit.hash: i for i, commit in enumerate(found.commits)}
+
+    def width(change: Change) -> tuple[bool, int]:
+        old, new = change.commit_range
+        return change.suspects != 1, positions.get(new, 0) - positions.get(old, 0)
+
+    groups = defaultdict(list)
+    for change in found.changes if rows is None else rows:
+        groups[change.commit].append(change)
+    surest = ((min(group, key=width), group) for group in groups.values())
+    return [CommitGroup(c.commit, c.commit_range, c.suspects, group) for c, group in surest]
+
+
+def blame(where: Change | CommitGroup | FailureChange) -> str:
+    """A commit only where its parent was measured, and otherwise the range."""
+    old, new = where.commit_range
+    return new[:8] if where.suspects == 1 or old == new else f"{old[:8]}..{new[:8]}"
+
+
+def group_title(found: Changes, where: CommitGroup | FailureChange) -> str:
+    """As in "1a2b3c4d  2024-01-02  (v1)  Subject". A range gets its length instead of a subject."""
+    words = [blame(where)]
+    if last := next((c for c in found.commits if c.hash == where.commit_range[1]), None):
+        if last.date is not None and 0 <= last.date <= _LAST_DATE:
+            words.append(f"{datetime.fromtimestamp(last.date / 1000, UTC):%Y-%m-%d}")
+        if where.suspects == 1:
+            words += [f"({', '.join(last.tags)})" * bool(last.tags), last.subject or ""]
+        elif where.suspects:
+            words.append(f"somewhere in {units.format_count(where.suspects, 'commit')}")
+    return "  ".join(filter(None, words))
+
+
+def correction_text(change: Change) -> str:
+    """Empty where the stored values show the change."""
+    if change.stored_ratio is None:
+        return ""
+    return f"net of the runner's noise; {units.format_change(change.stored_ratio)} as stored"
+
+
+def failure_text(failure: FailureChange) -> str:
+    if failure.state == "fixed":
+        return f"runs since {blame(failure)}"
+    if failure.recovered_at:
+        return f"failed from {blame(failure)} until {failure.recovered_at[:8]}"
+    return f"fails since {blame(failure)}"
+
+
+def method_text(change: MethodChange) -> str:
+    """As in "calls per sample went from 1 to 100, and the value moved by -99.0%"."""
+    what = {
+        "version": "the benchmark's code changed",
+        "number": f"calls per sample went from {change.old} to {change.new}",
+        "params": f"the parameters went from ({change.old}) to ({change.new})",
+    }[change.cause]
+    if change.before is None or change.after is None:
+        return what
+    levels = " to ".join(units.format_values(change.before, change.after, change.unit))
+    size = f" ({units.format_change(change.ratio)})" if change.ratio else ""
+    return f"{what}, and the value went from {levels}{size}"
+
+
+def searched_commits(found: Changes) -> str:
+    """As in "8 commits (195 more have no values)"."""
+    count = units.format_count(len(found.commits) - found.without_values, "commit")
+    verb = "has" if found.without_values == 1 else "have"
+    return count + f" ({found.without_values:,} more {verb} no values)" * bool(found.without_values)
 
 
 def timeline_label(folder: Folder, timeline: Timeline) -> str:
@@ -44,8 +134,9 @@ def headline(folder: Folder) -> str:
         (len({(c.id, c.machine, c.env) for c in standing if c.verdict == verdict}), phrase)
         for verdict, phrase in [("worse", "got worse"), ("better", "got better"), ("changed",) * 2]
     ]
+    counts.append((sum(failure.standing for failure in folder.changes.failures), "now failing"))
     parts = [(count, phrase) for count, phrase in counts if count]
-    over = f"over {units.format_count(len(folder.history.commits), 'commit')}"
+    over = f"over {searched_commits(folder.changes)}"
     if not parts:
         return f"No lasting change found {over}"
     return f"{count_cases(parts)} {over}"
@@ -86,6 +177,7 @@ def place_changes(folder: Folder) -> list[Placed]:
     by_series: dict[tuple[str, str, bool, str], list[Change]] = defaultdict(list)
     for change in every:
         by_series[change.machine, change.env, change.paired, change.id].append(change)
+    corrections = {(c.machine, c.env, c.id): c.values for c in folder.changes.corrections}
     placed = {}
     for timeline in folder.history.timelines:
         positions = commit_positions(folder, timeline)
@@ -102,13 +194,29 @@ def place_changes(folder: Folder) -> list[Placed]:
                 end = min((other for other in breaks if other > at), default=int(known[-1]) + 1)
                 span = (min(start, last_old), max(end - 1, first_new))
                 doubt, confirmed = (last_old, first_new), id(change) not in unconfirmed
-                placed[id(change)] = Placed(change, timeline, series, at, doubt, span, confirmed)
+                corrected = None
+                if change.stored_ratio is not None:
+                    corrected = np.array(corrections[change.machine, change.env, change.id], float)
+                placed[id(change)] = Placed(
+                    change, timeline, series, at, doubt, span, confirmed, corrected
+                )
     return [placed[id(change)] for change in every]
 
 
 def commit_positions(folder: Folder, timeline: Timeline) -> dict[str, int]:
     commits = folder.history.commits
     return {commits[order].hash: position for position, order in enumerate(timeline.commits)}
+
+
+def method_changes(folder: Folder, timeline: Timeline) -> dict[str, dict[int, MethodChange]]:
+    """By case id, and then by position in the timeline."""
+    positions = commit_positions(folder, timeline)
+    found: dict[str, dict[int, MethodChange]] = defaultdict(dict)
+    where = (timeline.machine, timeline.env, timeline.paired)
+    for each in folder.changes.method_changes:
+        if (each.machine, each.env, each.paired) == where:
+            found[each.id][positions[each.commit]] = each
+    return found
 
 
 def runner_changes(folder: Folder, timeline: Timeline) -> list[RunnerChange]:

@@ -2,40 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
-from pairbench.errors import UserError
-from pairbench.project.config.project import Project, load_project
-from pairbench.project.git.revisions import Repository
 from pairbench.records.changes import Change, Changes
 from pairbench.records.history import History
 from pairbench.records.settings import DEFAULT_THRESHOLD, Options, Settings
 from pairbench.stats.steps.records import CONFIDENCE
-from pairbench.workflows.changes.archive import read_history
 from pairbench.workflows.changes.timelines import TimelineSearch
-
-
-def changes_in(results_dir: Path | None, config: Path | None, options: Options) -> Changes:
-    """A folder alone needs no config. With one, its repository and settings are used too."""
-    if results_dir is not None and config is None:
-        history, settings = read_history(results_dir), Settings()
-    else:
-        project = _project(config)
-        history = read_history(results_dir or project.results_dir, Repository(project))
-        settings = project.settings
-    changes = find_changes(history, options, settings)
-    if not changes.series and (options.bench or options.exclude):
-        raise UserError("--bench and --exclude leave none of the stored cases; widen them")
-    return changes
-
-
-def _project(config: Path | None) -> Project:
-    try:
-        return load_project(config)
-    except UserError as error:
-        if config is not None:
-            raise
-        raise UserError(f"{error}. Or name the results: `pairbench changes RESULTS_DIR`") from None
 
 
 def find_changes(

@@ -199,6 +199,7 @@ class TimelineSearch:
                 cause=mark.cause,
                 old=mark.old,
                 new=mark.new,
+                paired=self._timeline.paired,
             )
 
 

@@ -21,7 +21,7 @@ from pairbench.store.history import HistoryStore
 from pairbench.workflows.comparison.commits import PairRequest, Pairs, Unbuilt, only
 from pairbench.workflows.history.asv_export import AsvCopy
 from pairbench.workflows.history.backlog import Job, Track
-from pairbench.workflows.history.entries import absent, entry_of
+from pairbench.workflows.history.entries import absent, described, entry_of
 
 # In thresholds. Two neighbours' intervals then tell a step of about one threshold.
 _PRECISION = 2 / 3
@@ -179,7 +179,7 @@ class Historian:
             version, result = track.key(case).version, found.get(case.id) or _module(case, found)
             entry = entry_of(result, version, run) if result else absent(case, version)
             if entry:
-                entries.append(replace(entry, id=case.id))
+                entries.append(described(entry, case))
                 stored.append(case)
             elif result and not alone and (result.failures or result.verdict == "new"):
                 again.append(case)

@@ -1,4 +1,4 @@
-"""The history in asv's format, for `asv publish`, `asv compare` and `pairbench changes`."""
+"""The history in asv's format, for `asv publish` and `asv compare`."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pairbench.records.history import PAIRED_KEY, PAIRED_VALUE
+from pairbench.records.history import PAIRED_KEY, PAIRED_VALUE, paired_name
 from pairbench.records.run import Case, Side
 from pairbench.records.suite import Environment
 from pairbench.stats.history.chain import Node, interval
@@ -15,14 +15,6 @@ from pairbench.workflows.comparison.commits import Listing
 
 # A normal distribution's quartiles lie 0.674 standard errors out, and its 99% interval 2.576.
 _QUARTILE_SHARE = 0.674 / 2.576
-
-
-def paired_name(env: str) -> str:
-    """asv has one file for each commit and environment, so these results need a name of their own.
-
-    In a shared file they would replace asv's, or be mixed with them by its next run.
-    """
-    return f"{env}-{PAIRED_VALUE}"
 
 
 class AsvCopy:

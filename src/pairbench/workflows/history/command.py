@@ -20,7 +20,7 @@ from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.stats.history.chain import Ledger, interval
 from pairbench.store.asv.result_files import commits_with_results
-from pairbench.store.history import HistoryStore
+from pairbench.store.history import HistoryStore, stored_machines
 from pairbench.workflows.comparison.commits import Listing, PairRequest, Pairs, Unbuilt
 from pairbench.workflows.comparison.exit_codes import strict_code
 from pairbench.workflows.history.anchoring import Historian
@@ -88,7 +88,7 @@ def survey(
     store = HistoryStore(project.results_dir, describe_machine(request.machine)["machine"])
     with store.locked(lambda: progress.message("Waiting for another `pairbench history` to end")):
         job, ledger = _prepare(project, request, store, progress)
-        if not ledger.commits and (others := store.other_machines()):
+        if not ledger.commits and (others := stored_machines(project.results_dir)):
             progress.message(
                 f"Starting a new history for the machine {job.machine['machine']}; "
                 f"to go on with a stored one, give --machine {' or '.join(others[:3])}"

@@ -2,6 +2,8 @@
 
 import math
 
+from msgspec.structs import replace
+
 from pairbench.records.anchored import Entry, Shift
 from pairbench.records.run import Case, Run
 
@@ -33,6 +35,13 @@ def entry_of(case: Case, version: str | None, run: Run) -> Entry | None:
 def absent(case: Case, version: str | None) -> Entry:
     """For a case that neither commit of a pair has."""
     return Entry(id=case.id, version=version, state="skipped", reason="this commit lacks it")
+
+
+def described(entry: Entry, case: Case) -> Entry:
+    """With all that a chart needs to know of `case`, so that the links alone are a history."""
+    return replace(
+        entry, id=case.id, name=case.name, params=case.params, unit=case.unit, type=case.type
+    )
 
 
 def _shift(case: Case) -> Shift | None:

@@ -9,28 +9,20 @@ from pairbench.project.config.project import Project
 from pairbench.project.git.revisions import Repository
 from pairbench.records.anchored import Survey
 from pairbench.records.changes import Changes
+from pairbench.records.history import paired_name
 from pairbench.records.report import Folder, Report
-from pairbench.workflows.changes.archive import read_history
-from pairbench.workflows.changes.command import find_changes
-from pairbench.workflows.history.asv_export import paired_name
+from pairbench.workflows.changes.folders import search_folder
+from pairbench.workflows.changes.reading import read_paired
 
 
 def stored_steps(project: Project, survey: Survey) -> Folder | None:
     """The machine's whole paired history. None where the range has no value."""
     if not any(point.state == "measured" for each in survey.commits for point in each.cases):
         return None
-    machine = survey.machine["machine"]
-    if not any((project.results_dir / machine).glob("*-*.json")):
-        return None
-    history = read_history(project.results_dir / machine, Repository(project))
+    history = read_paired(project.results_dir, survey.machine["machine"], Repository(project))
     names = {paired_name(environment.name) for environment in survey.environments}
-    history.timelines = [each for each in history.timelines if each.paired and each.env in names]
-    return Folder(
-        name=project.results_dir.name,
-        history=history,
-        changes=find_changes(history, survey.options, project.settings),
-        show_commit_url=project.show_commit_url,
-    )
+    history.timelines = [each for each in history.timelines if each.env in names]
+    return search_folder(history, project.name, project, survey.options)
 
 
 def write_history_page(survey: Survey, folder: Folder | None, path: Path) -> None:

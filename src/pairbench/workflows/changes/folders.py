@@ -1,0 +1,64 @@
+"""From a folder of results to its changes, in the one way that `changes` and `report` share."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from pairbench.errors import UserError
+from pairbench.project.config.project import Project, load_project
+from pairbench.project.git.revisions import Repository
+from pairbench.records.changes import Changes
+from pairbench.records.history import History
+from pairbench.records.report import Folder
+from pairbench.records.settings import Options
+from pairbench.workflows.changes.command import find_changes
+from pairbench.workflows.changes.reading import has_results, read_history
+
+__all__ = ["changes_in", "has_results", "read_folder", "search_folder"]
+
+#: How far above its results a config is looked for, as from .asv/results/MACHINE.
+_LEVELS_UP = 3
+
+
+def changes_in(folder: Path | None, config: Path | None, options: Options) -> Changes:
+    """What `changes` prints. Without a folder, it reads the project's."""
+    project = load_project(config) if config else None
+    if folder is None:
+        try:
+            project = project or load_project()
+        except UserError as error:
+            raise UserError(
+                f"{error}. Or name the results: `pairbench changes RESULTS_DIR`"
+            ) from None
+        folder = project.results_dir
+    changes = read_folder(folder, project, options).changes
+    if not changes.series and (options.bench or options.exclude):
+        raise UserError("--bench and --exclude leave none of the stored cases; widen them")
+    return changes
+
+
+def read_folder(path: Path, project: Project | None, options: Options) -> Folder:
+    """Without `project`, the one that these results belong to is looked for."""
+    project = project or _owner_of(path.resolve())
+    history = read_history(path, Repository(project) if project else None)
+    return search_folder(history, path.resolve().name, project, options)
+
+
+def search_folder(history: History, name: str, project: Project | None, options: Options) -> Folder:
+    if project is None:
+        return Folder(name=name, history=history, changes=find_changes(history, options))
+    return Folder(
+        name=project.name,
+        history=history,
+        changes=find_changes(history, options, project.settings),
+        show_commit_url=project.show_commit_url,
+    )
+
+
+def _owner_of(results: Path) -> Project | None:
+    """A project here or above the results that calls them its own. Another's would mislead."""
+    for place in (None, *results.parents[:_LEVELS_UP]):
+        with suppress(UserError):
+            project = load_project(place)
+            if results.is_relative_to(project.results_dir):
+                return project
+    return None
