@@ -1,11 +1,13 @@
 """Case, round, verdict and run: the run file, from which all other output is made."""
 
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Struct
 
+from pairbench.records.impact import Difference
 from pairbench.records.settings import DEFAULT_THRESHOLD, Direction, Options, Settings
 from pairbench.records.suite import Environment
+from pairbench.records.text import doc
 
 FORMAT = 1
 
@@ -25,6 +27,8 @@ Verdict = Literal[
 #: Most in need of attention first.
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
+SuiteCopy = Literal["head", "base", "own"]
+
 
 class Round(Struct, kw_only=True, omit_defaults=True):
     """The samples of one fresh process per side.
@@ -32,34 +36,42 @@ class Round(Struct, kw_only=True, omit_defaults=True):
     `base[i]` and `head[i]` were taken next to each other. A side that has no value is empty.
     """
 
-    #: Per call, in the case's unit.
-    base: list[float]
+    base: Annotated[list[float], doc("Per call, in the case's unit.")]
     head: list[float]
-    #: Calls in each sample, on base and on head.
-    number: tuple[int, int] = (1, 1)
-    #: Which side was set up and sampled first; a fair coin decides.
-    head_first: bool = False
-    #: Positions of the pairs in which a side lost its CPU; the round's value leaves them out.
-    preempted: list[int] = []
-    #: For each of those: how much of base's and of head's sample was spent waiting for the CPU.
-    lost: list[tuple[float, float]] = []
-    #: The round's value: a log ratio, or a difference where the case is compared by difference.
-    value: float | None = None
-    #: For peak memory: how far the body alone raised it, on base and on head.
-    own: tuple[float, float] | None = None
-    #: Each side was measured alone, from its setup to its teardown.
-    apart: bool = False
+    number: Annotated[tuple[int, int], doc("Calls in each sample, on base and on head.")] = (1, 1)
+    head_first: Annotated[
+        bool, doc("Which side was set up and sampled first; a fair coin decides.")
+    ] = False
+    preempted: Annotated[list[int], doc("The samples in which a side lost its CPU.")] = []
+    lost: Annotated[
+        list[tuple[float, float]],
+        doc(
+            "For each of those: how much of base's and of head's sample was spent waiting for "
+            "the CPU."
+        ),
+    ] = []
+    value: Annotated[
+        float | None,
+        doc(
+            "The round's value: a log ratio, or a difference where the case is compared by "
+            "difference."
+        ),
+    ] = None
+    own: Annotated[
+        tuple[float, float] | None,
+        doc("For peak memory: how far the body alone raised it, on base and on head."),
+    ] = None
+    apart: Annotated[bool, doc("Each side was measured alone, from its setup to its teardown.")] = (
+        False
+    )
 
 
 class Cost(Struct, kw_only=True, omit_defaults=True):
     """Where a case's wall time went, in seconds, over both sides and all rounds."""
 
-    #: Its share of starting interpreters and importing.
-    start: float = 0.0
-    #: `setup_cache`, and the setup and teardown hooks.
-    setup: float = 0.0
-    #: Calibration and warm-up.
-    warmup: float = 0.0
+    start: Annotated[float, doc("Its share of starting interpreters and importing.")] = 0.0
+    setup: Annotated[float, doc("`setup_cache`, and the setup and teardown hooks.")] = 0.0
+    warmup: Annotated[float, doc("Calibration and warm-up.")] = 0.0
     samples: float = 0.0
 
     @property
@@ -73,46 +85,72 @@ class Case(Struct, kw_only=True):
     `id` and `env` together are unique in a run.
     """
 
-    id: str
-    name: str
-    #: asv's labels (so a string has its quotes), by parameter name.
-    params: dict[str, str]
-    env: str
-    verdict: Verdict = "unmeasured"
-    #: Head over base.
-    ratio: float | None = None
-    interval: tuple[float, float] | None = None
-    unit: str = "seconds"
-    base: float | None = None
-    head: float | None = None
-    #: One line, for any verdict that needs explaining.
-    reason: str | None = None
+    id: Annotated[str, doc("The name with the labels, as in suite.time_sort(1000); or a node id.")]
+    name: Annotated[str, doc("The benchmark's name.")]
+    params: Annotated[
+        dict[str, str], doc("Labels by parameter name. In pairs, the axis has its judged value.")
+    ]
+    env: Annotated[str, doc("The environment's name. With id, it is unique in a run.")]
+    verdict: Annotated[Verdict, doc("What was decided.")] = "unmeasured"
+    ratio: Annotated[
+        float | None, doc("Head over base, or after over before; null where there is none.")
+    ] = None
+    interval: Annotated[
+        tuple[float, float] | None,
+        doc(
+            "The low and high bounds of ratio, at the level of rule.confidence; null where "
+            "there is none. It describes this case alone and is not widened for the suite."
+        ),
+    ] = None
+    unit: Annotated[
+        str, doc("Of base, head and the samples: seconds, bytes, or a track_ benchmark's own.")
+    ] = "seconds"
+    base: Annotated[
+        float | None, doc("The base side's value, per call; null where there is none.")
+    ] = None
+    head: Annotated[
+        float | None, doc("The head side's value, per call; null where there is none.")
+    ] = None
+    reason: Annotated[
+        str | None, doc("One line, for a verdict that needs explaining; otherwise null.")
+    ] = None
 
-    #: asv's type: time, memory, peakmemory, track, or a plugin's.
-    type: str = "time"
-    #: Head minus base, where values can be zero or negative and there is no ratio.
-    difference: float | None = None
+    type: Annotated[str, doc("One of time, memory, peakmemory, track, or a plugin's.")] = "time"
+    difference: Annotated[
+        float | None,
+        doc("Head minus base, where values can be zero or negative and there is no ratio."),
+    ] = None
     difference_interval: tuple[float, float] | None = None
-    #: Of the log ratio.
-    standard_error: float | None = None
-    #: For peak memory: the body's own share, on base and on head.
-    own: tuple[float, float] | None = None
-    #: The first call's time on base and head, where it was far slower than the rest.
-    first_call: tuple[float, float] | None = None
+    standard_error: Annotated[float | None, doc("Of the log ratio.")] = None
+    own: Annotated[
+        tuple[float, float] | None,
+        doc("For peak memory: the body's own share, on base and on head."),
+    ] = None
+    first_call: Annotated[
+        tuple[float, float] | None,
+        doc("The first call's time on base and head, where it was far slower than the rest."),
+    ] = None
     threshold: float = DEFAULT_THRESHOLD
     direction: Direction | None = "lower"
-    #: Why a `worse` does not fail the run: the config's reason, or that it was accepted.
-    advisory: str | None = None
-    #: Worse by more than `--fail-above`, and not advisory.
-    blocking: bool = False
-    #: Warnings that every renderer shows.
-    notes: list[str] = []
-    #: The traceback and the end of the output, by side ("base", "head"), where it failed.
-    failures: dict[str, str] = {}
-    #: The sides ("base", "head") whose setup skipped it.
-    skipped: list[str] = []
-    #: The shell command that measures this case again.
-    reproduce: str | None = None
+    advisory: Annotated[
+        str | None,
+        doc("Why a `worse` does not fail the run: the config's reason, or that it was accepted."),
+    ] = None
+    blocking: Annotated[bool, doc("Worse by more than `--fail-above`, and not advisory.")] = False
+    notes: Annotated[list[str], doc("Warnings that every renderer shows.")] = []
+    failures: Annotated[
+        dict[str, str],
+        doc('The traceback and the end of the output, by side ("base", "head"), where it failed.'),
+    ] = {}
+    skipped: Annotated[list[str], doc('The sides ("base", "head") whose setup skipped it.')] = []
+    touched: Annotated[
+        list[Difference] | None,
+        doc("The changed things that it reaches, functions first; null where that is not known."),
+    ] = None
+    suite_copy: Annotated[
+        SuiteCopy, doc("The suite that ran: head's copy, base's, or each side's own.")
+    ] = "head"
+    reproduce: Annotated[str | None, doc("The shell command that measures this case again.")] = None
     cost: Cost | None = None
     rounds: list[Round] = []
 
@@ -120,61 +158,77 @@ class Case(Struct, kw_only=True):
 class Side(Struct, frozen=True, kw_only=True):
     """The code on one side."""
 
-    #: For people: "main", "working tree", "variant=before".
-    label: str
-    #: None for a ready-made interpreter, and for a working tree with uncommitted edits.
-    commit: str | None = None
-    #: The hash of the git tree that was built.
-    tree: str | None = None
+    label: Annotated[str, doc('For people: "main", "working tree", "variant=before".')]
+    commit: Annotated[
+        str | None,
+        doc("None for a ready-made interpreter, and for a working tree with uncommitted edits."),
+    ] = None
+    tree: Annotated[str | None, doc("The hash of the git tree that was built.")] = None
     subject: str | None = None
-    #: Author time in milliseconds, as in asv's results.
-    date: int | None = None
+    date: Annotated[int | None, doc("Author time in milliseconds.")] = None
+    fingerprint: Annotated[
+        str | None, doc("A hash of the code that a ready-made interpreter can import.")
+    ] = None
 
 
 class Rule(Struct, frozen=True, kw_only=True):
     """The stopping rule's settings."""
 
-    #: The chance that a run of unchanged code holds any `worse`.
-    false_alarm_rate: float = 0.01
-    #: How many cases share that chance, over all shards and commits.
-    family: int = 1
-    #: The level of each case's interval. It is above 95% as the rule looks after every round.
-    confidence: float = 0.99
+    false_alarm_rate: Annotated[
+        float, doc("The chance that a run of unchanged code holds any `worse`.")
+    ] = 0.01
+    family: Annotated[
+        int, doc("How many cases share that chance, over all shards and commits.")
+    ] = 1
+    # Above 95%, as the rule looks after every round.
+    confidence: Annotated[float, doc("The level of each case's interval.")] = 0.99
 
 
 class Run(Struct, kw_only=True):
     """All that one command measured."""
 
-    format: int = FORMAT
-    #: The command: pairs, gate, continuous, history, bisect; or pyperf or callables.
-    kind: str
-    cases: list[Case]
+    format: Annotated[
+        int, doc("The version of this format. Keys may be added within a version.")
+    ] = FORMAT
+    kind: Annotated[
+        str, doc("The command: pairs, gate, continuous, history or bisect; or pyperf or callables.")
+    ]
+    cases: Annotated[list[Case], doc("Every selected case, measured or not.")]
     base: Side = Side(label="base")
     head: Side = Side(label="head")
-    #: `running` is a run that was saved on the way and never finished.
-    state: Literal["running", "interrupted", "finished"] = "finished"
-    #: False where the sides were measured apart, as in two pyperf files.
-    paired: bool = True
+    state: Annotated[
+        Literal["running", "interrupted", "finished"],
+        doc("`running` is a run that was saved on the way and never finished."),
+    ] = "finished"
+    paired: Annotated[
+        bool, doc("False where the sides were measured apart, as in two pyperf files.")
+    ] = True
     project: str = ""
     show_commit_url: str | None = None
     environments: list[Environment] = []
-    #: asv's machine fields: machine, os, arch, cpu, num_cpu, ram.
-    machine: dict[str, str] = {}
-    #: pyperf's description of the machine.
-    metadata: dict[str, str | int | float] = {}
-    #: The entries of asv's benchmarks.json (`code`, `version`, `params`, ...), by name.
-    benchmarks: dict[str, dict[str, Any]] = {}
-    #: A hash of the suite's files.
-    suite: str = ""
+    machine: Annotated[
+        dict[str, str], doc("The keys are machine, os, arch, cpu, num_cpu and ram.")
+    ] = {}
+    metadata: Annotated[
+        dict[str, str | int | float], doc("pyperf's description of the machine.")
+    ] = {}
+    benchmarks: Annotated[
+        dict[str, dict[str, Any]],
+        doc("Each benchmark's `code`, `version`, `params` and so on, by name."),
+    ] = {}
+    suite: Annotated[str, doc("A hash of the suite's files.")] = ""
     options: Options = Options()
     settings: Settings = Settings()
     rule: Rule = Rule()
-    #: ISO 8601, UTC.
-    started: str = ""
-    #: Seconds spent and allowed, builds apart.
-    elapsed: float = 0.0
+    started: Annotated[str, doc("ISO 8601, UTC.")] = ""
+    elapsed: Annotated[float, doc("Seconds spent and allowed, builds apart.")] = 0.0
     budget: float | None = None
     version: str = ""
-    #: Builds that failed: the side, the command and its output.
-    errors: list[str] = []
+    errors: Annotated[
+        list[str], doc("Builds that failed: the side, the command and its output.")
+    ] = []
     notes: list[str] = []
+    unbenchmarked: Annotated[
+        list[Difference] | None,
+        doc("Changed functions that no selected case runs; null where that is not known."),
+    ] = None

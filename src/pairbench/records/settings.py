@@ -3,9 +3,11 @@
 Thresholds are fractions (0.03 for 3%) and durations are seconds.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct
+
+from pairbench.records.text import doc
 
 Direction = Literal["lower", "higher"]
 LaunchMethod = Literal["auto", "spawn", "forkserver"]
@@ -18,39 +20,36 @@ class BenchmarkSettings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Settings for the cases whose id a pattern matches. None leaves a setting as it was."""
 
     threshold: float | None = None
-    #: Which way is better, for a `track_` value.
-    direction: Direction | None = None
-    #: Why this case never fails the run.
-    advisory: str | None = None
-    #: Tear one side down before setting the other up.
-    one_side_alive: bool | None = None
+    direction: Annotated[Direction | None, doc("Which way is better, for a `track_` value.")] = None
+    advisory: Annotated[str | None, doc("Why this case never fails the run.")] = None
+    one_side_alive: Annotated[
+        bool | None, doc("Tear one side down before setting the other up.")
+    ] = None
     launch_method: LaunchMethod | None = None
-    #: Calls may share one setup in each process.
-    setup_once: bool | None = None
+    setup_once: Annotated[bool | None, doc("Calls may share one setup in each process.")] = None
 
 
 class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The config's `"pairbench"` object, with the two asv keys that steer measuring."""
+    """The standing settings, from asv's config or from pyproject.toml."""
 
     threshold: float | None = None
     fail_above: float | None = None
     budget: float | None = None
-    #: Judge only the cases that the change can reach.
-    affected: bool = False
-    #: A case that fails on both sides does not fail the run.
-    ignore_broken: bool = False
-    #: Patterns of cases to leave out, on top of those of `--exclude`.
-    exclude: tuple[str, ...] = ()
-    #: As `-E`, which replaces them.
-    environments: tuple[str, ...] = ()
-    #: Calls may share one setup in each process.
-    setup_once: bool = False
-    #: Patterns are searched in case ids, in order; a later match overrides an earlier one.
-    benchmarks: dict[str, BenchmarkSettings] = {}
-    #: asv's `launch_method`.
-    launch_method: LaunchMethod = "auto"
-    #: asv's `default_benchmark_timeout`.
-    timeout: float = 60.0
+    affected: Annotated[bool, doc("Judge only the cases that the change can reach.")] = False
+    ignore_broken: Annotated[
+        bool, doc("A case that fails on both sides does not fail the run.")
+    ] = False
+    exclude: Annotated[
+        tuple[str, ...], doc("Patterns of cases to leave out, on top of those of `--exclude`.")
+    ] = ()
+    environments: Annotated[tuple[str, ...], doc("As `-E`, which replaces them.")] = ()
+    setup_once: Annotated[bool, doc("Calls may share one setup in each process.")] = False
+    benchmarks: Annotated[
+        dict[str, BenchmarkSettings],
+        doc("Patterns are searched in case ids, in order; a later match overrides an earlier one."),
+    ] = {}
+    launch_method: Annotated[LaunchMethod, doc("asv's `launch_method`.")] = "auto"
+    timeout: Annotated[float, doc("asv's `default_benchmark_timeout`.")] = 60.0
 
 
 class Shard(Struct, frozen=True):
@@ -65,27 +64,30 @@ class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     bench: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    #: Only the cases with exactly these ids, if there are any.
-    ids: tuple[str, ...] = ()
-    #: Cases whose slowdown is intended in this change.
-    accept: tuple[str, ...] = ()
-    #: The parameter whose values are the sides, in `pairs`.
-    axis: str | None = None
+    ids: Annotated[
+        tuple[str, ...], doc("Only the cases with exactly these ids, if there are any.")
+    ] = ()
+    accept: Annotated[tuple[str, ...], doc("Cases whose slowdown is intended in this change.")] = ()
+    axis: Annotated[str | None, doc("The parameter whose values are the sides, in `pairs`.")] = None
     quick: bool = False
     threshold: float | None = None
     fail_above: float | None = None
     budget: float | None = None
     strict: bool = False
-    #: Judge only the cases that the change can reach.
-    affected: bool | None = None
-    #: A case that fails on both sides does not fail the run.
-    ignore_broken: bool | None = None
+    affected: Annotated[bool | None, doc("Judge only the cases that the change can reach.")] = None
+    ignore_broken: Annotated[
+        bool | None, doc("A case that fails on both sides does not fail the run.")
+    ] = None
     seed: int | None = None
     shard: Shard | None = None
-    #: Benchmark attributes to override, as with asv's `-a`; `cpu_affinity` is a list of CPUs.
-    attributes: dict[str, Any] = {}
+    attributes: Annotated[
+        dict[str, Any], doc("Benchmark attributes to override, as with `continuous -a`.")
+    ] = {}
     launch_method: LaunchMethod | None = None
-    #: How many runs, this one included, share the false-alarm promise.
-    comparisons: int = 1
-    #: Go on past a verdict until the interval reaches at most this far from the ratio.
-    precision: float | None = None
+    comparisons: Annotated[
+        int, doc("How many runs, this one included, share the false-alarm promise.")
+    ] = 1
+    precision: Annotated[
+        float | None,
+        doc("Go on past a verdict until the interval reaches at most this far from the ratio."),
+    ] = None

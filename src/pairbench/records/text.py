@@ -1,6 +1,13 @@
-"""Text that UTF-8 can hold."""
+"""Text in records."""
 
 from typing import Any
+
+from msgspec import Meta
+
+
+def doc(description: str) -> Meta:
+    """What the published schema says of a field."""
+    return Meta(description=description)
 
 
 def encodable(value: Any) -> Any:

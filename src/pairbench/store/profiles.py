@@ -15,7 +15,7 @@ class _Kind(msgspec.Struct):
 def is_explain_file(path: Path) -> bool:
     try:
         return msgspec.json.decode(read_json(path), type=_Kind).kind == "explain"
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return False
 
 

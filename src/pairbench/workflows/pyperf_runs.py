@@ -15,6 +15,10 @@ NOT_PAIRED = (
     "machine between the two looks like a change. The intervals cover only the spread between "
     "processes. Confirm a verdict with pairbench gate."
 )
+_INTERMITTENT = (
+    "its cost is intermittent: the typical value in each process does not show this change, so "
+    "the figures are those of the totals"
+)
 #: A difference in any of these can explain a change by itself.
 _SETTING = ("hostname", "cpu_model_name", "cpu_count", "platform", "python_version")
 _TYPES = {"seconds": "time", "bytes": "memory"}
@@ -84,6 +88,8 @@ def _judge(case: Case, old: list[list[float]], new: list[list[float]], rule: Rul
     found = judge_unpaired(old, new, case.threshold, rule)
     case.base, case.head, case.ratio = found.base, found.head, found.head / found.base
     case.interval, case.standard_error = found.interval, found.standard_error
+    if found.intermittent:
+        case.notes.append(_INTERMITTENT)
     if found.outcome == "same":
         case.verdict = "same"
     elif found.outcome == "unsure":

@@ -52,3 +52,21 @@ def test_values_that_repeat_exactly():
 def test_one_process_proves_nothing_however_many_values_it_has():
     found = judge_unpaired([[1.0] * 99], [[2.0] * 99], 0.03, Rule())
     assert (found.outcome, found.interval) == ("unsure", None)
+
+
+def test_a_verdict_agrees_with_its_interval():
+    random = np.random.default_rng(4)
+    sides = ((processes(random, 3, 1, 0.3), processes(random, 3, 3, 0.3)) for _ in range(150))
+    found = [judge_unpaired(*each, 0.03, Rule()) for each in sides]
+    lows = [each.interval[0] for each in found if each.outcome == "higher"]
+    assert lows
+    assert min(lows) > 1
+
+
+def test_a_cost_in_each_processs_first_value_counts():
+    random = np.random.default_rng(5)
+    base, head = processes(random, 20, spread=0.01), processes(random, 20, spread=0.01)
+    found = judge_unpaired(base, [[2 * a, b, c] for a, b, c in head], 0.03, Rule())
+    assert (found.outcome, found.intermittent) == ("higher", True)
+    assert found.head / found.base == pytest.approx(4 / 3, rel=0.02)
+    assert not judge_unpaired(base, head, 0.03, Rule()).intermittent

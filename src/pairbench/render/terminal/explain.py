@@ -110,22 +110,22 @@ def finding(case: Explanation) -> str:
 
 
 def print_explanations(found: Explanations, console: Console | None = None) -> None:
-    _Printer(console or open_console()).print(found)
+    _ExplanationPrinter(console or open_console()).print(found)
 
 
-class Figures(NamedTuple):
+class FunctionFigures(NamedTuple):
     change: str
     own: str
     calls: str
 
 
-_HEADINGS = Figures("change", "own time", "calls")
+_HEADINGS = FunctionFigures("change", "own time", "calls")
 
 
-def figures(function: FunctionChange) -> Figures:
+def figures(function: FunctionChange) -> FunctionFigures:
     scale = units.scale_for("seconds", max(function.base, function.head))
     base, head = (units.format_number(own / scale.size) for own in (function.base, function.head))
-    return Figures(
+    return FunctionFigures(
         units.format_difference(function.change, "seconds"),
         f"{base} to {head} {scale.symbol}",
         _calls(function),
@@ -137,7 +137,7 @@ def _calls(function: FunctionChange) -> str:
     return " to ".join(dict.fromkeys(counts))
 
 
-class _Printer:
+class _ExplanationPrinter:
     def __init__(self, console: Console) -> None:
         self._console = console
 
@@ -182,7 +182,7 @@ class _Printer:
         rows = [figures(function) for function in shown]
         widths = [max(map(cell_len, column)) for column in zip(_HEADINGS, *rows, strict=True)]
 
-        def aligned(cells: Figures) -> str:
+        def aligned(cells: FunctionFigures) -> str:
             return "".join(f"  {cell:>{width}}" for cell, width in zip(cells, widths, strict=True))
 
         self._console.print()

@@ -34,7 +34,7 @@ def open_progress(console: Console | None = None) -> Iterator[Progress]:
         redirect_stderr=False,
     )
     with live:
-        yield _Bar(live)
+        yield _LiveBar(live)
 
 
 class _Lines:
@@ -57,7 +57,7 @@ class _Lines:
         self.message(_describe(status))
 
 
-class _Bar(_Lines):
+class _LiveBar(_Lines):
     _every = REDRAW_EVERY
 
     def __init__(self, live: Live) -> None:

@@ -53,10 +53,10 @@ def open_console() -> Console:
 
 def print_run(run: Run, console: Console | None = None, view: View | None = None) -> None:
     """The table leads with what needs attention, and the tally comes last, where the eye lands."""
-    _Printer(run, console or open_console(), view or View()).print()
+    _RunPrinter(run, console or open_console(), view or View()).print()
 
 
-class _Printer:
+class _RunPrinter:
     def __init__(self, run: Run, console: Console, view: View) -> None:
         self._run = run
         self._console = console

@@ -13,7 +13,7 @@ import numpy as np
 from pairbench.records.profile import NOBODY, Frame, FunctionChange, ProfiledRound, Reason
 from pairbench.stats.profiles.flames import build_frames
 from pairbench.stats.profiles.matching import Match, match_functions
-from pairbench.stats.profiles.tables import Floats, Flow, Link, Table, flows, overhead_of, tabulate
+from pairbench.stats.profiles.tables import Arc, Floats, Flow, Table, flows, overhead_of, tabulate
 from pairbench.stats.verdict.estimate import Estimate, estimate
 
 #: The chance that a case of unchanged code is given any cause, over all its functions.
@@ -46,7 +46,7 @@ class _Series(NamedTuple):
     overhead_change: Floats
 
 
-class _Bar(NamedTuple):
+class _Hurdle(NamedTuple):
     """What a change has to clear."""
 
     confidence: float
@@ -107,16 +107,16 @@ def _reduce(base: Table, head: Table, usual: float) -> _Series:
     )
 
 
-def _bar(series: _Series, threshold: float) -> _Bar:
+def _bar(series: _Series, threshold: float) -> _Hurdle:
     base, head = (np.median(own, axis=0).clip(0) for own in (series.base, series.head))
     seconds = LEAST_SHARE * float(max(base.sum(), head.sum()))
     # Bonferroni, over the two tests of each function that takes enough time to pass one.
     largest = np.max([base, head, np.abs(np.median(series.mean_change, axis=0))], axis=0)
     tests = 2 * max(1, int(np.count_nonzero(largest >= seconds)))
-    return _Bar(1 - FALSE_CAUSE_RATE / tests, seconds, threshold)
+    return _Hurdle(1 - FALSE_CAUSE_RATE / tests, seconds, threshold)
 
 
-def _judge(match: Match, series: _Series, bar: _Bar) -> FunctionChange:
+def _judge(match: Match, series: _Series, bar: _Hurdle) -> FunctionChange:
     base = max(0.0, estimate(series.base.tolist(), bar.confidence).center)
     doubt = _OVERHEAD_DOUBT * abs(float(np.median(series.overhead_change)))
 
@@ -171,17 +171,17 @@ def _reasons(function: FunctionChange, recounted: bool) -> list[Reason]:
 
 
 def _name_callers(
-    functions: list[FunctionChange], base: Mapping[Link, Flow], head: Mapping[Link, Flow]
+    functions: list[FunctionChange], base: Mapping[Arc, Flow], head: Mapping[Arc, Flow]
 ) -> None:
     best: dict[int, float] = {}
-    for link in sorted({*base, *head}):
-        if link.caller in (NOBODY, link.callee):
+    for arc in sorted({*base, *head}):
+        if arc.caller in (NOBODY, arc.callee):
             continue
-        function = functions[link.callee]
-        old, new = base.get(link, Flow()), head.get(link, Flow())
+        function = functions[arc.callee]
+        old, new = base.get(arc, Flow()), head.get(arc, Flow())
         if function.reasons and function.reasons[0] not in ("slower calls", "faster calls"):
             moved = (new.calls - old.calls) * (function.head_calls - function.base_calls)
         else:
             moved = (new.own - old.own) * function.change
-        if moved > best.get(link.callee, -math.inf):
-            best[link.callee], function.caller = moved, link.caller
+        if moved > best.get(arc.callee, -math.inf):
+            best[arc.callee], function.caller = moved, arc.caller

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pairbench.records.profile import NOBODY, Frame, FunctionChange
-from pairbench.stats.profiles.tables import Floats, Flow, Link
+from pairbench.stats.profiles.tables import Arc, Floats, Flow
 
 # The paths through a call graph can be exponentially many. The widest are followed first.
 _MOST_PATHS = 20_000
@@ -28,7 +28,7 @@ class _Path(NamedTuple):
 
 
 def build_frames(
-    functions: Sequence[FunctionChange], base: Mapping[Link, Flow], head: Mapping[Link, Flow]
+    functions: Sequence[FunctionChange], base: Mapping[Arc, Flow], head: Mapping[Arc, Flow]
 ) -> list[Frame]:
     paths = _walk(base, head, len(functions))
     # Recursion is cut off, so a function's paths may not add up to all of it.
@@ -53,17 +53,17 @@ def build_frames(
     return frames
 
 
-def _walk(base: Mapping[Link, Flow], head: Mapping[Link, Flow], count: int) -> list[_Path]:
+def _walk(base: Mapping[Arc, Flow], head: Mapping[Arc, Flow], count: int) -> list[_Path]:
     """Each path comes after its parent."""
     callees: dict[int, dict[int, Floats]] = defaultdict(dict)
     # For each function: its own and its total time, each on base and on head.
     incoming = np.zeros((count, 2, 2))
-    for link in sorted({*base, *head}):
-        if link.caller != link.callee:
-            old, new = base.get(link, Flow()), head.get(link, Flow())
+    for arc in sorted({*base, *head}):
+        if arc.caller != arc.callee:
+            old, new = base.get(arc, Flow()), head.get(arc, Flow())
             times = np.array([(old.own, new.own), (old.total, new.total)])
-            callees[link.caller][link.callee] = times
-            incoming[link.callee] += times
+            callees[arc.caller][arc.callee] = times
+            incoming[arc.callee] += times
     paths: list[_Path] = []
     waiting: list[tuple[float, int, int, Floats]] = []
 

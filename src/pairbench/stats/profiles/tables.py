@@ -23,13 +23,13 @@ class Table(NamedTuple):
     disturbed: NDArray[np.bool_]
 
 
-class Link(NamedTuple):
+class Arc(NamedTuple):
     caller: int
     callee: int
 
 
 class Flow(NamedTuple):
-    """What passes along a link, in the terms of an Edge."""
+    """What passes along an arc, in the terms of an Edge."""
 
     calls: float = 0.0
     own: float = 0.0
@@ -75,15 +75,15 @@ def _without_stalls(own: Floats, lost: Floats) -> Floats:
     return np.outer(own.sum(axis=1) * (1 - lost), quickest / (quickest.sum() or 1))
 
 
-def flows(rounds: Sequence[Sequence[Profile]], columns: Mapping[Function, int]) -> dict[Link, Flow]:
+def flows(rounds: Sequence[Sequence[Profile]], columns: Mapping[Function, int]) -> dict[Arc, Flow]:
     """One side's call graph. Its times are a median, which a disturbed round does not move."""
-    sums: dict[Link, list[list[float]]] = defaultdict(lambda: [[0.0] * 3 for _ in rounds])
+    sums: dict[Arc, list[list[float]]] = defaultdict(lambda: [[0.0] * 3 for _ in rounds])
     for row, profiles in enumerate(rounds):
         number = sum(profile.number for profile in profiles)
         for profile in profiles:
             column = {i: columns[function] for i, function in enumerate(profile.functions)}
             for edge in profile.edges:
-                flow = sums[Link(column.get(edge.caller, NOBODY), column[edge.callee])][row]
+                flow = sums[Arc(column.get(edge.caller, NOBODY), column[edge.callee])][row]
                 flow[0] += edge.calls / number
                 flow[1] += edge.own / number
                 flow[2] += edge.total / number
@@ -91,6 +91,6 @@ def flows(rounds: Sequence[Sequence[Profile]], columns: Mapping[Function, int]) 
         return {}
     values = np.array(list(sums.values()))
     typical = np.median(values, axis=1)
-    # A link that most rounds lack has no median.
+    # A arc that most rounds lack has no median.
     typical = np.where(typical > 0, typical, values.mean(axis=1))
     return dict(zip(sums, map(Flow._make, typical.tolist()), strict=True))
