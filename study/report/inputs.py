@@ -80,7 +80,7 @@ def write_results(folder: Path, cases: int, commits: int) -> None:
         (folder / "runner" / f"{commit[:8]}-{_ENV}.json").write_text(json.dumps(document))
 
 
-def write_run(path: Path, cases: int, rounds: int = 15, pairs: int = 12) -> None:
+def write_run(path: Path, cases: int, rounds: int = 15, each: int = 12) -> None:
     """One case in fifty is worse."""
     random = np.random.default_rng(1)
     benchmarks = suite(cases)
@@ -88,7 +88,7 @@ def write_run(path: Path, cases: int, rounds: int = 15, pairs: int = 12) -> None
     def case(name: str, size: str) -> Case:
         worse = random.random() < 0.02
         ratio = 1.2 if worse else random.lognormal(0, 0.005)
-        samples = 1e-3 * random.lognormal(0, 0.05, (rounds, 2, pairs)) * [[1], [ratio]]
+        samples = 1e-3 * random.lognormal(0, 0.05, (rounds, 2, each)) * [[1], [ratio]]
         return Case(
             id=f"{name}({size})",
             name=name,

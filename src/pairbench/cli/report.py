@@ -10,8 +10,8 @@ from pairbench.cli.options import Flags, checked_patterns
 from pairbench.errors import UserError
 from pairbench.render.wording.text import log_text
 from pairbench.workflows.report.command import PAGE, write_report
-from pairbench.workflows.report.folders import Mark
-from pairbench.workflows.report.inputs import Request, read_report
+from pairbench.workflows.report.inputs import ReportRequest, read_report
+from pairbench.workflows.report.marks import Mark
 
 
 def command(
@@ -61,7 +61,7 @@ def command(
             raise UserError(f"{flag}: {folder} is not a folder")
     marks = [_parse_mark(text) for text in mark or ()]
     percent = Flags(threshold=threshold).options().threshold
-    report = read_report(Request(inputs or (), config, percent, pairs, docs, marks))
+    report = read_report(ReportRequest(inputs or (), config, percent, pairs, docs, marks))
     notes = [note for folder in report.folders for note in folder.history.notes]
     notes += [note for run in report.runs if not run.paired for note in run.notes]
     for warning in notes + write_report(report, out):

@@ -10,9 +10,12 @@ from pairbench.records.profile import Explanations
 from pairbench.records.run import Run
 
 
-class PairFiles(Struct, frozen=True, kw_only=True):
-    """What is written about one optimization. A part that was not found is empty."""
+class PairSource(Struct, frozen=True, kw_only=True):
+    """One optimization, and what is written about it. A part that was not found is empty."""
 
+    name: str
+    #: What the names of its cases start with.
+    prefix: str
     before: str = ""
     after: str = ""
     #: Markdown, and the file that it came from.
@@ -37,7 +40,7 @@ class Marked(Struct, kw_only=True, eq=False):
 
 
 class Folder(Struct, kw_only=True, eq=False):
-    """One folder of asv results, and what was found in it."""
+    """One folder of results, and what was found in it."""
 
     name: str
     history: History
@@ -51,5 +54,4 @@ class Report(Struct, kw_only=True, eq=False):
     runs: list[Run] = []
     folders: list[Folder] = []
     explanations: list[Explanations] = []
-    #: By benchmark module.
-    pair_files: dict[str, PairFiles] = {}
+    pairs: list[PairSource] = []

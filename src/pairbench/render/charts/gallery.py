@@ -31,7 +31,7 @@ def draw_charts(report: Report) -> list[Chart]:
 
 def _of_run(run: Run, report: Report) -> Iterator[Chart]:
     several = len(summary.environments(run)) > 1
-    pairs = pairs_of(run, report.pair_files)
+    pairs = pairs_of(run, report.pairs)
 
     def name(case: Case) -> str:
         return summary.case_name(case, with_env=several)

@@ -13,7 +13,7 @@ from pairbench.records.changes import Commit
 from pairbench.records.history import Series, Timeline
 from pairbench.records.report import Folder, Marked
 from pairbench.render.charts import style
-from pairbench.render.wording import history, units
+from pairbench.render.wording import folders, units
 
 _PANELS = 8
 _PANEL_HEIGHT = 2.2
@@ -30,13 +30,13 @@ _GUIDE = (
 class Panel(NamedTuple):
     timeline: Timeline
     series: Series
-    steps: list[history.Placed]
+    steps: list[folders.Placed]
     marked: list[Marked]
 
 
 def choose_panels(folder: Folder) -> list[Panel]:
     """The marked series if there are any, or else those with the largest changes."""
-    placed = [each for each in history.place_changes(folder) if each.confirmed]
+    placed = [each for each in folders.place_changes(folder) if each.confirmed]
     largest = sorted(placed, key=lambda each: -abs(math.log(each.change.ratio or 1)))
     ranked = [(marked.timeline, marked.series) for marked in folder.marked]
     ranked += [(step.timeline, step.series) for step in largest]
@@ -89,7 +89,7 @@ def _results(axes: Axes, series: Series, size: float) -> None:
     axes.ticklabel_format(axis="y", useOffset=False)
 
 
-def _step(axes: Axes, step: history.Placed, size: float) -> None:
+def _step(axes: Axes, step: folders.Placed, size: float) -> None:
     change = step.change
     if change.before is None or change.after is None:
         return
@@ -104,7 +104,7 @@ def _step(axes: Axes, step: history.Placed, size: float) -> None:
         axes.fill_between([arrives, step.span[1]], low, high, color=colour, alpha=0.18, lw=0)
 
 
-def _marked(axes: Axes, marked: Marked, steps: list[history.Placed], size: float) -> None:
+def _marked(axes: Axes, marked: Marked, steps: list[folders.Placed], size: float) -> None:
     at = marked.position
     axes.axvline(at, color=style.MUTED, linewidth=0.9, linestyle="--")
     if all(step.position != at for step in steps):
@@ -129,15 +129,15 @@ def _commit_axis(axes: Axes, commits: Sequence[Commit]) -> None:
 
 def _caption(axes: Axes, folder: Folder, panel: Panel, commits: Sequence[Commit]) -> None:
     """Beneath the name: where it was measured, and what was found."""
-    said = [history.marked_text(marked) for marked in panel.marked]
+    said = [folders.marked_text(marked) for marked in panel.marked]
     for step in () if said else panel.steps[:_STEPS_IN_WORDS]:
-        change, interval, _, _ = history.change_figures(step.change)
+        change, interval, _, _ = folders.change_figures(step.change)
         said.append(
             f"{step.change.verdict} at {commits[step.position].hash[:8]}: {change} ({interval})"
         )
     said = said or ["No step larger than the noise between results."]
     several = len(folder.history.timelines) > 1
-    lines = [style.label(history.timeline_label(folder, panel.timeline), 68)] * several
+    lines = [style.label(folders.timeline_label(folder, panel.timeline), 68)] * several
     lines += [style.label(line, 70) for text in said for line in textwrap.wrap(text, 68)]
     axes.set_title(
         style.label(panel.series.id, 54), pad=8 + 9.6 * len(lines), fontweight="bold", size=8.5

@@ -29,7 +29,7 @@ def draw_speed_ups(run: Run, pair: Pair) -> str:
     figure = style.new_figure(f"{pair.name}: speed-up against size", guide, height)
     several = len(summary.environments(run)) > 1
     for axes, scaling in zip(style.panels(figure, len(scalings), columns), scalings, strict=True):
-        name = scaling.name.removeprefix(f"{pair.name}.") + f" [{scaling.env}]" * several
+        name = scaling.name.removeprefix(pair.source.prefix) + f" [{scaling.env}]" * several
         axes.set_title(style.label(name, 108 // columns))
         _panel(axes, scaling, room=96 // columns)
     return style.to_svg(figure)

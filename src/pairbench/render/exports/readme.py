@@ -10,7 +10,7 @@ from pairbench.records.report import Folder, Report
 from pairbench.records.run import Case, Run
 from pairbench.render.charts.gallery import Chart
 from pairbench.render.exports.markdown import code, prose
-from pairbench.render.wording import history, pairs, runs, summary, units
+from pairbench.render.wording import folders, pairs, runs, summary, units
 
 #: The first line. A README without it is somebody's own, and is never replaced.
 SIGNATURE = "<!-- Written by pairbench report, which replaces this file. -->"
@@ -27,7 +27,7 @@ def render_readme(report: Report, charts: Sequence[Chart], directory: Path) -> s
         "case with its evidence.",
     ]
     for run in report.runs:
-        found = pairs.pairs_of(run, report.pair_files)
+        found = pairs.pairs_of(run, report.pairs)
         blocks += _run(run, found)
         for pair in found:
             blocks += _pair(pair, run, _images(charts, run, pair.name), directory)
@@ -59,7 +59,7 @@ def _run(run: Run, found: list[pairs.Pair]) -> Iterator[str]:
 
 
 def _pair(pair: pairs.Pair, run: Run, images: list[str], directory: Path) -> Iterator[str]:
-    page, path = pair.page, pair.files.page_path
+    page, path = pair.page, pair.source.page_path
     folder = quote(os.path.relpath(path.parent, directory)) if path else ""
     yield f"## {code(pair.name)}"
     yield _RELATIVE_LINK.sub(f"]({folder}/", page.lead)
@@ -76,7 +76,7 @@ def _pair(pair: pairs.Pair, run: Run, images: list[str], directory: Path) -> Ite
 def _findings(pair: pairs.Pair, variant: str) -> str:
     return " ".join(
         f"{text} {code(pair.short_name(case))}." if case else text
-        for text, case in pairs.findings(pair, variant)
+        for text, case in pairs.variant_sentences(pair, variant)
     )
 
 
@@ -112,16 +112,16 @@ def _result(case: Case) -> str:
 def _folder(folder: Folder) -> Iterator[str]:
     commits = folder.history.commits
     yield "## Across commits"
-    yield f"{history.headline(folder)}. {_facts(history.folder_facts(folder))}"
+    yield f"{folders.headline(folder)}. {_facts(folders.folder_facts(folder))}"
     yield "\n".join(
         f"- {code(marked.series.id)} at "
         f"{code(commits[marked.timeline.commits[marked.position]].hash[:8])}: "
-        + history.marked_text(marked)
+        + folders.marked_text(marked)
         for marked in folder.marked
     )
     rows = []
     for change in folder.changes.changes:
-        ratio, interval, _, _ = history.change_figures(change)
+        ratio, interval, _, _ = folders.change_figures(change)
         result = f"{prose(f'{ratio} ({interval})')} {change.verdict}"
         undone = ", undone later" if change.recovered_at else ""
         rows.append([code(change.commit[:8]), code(change.id), result + undone])

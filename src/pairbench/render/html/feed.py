@@ -11,7 +11,7 @@ from pairbench.records.changes import Change
 from pairbench.records.report import Folder, Report
 from pairbench.render.html.page import template
 from pairbench.render.wording import units
-from pairbench.render.wording.history import change_figures
+from pairbench.render.wording.folders import change_figures
 from pairbench.render.wording.text import visible
 
 

@@ -9,7 +9,7 @@ from pairbench.records.history import MethodMark, Series, Timeline
 from pairbench.records.report import Folder, Marked
 from pairbench.render.html.code import describe_benchmarks
 from pairbench.render.html.packing import pack_bounds, pack_floats
-from pairbench.render.wording import history, units
+from pairbench.render.wording import folders, units
 from pairbench.render.wording.runs import commit_url
 
 
@@ -30,14 +30,14 @@ class FolderData:
         folder = self._folder
         return {
             "label": f"asv results · {folder.name}",
-            "headline": history.headline(folder),
-            "facts": history.folder_facts(folder),
+            "headline": folders.headline(folder),
+            "facts": folders.folder_facts(folder),
             "notes": list(dict.fromkeys(folder.history.notes + folder.changes.notes)),
             "confidence": units.format_percent(folder.changes.confidence),
             "benchmarks": describe_benchmarks(folder.history.benchmarks),
             "commits": list(map(self._commit, folder.history.commits)),
             "timelines": list(map(self._timeline, self._timelines)),
-            "changes": list(map(self._change, history.place_changes(folder))),
+            "changes": list(map(self._change, folders.place_changes(folder))),
             "marked": list(map(self._marked, folder.marked)),
         }
 
@@ -46,10 +46,10 @@ class FolderData:
         return fields | {"url": commit_url(self._folder.show_commit_url, commit.hash)}
 
     def _timeline(self, timeline: Timeline) -> dict[str, Any]:
-        runners = history.runner_changes(self._folder, timeline)
+        runners = folders.runner_changes(self._folder, timeline)
         described = self._folder.history.machines.get(timeline.machine, {}) | timeline.params[-1]
         return {
-            "label": history.timeline_label(self._folder, timeline),
+            "label": folders.timeline_label(self._folder, timeline),
             "machine": timeline.machine,
             "env": timeline.env,
             "facts": [("environment", timeline.env), *described.items()],
@@ -58,8 +58,8 @@ class FolderData:
             "series": list(map(_series, timeline.series)),
         }
 
-    def _change(self, placed: history.Placed) -> dict[str, Any]:
-        change, figures = placed.change, history.change_figures(placed.change)
+    def _change(self, placed: folders.Placed) -> dict[str, Any]:
+        change, figures = placed.change, folders.change_figures(placed.change)
         copied = ("shape", "ratio", "before", "after", "suite_wide")
         percent = units.format_change(change.ratio) or figures.change
         return {name: getattr(change, name) for name in copied} | {
@@ -76,7 +76,7 @@ class FolderData:
         return {
             "series": self._series[id(marked.series)],
             "commit": int(marked.timeline.commits[marked.position]),
-            "text": history.marked_text(marked),
+            "text": folders.marked_text(marked),
         }
 
 

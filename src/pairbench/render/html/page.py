@@ -53,7 +53,7 @@ def _describe(report: Report) -> dict[str, Any]:
         "pairs": [
             runs[index].describe_pair(pair) | {"run": index}
             for index, run in enumerate(report.runs)
-            for pair in pairs_of(run, report.pair_files)
+            for pair in pairs_of(run, report.pairs)
         ],
         "profiles": describe_profiles(report),
         "histories": [FolderData(folder).describe() for folder in report.folders],

@@ -73,10 +73,11 @@ class RunData:
         verdicts = summary.by_verdict(pair.judged)
         return {
             "name": pair.name,
+            "prefix": pair.source.prefix,
             "lead": render_prose(page.lead),
             "why": {"title": page.why_title, "text": render_prose(page.why)},
             "rest": render_prose(page.rest),
-            "diff": diff_lines(pair.files.before.rstrip("\n"), pair.files.after.rstrip("\n")),
+            "diff": diff_lines(pair.source.before.rstrip("\n"), pair.source.after.rstrip("\n")),
             "cases": [self._positions[id(case)] for case in pair.cases],
             "judged": [self._positions[id(case)] for case in pair.judged],
             "variant": pair.variants[0],
@@ -126,7 +127,7 @@ def _facts(case: Case, paired: bool) -> Facts:
 def _findings(pair: pairs.Pair, variant: str) -> str:
     sentences = (
         f"{text} {pair.short_name(case)}." if case else text
-        for text, case in pairs.findings(pair, variant)
+        for text, case in pairs.variant_sentences(pair, variant)
     )
     return f"{variant}: {' '.join(sentences)}"
 

@@ -1,20 +1,19 @@
 """The optimizations of a `pairs` run: one for each benchmark module."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from pairbench.records.report import PairFiles
+from pairbench.records.report import PairSource
 from pairbench.records.run import Case, Run
 from pairbench.records.settings import DEFAULT_AXIS
 from pairbench.render.wording import summary
 from pairbench.render.wording.scaling import Scaling, bare_label, scalings
 
 
-class Page(NamedTuple):
+class PairProse(NamedTuple):
     """An optimization's Markdown page, in three parts."""
 
     #: The first paragraph, which says what it does.
@@ -26,11 +25,16 @@ class Page(NamedTuple):
 
 
 class Pair(NamedTuple):
-    name: str
+    """One optimization's cases in one run."""
+
+    source: PairSource
     axis: str
     #: In the suite's order.
     cases: list[Case]
-    files: PairFiles
+
+    @property
+    def name(self) -> str:
+        return self.source.name
 
     @property
     def variants(self) -> list[str]:
@@ -51,8 +55,8 @@ class Pair(NamedTuple):
         return list(found.values())
 
     @property
-    def page(self) -> Page:
-        return split_page(self.files.page)
+    def page(self) -> PairProse:
+        return split_page(self.source.page)
 
     def variant(self, case: Case) -> str:
         return bare_label(case.params.get(self.axis, "head"))
@@ -63,29 +67,24 @@ class Pair(NamedTuple):
     def short_name(self, case: Case) -> str:
         """Without the module and the axis, as in "Loop.time_run(size=64)"."""
         others = [f"{k}={bare_label(v)}" for k, v in case.params.items() if k != self.axis]
-        name = case.name.removeprefix(f"{self.name}.")
+        name = case.name.removeprefix(self.source.prefix)
         return f"{name}({', '.join(others)})" if others else name
 
 
-class Finding(NamedTuple):
+class VariantSentence(NamedTuple):
     """A sentence about one variant, and the case that it ends by naming."""
 
     text: str
     case: Case | None = None
 
 
-def module_of(name: str) -> str:
-    return name.partition(".")[0]
-
-
-def pairs_of(run: Run, files: Mapping[str, PairFiles]) -> list[Pair]:
-    modules: dict[str, list[Case]] = defaultdict(list)
-    for case in run.cases if run.kind == "pairs" else ():
-        modules[module_of(case.name)].append(case)
+def pairs_of(run: Run, sources: Sequence[PairSource]) -> list[Pair]:
     axis = run.options.axis or DEFAULT_AXIS
-    return [
-        Pair(name, axis, cases, files.get(name, PairFiles())) for name, cases in modules.items()
-    ]
+    found = (
+        Pair(source, axis, [case for case in run.cases if case.name.startswith(source.prefix)])
+        for source in (sources if run.kind == "pairs" else ())
+    )
+    return [pair for pair in found if pair.cases]
 
 
 def gain(case: Case) -> float | None:
@@ -112,20 +111,22 @@ def tally(cases: list[Case]) -> str:
     return ", ".join(f"{len(group)} {verdict}" for verdict, group in groups) or "all skipped"
 
 
-def findings(pair: Pair, variant: str) -> list[Finding]:
+def variant_sentences(pair: Pair, variant: str) -> list[VariantSentence]:
     """What `variant` gained, where it gained nothing, and where it lost."""
     cases = pair.cases_of(variant)
     groups = summary.by_verdict(cases)
-    found = [Finding(f"{tally(cases)}.")]
+    found = [VariantSentence(f"{tally(cases)}.")]
     better, worse = ([c for c in groups.get(v, []) if gain(c)] for v in ("better", "worse"))
     if better:
         best = next((case for case in better if case.type == "time"), better[0])
         word = "faster" if best.type == "time" else "better"
-        found.append(Finding(f"At best {format_gain(gain(best) or 1)} {word}, in", best))
+        found.append(VariantSentence(f"At best {format_gain(gain(best) or 1)} {word}, in", best))
     if worse:
         worst = min(worse, key=lambda case: gain(case) or 1)
         word = "slower" if worst.type == "time" else "worse"
-        found.append(Finding(f"At worst {format_gain(1 / (gain(worst) or 1))} {word}, in", worst))
+        found.append(
+            VariantSentence(f"At worst {format_gain(1 / (gain(worst) or 1))} {word}, in", worst)
+        )
     return found
 
 
@@ -134,7 +135,7 @@ def format_with_interval(case: Case) -> str:
     return f"{change} ({interval})" if interval else change
 
 
-def split_page(markdown: str) -> Page:
+def split_page(markdown: str) -> PairProse:
     lines = markdown.splitlines()
     blocks = [t for t in MarkdownIt().parse(markdown) if t.level == 0 and t.map]
     spans = [(token.tag, range(*token.map or ())) for token in blocks]
@@ -153,4 +154,4 @@ def split_page(markdown: str) -> Page:
         return "\n".join(lines[number] for number in numbers).strip()
 
     rest = [number for number in range(len(lines)) if number not in taken]
-    return Page(text(lead), text(why), text(why_title[:1]).strip("# "), text(rest))
+    return PairProse(text(lead), text(why), text(why_title[:1]).strip("# "), text(rest))

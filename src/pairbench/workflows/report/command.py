@@ -8,6 +8,7 @@ from pairbench.records.report import Report
 from pairbench.records.run import Run
 from pairbench.render.html.feed import render_feed
 from pairbench.render.html.page import render_page
+from pairbench.workflows.report.pairs import read_pairs
 
 PAGE, FEED, README = "index.html", "changes.xml", "README.md"
 UNTITLED = "Performance report"
@@ -15,7 +16,8 @@ UNTITLED = "Performance report"
 
 def write_html(run: Run, path: Path) -> None:
     """The page alone, for one run."""
-    write_atomically(path, render_page(Report(title=run.project or UNTITLED, runs=[run])))
+    report = Report(title=run.project or UNTITLED, runs=[run], pairs=read_pairs([run]))
+    write_atomically(path, render_page(report))
 
 
 def write_explanations_html(found: Explanations, path: Path) -> None:

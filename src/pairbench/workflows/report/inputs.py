@@ -4,24 +4,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from msgspec.structs import replace
-
 from pairbench.errors import UserError
 from pairbench.project.config.project import Project, load_project
-from pairbench.records.report import PairFiles, Report
+from pairbench.records.report import Report
 from pairbench.records.run import Run
-from pairbench.records.settings import DEFAULT_THRESHOLD
-from pairbench.render.wording.pairs import pairs_of
+from pairbench.records.settings import DEFAULT_THRESHOLD, Options
 from pairbench.store.profiles import is_explain_file, load_explanations
 from pairbench.store.runs import load_run
+from pairbench.workflows.changes.folders import has_results, read_folder
 from pairbench.workflows.pyperf_runs import compare_pyperf, is_pyperf_file
 from pairbench.workflows.report.command import UNTITLED
-from pairbench.workflows.report.folders import Mark, read_folder
+from pairbench.workflows.report.marks import Mark, add_marks
+from pairbench.workflows.report.pairs import read_pairs
 
 Kind = Literal["results", "pyperf", "explain", "run"]
 
 
-class Request(NamedTuple):
+class ReportRequest(NamedTuple):
     """The command's arguments."""
 
     inputs: Sequence[Path] = ()
@@ -34,7 +33,7 @@ class Request(NamedTuple):
     marks: Sequence[Mark] = ()
 
 
-def read_report(request: Request) -> Report:
+def read_report(request: ReportRequest) -> Report:
     inputs = request.inputs
     project = load_project(request.config) if request.config or not inputs else None
     if project and not inputs:
@@ -47,33 +46,23 @@ def read_report(request: Request) -> Report:
 
     runs = [_read_run(path, project) for path in paths["run"]]
     runs += _read_pyperf(paths["pyperf"], request.threshold)
-    folders = [
-        read_folder(path, project or _owner_of(path), request.threshold, request.marks)
-        for path in paths["results"]
-    ]
+    options = Options(threshold=request.threshold)
+    folders = [read_folder(path, project, options) for path in paths["results"]]
+    for folder in folders:
+        add_marks(folder, request.marks)
     explanations = list(map(load_explanations, paths["explain"]))
     names = [
         *(run.project for run in runs),
         *(found.project for found in explanations),
         *(folder.name for folder in folders),
     ]
-    modules = [pair.name for run in runs for pair in pairs_of(run, {})]
     return Report(
         title=project.name if project else next(filter(None, names), UNTITLED),
         runs=runs,
         folders=folders,
         explanations=explanations,
-        pair_files={module: _read_pair(module, request) for module in modules},
+        pairs=read_pairs(runs, request.pairs, request.docs),
     )
-
-
-def _owner_of(results: Path) -> Project | None:
-    """The nearest project, if these are its results. Another's links and names would mislead."""
-    try:
-        project = load_project()
-    except UserError:
-        return None
-    return project if results.resolve().is_relative_to(project.results_dir) else None
 
 
 def _kind_of(path: Path) -> Kind:
@@ -92,7 +81,7 @@ def _latest_of(project: Project) -> list[Path]:
     """The project's last run and its stored results, as far as it has them."""
     last_run = project.state_dir / "last-run.json"
     found = [last_run] if last_run.is_file() else []
-    if any(path.name != "machine.json" for path in project.results_dir.glob("*/*.json")):
+    if has_results(project.results_dir):
         found.append(project.results_dir)
     if not found:
         raise UserError(
@@ -118,26 +107,3 @@ def _read_pyperf(paths: list[Path], threshold: float | None) -> list[Run]:
             f"{len(paths)} different ones: {', '.join(map(str, paths))}"
         )
     return [compare_pyperf(paths[0], paths[1], threshold or DEFAULT_THRESHOLD)]
-
-
-def _read_pair(module: str, request: Request) -> PairFiles:
-    # The name comes from a run file, and must not lead out of the folders.
-    if Path(module).name != module:
-        return PairFiles()
-    before, after = (
-        _read_text(request.pairs and request.pairs / module / name)
-        for name in ("before.py", "after.py")
-    )
-    path = request.docs and request.docs / f"{module}.md"
-    page = _read_text(path)
-    files = PairFiles(page=page, page_path=path if page else None)
-    return replace(files, before=before, after=after) if before and after else files
-
-
-def _read_text(path: Path | None) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig") if path and path.is_file() else ""
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8 text; save it again as UTF-8") from error
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from error

@@ -48,9 +48,9 @@ export const notFound = (what) =>
     below: h("a", { href: link("") }, "Go to the overview"),
   });
 
-/** A dotted name that may break after its dots, with its parameters in a lighter ink. */
+/** A name that may break after its punctuation. All but its last word is in a lighter ink. */
 export function caseName({ id, name }) {
-  const parts = name.split(/(?<=\.)/);
+  const parts = name.split(/(?<=[.:/])(?=[\p{L}_])/u);
   const last = parts.pop();
   const path = parts.map((part) => [part, h("wbr")]);
   const labels = id.startsWith(name) ? id.slice(name.length) : "";

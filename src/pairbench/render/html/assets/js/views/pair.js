@@ -69,7 +69,7 @@ function speedUpCards(pair) {
   const { run } = pair;
   const guide = `The speed-up over “${run.base.label}”, with its interval. Above the grey band is a gain, and below it a loss.`;
   const cards = pair.scalings.map((scaling) => {
-    const title = caseName({ id: "", name: scaling.name.slice(pair.name.length + 1) });
+    const title = caseName({ id: "", name: scaling.name.slice(pair.prefix.length) });
     const aside = run.environments.length > 1 && scaling.env;
     return card({ title, aside, guide }, ratiosPlot(scaling, scaling.lines, { speedUp: true }));
   });
@@ -93,7 +93,7 @@ function casesCard({ run, cases }) {
 function markedCards(pair) {
   const marked = report.histories.flatMap((history) => history.marked);
   return marked
-    .filter(({ series }) => series.name.startsWith(`${pair.name}.`))
+    .filter(({ series }) => series.name.startsWith(pair.prefix))
     .map(({ series, commit, text }) =>
       card(
         {
