@@ -1,5 +1,5 @@
 name: pairbench
-description: Fail a pull request that makes an asv benchmark worse, even on a noisy runner.
+description: Fail a pull request that makes an asv, pytest or pyperf benchmark worse.
 branding:
   icon: activity
   color: blue
@@ -10,8 +10,25 @@ inputs:
       The commit, branch or tag to compare with. By default, the commit where the checkout left the
       branch that it is to be merged into; for a push to that branch, the commit before the push.
     default: ""
+  affected:
+    description: With "true", measure only the benchmarks that the change can reach.
+    default: "false"
+  comment:
+    description: >-
+      With "true", keep one comment with the verdicts on the pull request. This needs the permission
+      `pull-requests: write`. For pull requests from forks, use the action in action/comment.
+    default: "false"
+  suite:
+    description: Files or folders of pytest benchmarks or pyperf scripts, one on each line.
+    default: ""
+  with:
+    description: Requirements to install on both sides, one on each line.
+    default: ""
   config:
-    description: The path of asv.conf.json, if pairbench does not find it.
+    description: The path of asv.conf.json or pyproject.toml, if pairbench does not find it.
+    default: ""
+  repo:
+    description: The path of the checkout to measure, where the asv config's "repo" is a URL.
     default: ""
   args:
     description: >-
@@ -25,10 +42,10 @@ inputs:
     description: With "true", measure nothing, and join the shards that earlier jobs uploaded.
     default: "false"
   name:
-    description: Names the artifact and the cache. Each gate in one workflow needs its own.
+    description: Names the artifact, the cache and the comment. Each gate in one workflow needs its own.
     default: pairbench
   python:
-    description: The interpreter (3.11 or later) that runs pairbench, and asv's default Python.
+    description: The interpreter (3.11 or later) that runs pairbench, and the default for the builds.
     default: python3
 
 outputs:
@@ -57,24 +74,38 @@ runs:
       shell: bash
       env:
         INPUT_BASE: ${{ inputs.base }}
+        INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_REPO: ${{ inputs.repo }}
+        INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_WITH: ${{ inputs.with }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MERGE: ${{ inputs.merge }}
         INPUT_NAME: ${{ inputs.name }}
       run: |
         "$RUNNER_TEMP/pairbench-tool/bin/python" "$GITHUB_ACTION_PATH/action/steps.py" prepare
 
-    - name: Restore the builds
+    - name: Restore the builds and traces
       id: cache
-      if: inputs.merge != 'true'
+      if: steps.prepare.outputs.merge != 'true'
       uses: actions/cache/restore@v5
       with:
         path: ${{ steps.prepare.outputs.builds }}
         key: ${{ steps.prepare.outputs.cache-key }}
         restore-keys: ${{ steps.prepare.outputs.cache-prefix }}
 
+    # Only the first shard to end saves the builds, but each has traced cases of its own.
+    - name: Restore this shard's traces
+      id: traces
+      if: inputs.shard != ''
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.prepare.outputs.traces }}
+        key: ${{ steps.prepare.outputs.artifact }}-${{ steps.prepare.outputs.cache-key }}
+        restore-keys: ${{ steps.prepare.outputs.artifact }}-${{ steps.prepare.outputs.cache-prefix }}
+
     - name: Download the shards
-      if: inputs.merge == 'true'
+      if: steps.prepare.outputs.merge == 'true'
       uses: actions/download-artifact@v8
       with:
         pattern: ${{ inputs.name }}-shard-*
@@ -84,8 +115,12 @@ runs:
       id: judge
       shell: bash
       env:
+        INPUT_AFFECTED: ${{ inputs.affected }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_REPO: ${{ inputs.repo }}
+        INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_WITH: ${{ inputs.with }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MERGE: ${{ inputs.merge }}
         STEP_BASE: ${{ steps.prepare.outputs.base }}
@@ -103,10 +138,29 @@ runs:
         if-no-files-found: ignore
         overwrite: true
 
+    # The only step that is given the token.
+    - name: Comment
+      id: comment
+      if: "!cancelled() && steps.prepare.outputs.comment == 'true'"
+      shell: bash
+      env:
+        INPUT_NAME: ${{ inputs.name }}
+        STEP_FOLDER: ${{ steps.prepare.outputs.folder }}
+        STEP_TOKEN: ${{ github.token }}
+      run: |
+        "$RUNNER_TEMP/pairbench-tool/bin/python" "$GITHUB_ACTION_PATH/action/steps.py" comment
+
     # A step of its own, since actions/cache saves nothing after a red gate.
-    - name: Save the builds
+    - name: Save the builds and traces
       if: "!cancelled() && steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true'"
       uses: actions/cache/save@v5
       with:
         path: ${{ steps.prepare.outputs.builds }}
         key: ${{ steps.prepare.outputs.cache-key }}
+
+    - name: Save this shard's traces
+      if: "!cancelled() && steps.traces.outcome == 'success' && steps.traces.outputs.cache-hit != 'true'"
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.prepare.outputs.traces }}
+        key: ${{ steps.prepare.outputs.artifact }}-${{ steps.prepare.outputs.cache-key }}

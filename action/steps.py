@@ -1,6 +1,5 @@
-"""The steps of action.yml. They read its inputs, and the runner's, from the environment."""
+"""The steps of action.yml and comment/action.yml, which pass their inputs in the environment."""
 
-import json
 import os
 import platform
 import re
@@ -12,10 +11,13 @@ import tempfile
 from datetime import date
 from pathlib import Path
 
+from checkout import admit, find_base
+from commenting import comment_from_gate, comment_from_second_workflow
+from runner import list_input, read_event, set_output, switch_input, text_input
+
 from pairbench.errors import PairbenchError, UserError
 from pairbench.project.builds.cache import digest
 from pairbench.project.config.project import load_project
-from pairbench.project.git.command import ask
 from pairbench.project.git.revisions import Repository
 from pairbench.render.wording.text import log_text
 
@@ -29,37 +31,40 @@ _OUTPUTS = {
 
 def prepare() -> int:
     """Check the inputs, fetch the base, and name the folders, the artifact and the cache."""
-    name, shard = _input("name"), _input("shard")
-    if not re.fullmatch(r"[\w.-]+", name):
-        raise UserError(f"name {name!r} may hold only letters, digits, dots, dashes and _")
+    name, shard = _name(), text_input("shard")
     if shard and not re.fullmatch(r"\d+/\d+", shard):
         raise UserError(f"shard {shard!r} is not of the form I/N, such as 2/4")
-    if _input("merge") not in ("true", "false") or (shard and _input("merge") == "true"):
-        raise UserError("merge is true or false, and a job that merges has no shard")
-    scratch = Path(tempfile.mkdtemp(prefix="pairbench-", dir=os.environ["RUNNER_TEMP"]))
-    for folder in ("folder", "shards"):
-        (scratch / folder).mkdir()
-        _set_output(folder, scratch / folder)
-    _set_output("artifact", f"{name}-shard-{shard.replace('/', '-of-')}" if shard else name)
-    if _input("merge") == "true":
+    merge, commenting = switch_input("merge"), switch_input("comment")
+    if shard and (merge or commenting):
+        raise UserError(
+            "a shard neither merges nor comments; set those in the job after the shards"
+        )
+    set_output("merge", str(merge).lower())
+    set_output("comment", str(commenting).lower())
+    set_output("folder", _new_folder())
+    set_output("shards", _new_folder())
+    set_output("artifact", f"{name}-shard-{shard.replace('/', '-of-')}" if shard else name)
+    if merge:
         return 0
-    project = load_project(Path(_input("config")) if _input("config") else None)
+    admit(Path.cwd())
+    project = load_project(Path(text_input("config")) if text_input("config") else None)
     base = _base(Repository(project))
     # The week lets unpinned dependencies move on, which a restored environment never would.
     week = date.today().isocalendar()[:2]
     setting = digest(sys.version, platform.machine(), platform.libc_ver(), project.document, week)
     prefix = f"{name}-{sys.platform}-{setting}-"
-    _set_output("base", base)
-    _set_output("builds", project.state_dir)
-    _set_output("cache-prefix", prefix)
-    _set_output("cache-key", prefix + digest(base, os.getenv("GITHUB_SHA")))
+    set_output("base", base)
+    set_output("builds", project.state_dir)
+    set_output("traces", project.state_dir / "traces")
+    set_output("cache-prefix", prefix)
+    set_output("cache-key", prefix + digest(base, os.getenv("GITHUB_SHA")))
     return 0
 
 
 def judge() -> int:
     """Run gate or merge, write the job summary, and exit as pairbench did."""
     folder = Path(os.environ["STEP_FOLDER"])
-    command = _merge_arguments() if _input("merge") == "true" else _gate_arguments()
+    command = _merge_arguments() if switch_input("merge") else _gate_arguments()
     for flag, name in _OUTPUTS.items():
         command += ["-o" if (command[0], flag) == ("merge", "--json") else flag, str(folder / name)]
     with subprocess.Popen([Path(sys.executable).with_name("pairbench"), *command]) as process:
@@ -71,17 +76,51 @@ def judge() -> int:
     stopped = f"### pairbench: no verdicts\n\nIt stopped with exit code {code}; the log says why.\n"
     with open(os.environ["GITHUB_STEP_SUMMARY"], "ab") as stream:
         stream.write(summary.read_bytes() if summary.exists() else stopped.encode())
-    _set_output("exit-code", code)
+    set_output("exit-code", code)
     return code
+
+
+def comment() -> int:
+    comment_from_gate(read_event(), _name(), _run_file())
+    return 0
+
+
+def prepare_relay() -> int:
+    """Name what the second workflow downloads, and an empty folder that no code is read from."""
+    set_output("artifact", _name())
+    set_output("folder", _new_folder())
+    return 0
+
+
+def relay() -> int:
+    comment_from_second_workflow(read_event(), _name(), _run_file())
+    return 0
+
+
+def _name() -> str:
+    name = text_input("name")
+    if not re.fullmatch(r"[\w.-]+", name):
+        raise UserError(f"name {name!r} may hold only letters, digits, dots, dashes and _")
+    return name
+
+
+def _new_folder() -> str:
+    return tempfile.mkdtemp(prefix="pairbench-", dir=os.environ["RUNNER_TEMP"])
+
+
+def _run_file() -> Path:
+    return Path(os.environ["STEP_FOLDER"], _OUTPUTS["--json"])
 
 
 def _gate_arguments() -> list[str]:
     try:
-        extra = shlex.split(_input("args"))
+        extra = shlex.split(text_input("args"))
     except ValueError as error:
         raise UserError(f"args: {error}") from error
-    named = [f"--{name}={_input(name)}" for name in ("config", "shard") if _input(name)]
-    return ["gate", f"--base={os.environ['STEP_BASE']}", *named, *extra]
+    names = ("config", "repo", "suite", "with", "shard")
+    named = [f"--{name}={value}" for name in names for value in list_input(name)]
+    affected = ["--affected"] if switch_input("affected") else []
+    return ["gate", f"--base={os.environ['STEP_BASE']}", *named, *affected, *extra]
 
 
 def _merge_arguments() -> list[str]:
@@ -92,66 +131,21 @@ def _merge_arguments() -> list[str]:
 
 
 def _base(repository: Repository) -> str:
-    wanted = _input("base")
-    if repository.is_remote:
-        if wanted:
-            return wanted
+    wanted = text_input("base")
+    if not repository.is_remote:
+        return find_base(repository.path, wanted, read_event())
+    if not wanted:
         raise UserError(
-            '"repo" in the asv config is a URL, so this checkout would not be measured; make it '
-            'the path of the checkout, such as ".", or give base, and --head in args'
+            '"repo" in the asv config is a URL, so this checkout would not be measured; give the '
+            'action `repo: "."`, or give it base, and --head in args'
         )
-    checkout = repository.path
-    head = _commit(checkout, "HEAD") or "HEAD"
-    if ask(checkout, "rev-parse", "--is-shallow-repository") == "true":
-        # All of it: the fork point, versions made from tags and commit trailers need the history.
-        ask(checkout, "fetch", "--quiet", "--unshallow", "--tags", "origin", head)
-    if wanted:
-        return _commit(checkout, wanted) or _fetch(checkout, wanted)
-    event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
-    target = (
-        event.get("pull_request", {}).get("base", {}).get("ref")
-        or event.get("merge_group", {}).get("base_sha")
-        or event.get("repository", {}).get("default_branch")
-        or "HEAD"
-    )
-    base = ask(checkout, "merge-base", head, _fetch(checkout, target))
-    if base == head:
-        before = event.get("before") if "pull_request" not in event else None
-        base = (before and _commit(checkout, before)) or _commit(checkout, "HEAD^")
-    if base is None:
-        raise UserError(f"the checkout has no earlier commit in common with {target}; give base")
-    return base
-
-
-def _fetch(checkout: Path, name: str) -> str:
-    fetched = ask(checkout, "fetch", "--quiet", "--end-of-options", "origin", name) is not None
-    # A checkout that kept no credentials cannot fetch, but may have brought every branch along.
-    if commit := _commit(checkout, "FETCH_HEAD" if fetched else f"origin/{name}"):
-        return commit
-    raise UserError(
-        f"cannot fetch {name!r} from origin; check the name, "
-        "or give actions/checkout `fetch-depth: 0`"
-    )
-
-
-def _commit(checkout: Path, name: str) -> str | None:
-    return ask(checkout, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
-
-
-def _input(name: str) -> str:
-    return os.environ.get(f"INPUT_{name.upper()}", "").strip()
-
-
-def _set_output(name: str, value: object) -> None:
-    if "\n" in str(value):
-        raise UserError(f"{name} has a line break: {value!r}")
-    with open(os.environ["GITHUB_OUTPUT"], "a", encoding="utf-8") as stream:
-        stream.write(f"{name}={value}\n")
+    return wanted
 
 
 if __name__ == "__main__":
+    steps = {step.__name__: step for step in (prepare, judge, comment, prepare_relay, relay)}
     try:
-        sys.exit({"prepare": prepare, "judge": judge}[sys.argv[1]]())
+        sys.exit(steps[sys.argv[1]]())
     except PairbenchError as failure:
         print(log_text(f"pairbench: {failure}"), file=sys.stderr)
         sys.exit(failure.exit_code)

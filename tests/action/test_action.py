@@ -1,5 +1,6 @@
 """The action's own scripts, run on shallow clones such as actions/checkout makes."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from pairbench.store.runs import load_run
-from tests.support.action_runner import ACTION, ROOT, Job
+from tests.support.action_runner import COMMENT_ACTION, ROOT, Job, read_action
 from tests.support.projects import DemoProject, make_project, module, shared_env_dir
 
 PULL_REQUEST = {"pull_request": {"base": {"ref": "main"}}}
@@ -92,12 +93,15 @@ def test_a_regression_fails_the_job_and_still_leaves_everything(origin, tmp_path
 
 def test_a_matrix_of_shards_and_their_merge(origin, tmp_path):
     checkout = check_out(origin, tmp_path).root
-    Job(checkout, tmp_path, PULL_REQUEST, shard="1/2").run()
+    first = Job(checkout, tmp_path, PULL_REQUEST, shard="1/2").run()
     early = Job(checkout, tmp_path, PULL_REQUEST, merge="true").run()
     assert "shard 2/2 is missing" in early.log
     assert early.failed
     assert "no verdicts" in early.summary
-    Job(checkout, tmp_path, PULL_REQUEST, shard="2/2").run()
+    second = Job(checkout, tmp_path, PULL_REQUEST, shard="2/2").run()
+    traces = [each.used["actions/cache/save"] for each in (first, second)]
+    assert traces[0]["key"] != traces[1]["key"]
+    assert traces[0]["path"].endswith("/traces")
     job = Job(checkout, tmp_path, PULL_REQUEST, merge="true").run()
     assert job.context["steps.judge.outputs.exit-code"] == "1", job.log
     assert job.summary.startswith("### pairbench: 1 worse, 1 same\n")
@@ -112,8 +116,44 @@ def test_inputs_are_data(origin, tmp_path, name):
     assert not (clone.root / "ran").exists()
 
 
-def test_no_script_holds_an_expression():
-    assert not [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")]
+@pytest.mark.parametrize("folder", [ROOT, COMMENT_ACTION], ids=["gate", "comment"])
+def test_no_script_holds_an_expression(folder):
+    steps = read_action(folder)["runs"]["steps"]
+    assert not [step for step in steps if "${{" in step.get("run", "")]
+
+
+def test_a_container_job_finds_the_base_in_a_checkout_of_another_user(origin, tmp_path):
+    clone = check_out(origin, tmp_path)
+    clone.git("init", "--quiet", "vendor/inner")
+    # git's own switch, since only root can give files away. It applies to the origin too.
+    config = tmp_path / "gitconfig"
+    config.write_text(f"[safe]\ndirectory = {origin.root}\ndirectory = {origin.root}/.git\n")
+    env = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1", "GIT_CONFIG_GLOBAL": str(config)}
+    job = prepared(clone, env=env)
+    assert job.context.get("steps.prepare.outputs.base") == origin.tip, job.log
+    assert f"{clone.root}/vendor/inner\n" in config.read_text()
+    assert "*" not in config.read_text()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+def test_a_container_job_reaches_its_verdicts(origin, tmp_path):
+    clone = check_out(origin, tmp_path)
+    for path in [clone.root, *clone.root.rglob("*")]:
+        os.lchown(path, 1001, 1001)
+    job = Job(clone.root, tmp_path, PULL_REQUEST, args="-b size").run()
+    assert job.summary.startswith("### pairbench: 1 worse\n"), job.log
+
+
+def test_an_ordinary_job_leaves_the_git_config_alone(origin, tmp_path):
+    job = prepared(check_out(origin, tmp_path))
+    assert not job.failed
+    assert not (job.temp / "git").exists()
+
+
+def test_a_failed_fetch_shows_what_git_said(origin, tmp_path):
+    job = prepared(check_out(origin, tmp_path), base="no-such-branch")
+    assert job.failed
+    assert "couldn't find remote ref no-such-branch" in job.log
 
 
 def test_a_config_that_would_measure_another_repository_is_refused(origin, tmp_path):

@@ -1,4 +1,4 @@
-"""Runs action.yml's steps here, as GitHub's runner would, with a folder for the artifacts."""
+"""Runs an action's steps here, as GitHub's runner would, with a folder for the artifacts."""
 
 import json
 import os
@@ -12,25 +12,36 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).parents[2]
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-_REFERENCE = r"(?:inputs|steps)\.[\w.-]+"
+COMMENT_ACTION = ROOT / "action/comment"
+TOKEN = "the job's token"
+_REFERENCE = r"(?:inputs|steps|github)\.[\w.-]+"
+
+
+def read_action(folder=ROOT):
+    return yaml.safe_load((folder / "action.yml").read_text())
 
 
 class Job:
     """One use of the action. Unless `install`, the tests' own environment is the tool's."""
 
-    def __init__(self, checkout, scratch, event, install=False, **inputs):
+    def __init__(self, checkout, scratch, event, install=False, action=ROOT, env=None, **inputs):
         self.checkout = checkout
         self.artifacts = scratch / "artifacts"
         self.temp = Path(tempfile.mkdtemp(dir=scratch, prefix="runner temp "))
         self.log = ""
         self.failed = False
-        #: The `with` of each step that uses another action, by that action's name.
+        #: The `with` of the last step that used another action, by that action's name.
         self.used = {}
         self._install = install
-        defaults = {name: each["default"] for name, each in ACTION["inputs"].items()}
+        self._folder, self._action = action, read_action(action)
+        self._env = {"GIT_CONFIG_GLOBAL": str(self.temp / "git")} | (env or {})
+        defaults = {name: each["default"] for name, each in self._action["inputs"].items()}
         assert inputs.keys() <= defaults.keys()
         self.context = {f"inputs.{name}": value for name, value in (defaults | inputs).items()}
+        self.context["github.token"] = TOKEN
+        self.context["github.event.workflow_run.id"] = str(
+            event.get("workflow_run", {}).get("id", "")
+        )
         (self.temp / "event.json").write_text(json.dumps(event))
         (self.temp / "summary").touch()
 
@@ -39,7 +50,7 @@ class Job:
         return (self.temp / "summary").read_text()
 
     def run(self, until=None):
-        for step in ACTION["runs"]["steps"]:
+        for step in self._action["runs"]["steps"]:
             if self._applies(step.get("if", "True")):
                 passed = self._use(step) if "uses" in step else self._shell(step)
                 self.context[f"steps.{step.get('id')}.outcome"] = "success" if passed else "failure"
@@ -67,7 +78,11 @@ class Job:
         outputs = self.temp / f"{step['id']}.outputs"
         outputs.touch()
         runner = {
-            "GITHUB_ACTION_PATH": str(ROOT),
+            "GITHUB_ACTION_PATH": str(self._folder),
+            "GITHUB_API_URL": "no-api:",
+            "GITHUB_REPOSITORY": "owner/demo",
+            "GITHUB_RUN_ID": "77",
+            "GITHUB_SERVER_URL": "https://github.invalid",
             "GITHUB_EVENT_PATH": str(self.temp / "event.json"),
             "GITHUB_OUTPUT": str(outputs),
             "GITHUB_STEP_SUMMARY": str(self.temp / "summary"),
@@ -76,7 +91,7 @@ class Job:
         done = subprocess.run(
             ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
             cwd=self.checkout,
-            env=os.environ | runner | self._filled(step["env"]),
+            env=os.environ | runner | self._env | self._filled(step["env"]),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -94,5 +109,6 @@ class Job:
             shutil.copytree(given["path"], self.artifacts / given["name"], dirs_exist_ok=True)
         elif name == "actions/download-artifact":
             for artifact in self.artifacts.glob(given["pattern"]):
-                shutil.copytree(artifact, Path(given["path"], artifact.name))
+                folder = "" if given.get("merge-multiple") else artifact.name
+                shutil.copytree(artifact, Path(given["path"], folder), dirs_exist_ok=True)
         return True

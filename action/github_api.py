@@ -1,0 +1,62 @@
+"""The few calls to GitHub's REST API that a comment needs."""
+
+import json
+from collections.abc import Iterator
+from http.client import HTTPException
+from itertools import count
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+from urllib.request import Request, urlopen
+
+from pairbench.errors import PairbenchError
+
+#: The largest page that the API serves.
+_PAGE = 100
+#: GitHub itself gives up on a request after 10 seconds.
+_TIMEOUT = 30
+
+
+class ApiError(PairbenchError):
+    """GitHub refused a call, or did not answer."""
+
+
+class Api:
+    """One repository's part of the API."""
+
+    def __init__(self, address: str, repository: str, token: str) -> None:
+        self._root = f"{address}/repos/{repository}"
+        self._token = token
+
+    def each(self, path: str, **query: str) -> Iterator[Any]:
+        """The items of a list, over all its pages."""
+        for page in count(1):
+            items = self.call("GET", f"{path}?{urlencode(query | _paging(page))}")
+            yield from items
+            if len(items) < _PAGE:
+                return
+
+    def call(self, method: str, path: str, **fields: str) -> Any:
+        request = Request(
+            f"{self._root}/{path}",
+            data=json.dumps(fields).encode() if fields else None,
+            headers={"Accept": "application/vnd.github+json", "Content-Type": "application/json"},
+            method=method,
+        )
+        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        try:
+            with urlopen(request, timeout=_TIMEOUT) as response:
+                return json.load(response)
+        except HTTPError as error:
+            advice = "run the job again"
+            if error.code in (403, 404):
+                advice = "the job needs the permission `pull-requests: write`"
+            said = f"GitHub answered {method} {path} with {error.code} {error.reason}"
+            raise ApiError(f"{said}; {advice}") from error
+        except (OSError, HTTPException, ValueError) as error:
+            said = f"GitHub gave no answer to {method} {path} ({error})"
+            raise ApiError(f"{said}; run the job again") from error
+
+
+def _paging(page: int) -> dict[str, str]:
+    return {"per_page": str(_PAGE), "page": str(page)}
