@@ -16,7 +16,9 @@ def set_diag(matrices: ArrayLike, diagonal: ArrayLike, *, may_overwrite: bool = 
     """
     matrices, diagonal = checked_arrays(matrices, diagonal)
     op = forward_or_allocate(matrices, diagonal, may_overwrite)
-    _scratch = np.empty((), matrices.dtype)  # only the GPU path reads it
+    # Unused, as in TensorFlow, which allocated it on every device for the sake of its GPU kernel.
+    # Dropping it is part of the optimization.
+    _scratch = np.empty((), matrices.dtype)
     sharding.threaded_copy(op.output, op.source)
     write = partial(kernels.write_diagonals, op.output, op.diagonal, op.rows, op.columns)
     write(0, op.batch)
