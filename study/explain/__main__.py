@@ -15,7 +15,7 @@ from pairbench.project.machine import describe_machine
 from pairbench.records.profile import Explanation
 from pairbench.records.progress import Silent
 from pairbench.records.run import Side
-from pairbench.records.suite import Build
+from pairbench.records.suite import Build, Suite
 from pairbench.workflows.comparison.plan import BuildPair, Plan
 from pairbench.workflows.explain import explain
 from study.explain.edits import PLANTED, UNCHANGED, Edit
@@ -55,7 +55,7 @@ def _explain(edit: Edit) -> Explanation:
             base=Side(label="base"),
             head=Side(label=edit.kind),
             builds=[BuildPair(base, _build(root / "head", edited(edit)))],
-            suite_dir=root / "benchmarks",
+            suite=Suite(folder=root / "benchmarks"),
         )
         [case] = explain(ProcessProfilingEngine(), plan, Silent()).cases
     if case.state != "profiled":

@@ -11,10 +11,10 @@ import pytest
 
 from pairbench.measure.engine import Job, Workload
 from pairbench.measure.profiling.profiler import ProcessProfilingEngine
-from pairbench.records.suite import Build, Environment
+from pairbench.records.suite import Build, Environment, Suite
 from pairbench.stats.profiles.changes import compare_profiles
 from pairbench.workflows.comparison.cases import match_builds
-from pairbench.workflows.comparison.plan import BuildPair
+from pairbench.workflows.comparison.comparison import list_side
 
 #: The profilers differ by version, so others can be named here, as in PATH.
 PYTHONS = [sys.executable, *filter(None, os.environ.get("PAIRBENCH_TEST_PYTHONS", "").split(":"))]
@@ -35,13 +35,15 @@ def opened(request, tmp_path):
 
     def open_case(base, head, suite=CALL):
         (tmp_path / "benchmarks" / "__init__.py").write_text(dedent(suite))
-        builds = BuildPair(build("base", base), build("head", head))
-        suites = [profiler.discover(builds.base, "base"), profiler.discover(builds.head, "head")]
-        [case] = match_builds(builds, *suites)
+        files = Suite(folder=tmp_path / "benchmarks")
+        sides = {"base": base, "head": head}
+        [case] = match_builds(
+            *(list_side(profiler, build(s, c), files, s) for s, c in sides.items())
+        )
         return profiler, Job(key=0, environment="here", targets=case.targets)
 
     (tmp_path / "benchmarks").mkdir()
-    with ProcessProfilingEngine().open(Workload(suite_dir=tmp_path / "benchmarks")) as profiler:
+    with ProcessProfilingEngine().open(Workload()) as profiler:
         yield open_case
 
 

@@ -9,6 +9,7 @@ from pairbench.errors import UserError
 from pairbench.measure.engine import Workload
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.builds.interpreters import ready_made
+from pairbench.records.suite import Suite
 from tests.support.suites import measure, survivors, verdicts, write_suite
 
 
@@ -118,12 +119,12 @@ def test_a_failed_setup_cache_fails_its_users(tmp_path):
 
 
 def test_a_side_that_imports_code_from_elsewhere_is_refused(tmp_path):
-    suite = write_suite(tmp_path, a="import json\ndef time_it(): pass")
+    suite = Suite(folder=write_suite(tmp_path, a="import json\ndef time_it(): pass"))
     build = replace(ready_made(sys.executable), packages=("json",), install_root=str(tmp_path))
-    with ProcessEngine().open(Workload(suite_dir=suite)) as bench:
+    with ProcessEngine().open(Workload()) as bench:
         with pytest.raises(UserError, match=r"imports json from .* not from its own build"):
-            bench.discover(build, "head")
-        assert bench.discover(replace(build, install_root="/"), "head").benchmarks
+            bench.discover(build, suite, "head")
+        assert bench.discover(replace(build, install_root="/"), suite, "head").benchmarks
 
 
 def test_an_interpreter_without_asv_runner_is_named(tmp_path):

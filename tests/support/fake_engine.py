@@ -1,24 +1,47 @@
 """An engine with a fake clock: exact effects, seeded noise, and no waiting."""
 
 import contextlib
+import itertools
 import math
 import random
 from pathlib import Path
 
 from pairbench.measure.engine import SIDES, Outcome
 from pairbench.records.run import Cost, Round, Side
-from pairbench.records.suite import Benchmark, Build, Environment, Suite, Trouble
+from pairbench.records.suite import Build, Discovery, Environment, FoundCase, Suite, Trouble
 from pairbench.workflows.comparison.plan import BuildPair, Plan
 
 PAIRS = 4
 
 
-def benchmark(name, **fields):
-    module, *path = name.split(".")
-    defaults = {"type": "time", "unit": "seconds", "metadata": {"name": name, "version": "1"}}
-    return Benchmark(
-        name=name, module=f"benchmarks.{module}", path=tuple(path), **defaults | fields
+def benchmark(name, param_names=(), params=(), metadata=None, **fields):
+    """What discovery finds of one benchmark, which is named as in an asv suite."""
+    parts = name.split(".")
+    cases = (
+        FoundCase(
+            id=f"{name}({', '.join(labels)})" if labels else name,
+            name=name,
+            params=dict(zip(param_names, labels, strict=True)),
+            module=parts[0],
+            within=("__init__", *(".".join(parts[: i + 1]) for i in range(len(parts)))),
+            **fields,
+        )
+        for labels in itertools.product(*params)
     )
+    entry = metadata or {"name": name, "version": "1"}
+    return Discovery(cases=tuple(cases), benchmarks={name: entry})
+
+
+def discovery(benchmarks=(), broken=None):
+    return Discovery(
+        cases=tuple(case for each in benchmarks for case in each.cases),
+        benchmarks={name: entry for each in benchmarks for name, entry in each.benchmarks.items()},
+        broken=broken or {},
+    )
+
+
+def labels(target):
+    return tuple(target.case.params.values())
 
 
 def build(code, env="fake"):
@@ -34,21 +57,21 @@ def plan(folder: Path, **fields):
         "base": Side(label="base", commit="a" * 40),
         "head": Side(label="head", commit="b" * 40),
         "builds": [BuildPair(build("base"), build("head"))],
-        "suite_dir": folder,
+        "suite": Suite(folder=folder),
         "command": ("gate",),
     }
     return Plan(**defaults | fields)
 
 
 class FakeEngine:
-    """`suite` is a list of benchmarks, or a function from a build to a Suite.
+    """`suite` is a list of benchmarks, or a function from a build to a Discovery.
 
     `value(target)` gives a case's true value on one side, or a Trouble. `noise` is the spread of
     each process, as a number or a function of the job; `seconds` is what a case's round costs.
     """
 
     def __init__(self, suite, value=lambda target: 1e-3, noise=0.01, seconds=0.04):
-        self._suite = suite if callable(suite) else lambda _: Suite(benchmarks=tuple(suite))
+        self._suite = suite if callable(suite) else lambda _: discovery(suite)
         self._value = value
         self._noise = noise if callable(noise) else lambda job: noise
         self._seconds = seconds if callable(seconds) else lambda job: seconds
@@ -62,7 +85,7 @@ class FakeEngine:
     def open(self, workload):
         return contextlib.nullcontext(self)
 
-    def discover(self, build, side):
+    def discover(self, build, suite, side):
         return self._suite(build)
 
     def round(self, jobs, seed):

@@ -11,7 +11,7 @@ from pairbench.measure.process_engine import ProcessEngine
 from pairbench.records.progress import Silent
 from pairbench.records.run import Side
 from pairbench.records.settings import Options, Settings
-from pairbench.records.suite import Build, Environment
+from pairbench.records.suite import Build, Environment, Suite
 from pairbench.workflows.comparison.comparison import compare
 from pairbench.workflows.comparison.plan import BuildPair, Plan
 
@@ -41,7 +41,7 @@ def measure(root, settings=Settings(), python=sys.executable, **options):  # noq
         base=Side(label="base"),
         head=Side(label="head"),
         builds=[BuildPair(*builds)],
-        suite_dir=root / "benchmarks",
+        suite=Suite(folder=root / "benchmarks"),
         settings=settings,
         options=Options(**options),
     )

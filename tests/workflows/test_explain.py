@@ -4,6 +4,8 @@ import pytest
 from rich.console import Console
 
 from pairbench.errors import UserError
+from pairbench.measure.worker.suites.asv.discovery import _unprofilable
+from pairbench.measure.worker.suites.asv.runner import PEAKMEM, TIMERAW
 from pairbench.project.builds.source_paths import locator
 from pairbench.project.config.project import load_project
 from pairbench.records.progress import Silent
@@ -16,8 +18,10 @@ from tests.support.projects import make_project
 from tests.support.sample_profiles import PROGRAM, FakeProfilingEngine, explanations
 
 SORT, JOIN = benchmark("suite.time_sort"), benchmark("suite.time_join")
-RAW = benchmark("suite.timeraw_import", kind="asv_runner.benchmarks.timeraw:TimerawBenchmark")
-PEAK = benchmark("suite.peakmem_sort", kind="x:PeakMemBenchmark", type="peakmemory")
+RAW = benchmark("suite.timeraw_import", unprofilable=_unprofilable(TIMERAW, "time"))
+PEAK = benchmark(
+    "suite.peakmem_sort", type="peakmemory", unprofilable=_unprofilable(PEAKMEM, "peakmemory")
+)
 SLOWER = PROGRAM | {("time_sort", "parse"): (100, 600)}
 
 
@@ -74,7 +78,7 @@ def test_other_kinds_of_benchmark_are_skipped_or_refused(tmp_path):
 
 def test_a_failure_costs_only_its_own_case(tmp_path):
     def program(target):
-        broken = target.benchmark is JOIN and target.build.executable == "head"
+        broken = target.case in JOIN.cases and target.build.executable == "head"
         return Trouble(reason="KeyError: 1", detail="Traceback") if broken else slower_head(target)
 
     found = run(tmp_path, FakeProfilingEngine([SORT, JOIN], program))
@@ -96,7 +100,9 @@ def test_ctrl_c_keeps_what_was_profiled(tmp_path):
 
 def test_an_axis_names_its_two_values(tmp_path):
     pair = benchmark("suite.time_sort", param_names=("how",), params=(("'a'", "'b'"),))
-    engine = FakeProfilingEngine([pair], lambda t: SLOWER if t.positions[0] else PROGRAM)
+    engine = FakeProfilingEngine(
+        [pair], lambda t: SLOWER if t.case.params["how"] == "'b'" else PROGRAM
+    )
     found = run(tmp_path, engine, axis="how")
     assert printed(found).startswith("base: how='a'\nhead: how='b'\n")
     assert found.cases[0].causes[0].change > 0

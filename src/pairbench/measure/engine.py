@@ -2,14 +2,13 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
 from pairbench.records.run import Cost, Round
 from pairbench.records.settings import DEFAULT_THRESHOLD, LaunchMethod
-from pairbench.records.suite import Benchmark, Build, Suite, Trouble
+from pairbench.records.suite import Build, Discovery, FoundCase, Source, Suite, Trouble
 
 SideName = Literal["base", "head"]
 SIDES: tuple[SideName, SideName] = ("base", "head")
@@ -18,29 +17,28 @@ SIDES: tuple[SideName, SideName] = ("base", "head")
 class Workload(Struct, frozen=True, kw_only=True):
     """What holds for every case of a run."""
 
-    suite_dir: Path
-    #: Folders that may lie inside `suite_dir` and are no part of the suite.
-    not_suite: tuple[Path, ...] = ()
     seed: int = 0
     #: One call of each case, and no warm-up.
     quick: bool = False
     attributes: dict[str, Any] = {}
     #: For importing a module, and for a benchmark that names none.
     timeout: float = 60.0
+    #: Discovery may leave out the modules that hold no case which these patterns match.
+    patterns: tuple[str, ...] = ()
+    #: Seconds for the whole run, of which discovery takes only a part.
+    budget: float | None = None
 
 
 class Target(Struct, frozen=True, kw_only=True):
     """A case on one side."""
 
     build: Build
-    benchmark: Benchmark
-    #: For each parameter, the position of its value among the benchmark's labels.
-    positions: tuple[int, ...]
+    suite: Suite
+    case: FoundCase
 
     @property
-    def labels(self) -> tuple[str, ...]:
-        axes = zip(self.benchmark.params, self.positions, strict=True)
-        return tuple(axis[position] for axis, position in axes)
+    def source(self) -> Source:
+        return self.suite.sources[self.case.source]
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -55,8 +53,8 @@ class Job(Struct, frozen=True, kw_only=True):
     launch_method: LaunchMethod = "auto"
 
     @property
-    def benchmark(self) -> Benchmark:
-        return next(iter(self.targets.values())).benchmark
+    def case(self) -> FoundCase:
+        return next(iter(self.targets.values())).case
 
 
 class Outcome(Struct, kw_only=True):
@@ -72,8 +70,8 @@ class Outcome(Struct, kw_only=True):
 class Bench(Protocol):
     """A suite that is ready to be measured."""
 
-    def discover(self, build: Build, side: SideName) -> Suite:
-        """List the benchmarks. May be called for both sides at once, from two threads."""
+    def discover(self, build: Build, suite: Suite, side: SideName) -> Discovery:
+        """List the cases. May be called for both sides at once, from two threads."""
 
     def round(self, jobs: Sequence[Job], seed: int) -> Generator[Outcome, None, None]:
         """Measure each job once, in fresh processes. Closing the generator ends the round early."""

@@ -10,7 +10,7 @@ from pairbench.measure.processes.guardian import guarded_scratch
 from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.scratch import Scratch
 from pairbench.measure.rounds.round import Rounds
-from pairbench.records.suite import Build, Suite
+from pairbench.records.suite import Build, Discovery, Suite
 
 
 class ProcessBench:
@@ -18,8 +18,8 @@ class ProcessBench:
         self._launcher = launcher
         self._rounds = Rounds(launcher)
 
-    def discover(self, build: Build, side: SideName) -> Suite:
-        return discover(self._launcher, build, side)
+    def discover(self, build: Build, suite: Suite, side: SideName) -> Discovery:
+        return discover(self._launcher, build, suite, side)
 
     def round(self, jobs: Sequence[Job], seed: int) -> Generator[Outcome, None, None]:
         return self._rounds.run(jobs, seed)
@@ -32,4 +32,4 @@ class ProcessEngine:
     @contextlib.contextmanager
     def open(self, workload: Workload) -> Iterator[Bench]:
         with guarded_scratch() as root:
-            yield ProcessBench(Launcher(workload, Scratch(root, workload)))
+            yield ProcessBench(Launcher(workload, Scratch(root)))

@@ -1,5 +1,6 @@
-"""What there is to measure: builds, and the benchmarks that each finds in the suite."""
+"""What there is to measure: builds, and a suite, and the cases that each build finds in it."""
 
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -26,26 +27,59 @@ class Build(Struct, frozen=True, kw_only=True):
     install_root: str | None = None
 
 
-class Benchmark(Struct, frozen=True, kw_only=True):
-    """An asv function."""
+class Source(Struct, frozen=True):
+    """A part of a suite that one adapter reads."""
+
+    #: "asv", "pytest", "pyperf" or "callables".
+    adapter: str
+    #: A file or a folder, relative to the suite's folder.
+    path: str = ""
+    arguments: tuple[str, ...] = ()
+
+
+class Suite(Struct, frozen=True, kw_only=True):
+    """The files that hold the benchmarks."""
+
+    folder: Path
+    sources: tuple[Source, ...] = (Source("asv"),)
+    #: Folders that may lie inside `folder` and are no part of the suite.
+    not_suite: tuple[Path, ...] = ()
+
+
+class Group(Struct, frozen=True, kw_only=True):
+    """Cases that share one preparation on each side."""
 
     name: str
-    #: The module to import, and the class (if any) and function to look up in it.
-    module: str
-    path: tuple[str, ...]
-    #: The class that runs it, as `module:name`.
-    kind: str = "asv_runner.benchmarks.time:TimeBenchmark"
-    #: asv's type: time, memory, peakmemory, track, or a plugin's.
-    type: str
-    unit: str
-    param_names: tuple[str, ...] = ()
-    #: asv's labels, with sets in order and no addresses; one tuple for each parameter.
-    params: tuple[tuple[str, ...], ...] = ()
-    setup_cache_key: str | None = None
-    setup_cache_timeout: float | None = None
+    #: What the suite calls the preparation.
+    step: str
     timeout: float | None = None
-    #: The entry that asv would write in benchmarks.json (`code`, `version`, `pretty_name`, ...).
-    metadata: dict[str, Any] = {}
+
+
+class FoundCase(Struct, frozen=True, kw_only=True):
+    """A case, as discovery finds it on one side."""
+
+    id: str
+    #: Shared by the cases that differ only in their parameters.
+    name: str
+    #: Labels, with sets in order and no addresses, by parameter name.
+    params: dict[str, str] = {}
+    #: Changes with the benchmark's own code.
+    version: str | None = None
+    #: time, memory, peakmemory, track, or a plugin's.
+    type: str = "time"
+    unit: str = "seconds"
+    #: The position of its source in the suite. The adapter leaves it out.
+    source: int = 0
+    #: What the adapter loads to run it.
+    module: str
+    #: The names under which `Discovery.broken` would list what holds it.
+    within: tuple[str, ...] = ()
+    group: Group | None = None
+    timeout: float | None = None
+    #: Why `explain` cannot profile it.
+    unprofilable: str | None = None
+    #: Only the adapter reads this.
+    address: Any = None
 
 
 class Trouble(Struct, frozen=True, kw_only=True):
@@ -58,9 +92,13 @@ class Trouble(Struct, frozen=True, kw_only=True):
     skipped: bool = False
 
 
-class Suite(Struct, frozen=True, kw_only=True):
-    """The benchmarks that one build can see."""
+class Discovery(Struct, frozen=True, kw_only=True):
+    """What one build can see of a suite."""
 
-    benchmarks: tuple[Benchmark, ...] = ()
-    #: Modules and benchmarks that could not be loaded, by asv name; "" is the whole suite.
+    cases: tuple[FoundCase, ...] = ()
+    #: For the run file, by the cases' name: `code`, `version`, `pretty_name` and so on.
+    benchmarks: dict[str, dict[str, Any]] = {}
+    #: Modules and benchmarks that could not be loaded.
     broken: dict[str, Trouble] = {}
+    #: Modules that were left alone, because no selected case is likely to be in them.
+    unread: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Two Python callables against each other, as a suite of one benchmark."""
+"""Two Python callables against each other, as a suite of one case."""
 
 import functools
 import inspect
@@ -11,8 +11,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from pairbench.errors import PairbenchError, UserError
 from pairbench.measure.engine import SIDES, Engine
 from pairbench.project.builds.interpreters import ready_made
@@ -20,30 +18,10 @@ from pairbench.project.machine import describe_machine
 from pairbench.records.progress import Silent
 from pairbench.records.run import Run, Side
 from pairbench.records.settings import Options, Settings
+from pairbench.records.suite import Source, Suite
 from pairbench.workflows.comparison.comparison import compare
 from pairbench.workflows.comparison.plan import BuildPair, Plan
 
-_CALL_FILE = "PAIRBENCH_CALL"
-#: Each side imports only its own callable. asv runs a `setup` before every call and then times
-#: calls singly, so there is one only where it is needed.
-_SUITE = f"""\
-import os, pickle, sys
-
-with open(os.environ["{_CALL_FILE}"], "rb") as _stream:
-    sys.path[:], _function, _arguments, _fresh = pickle.load(_stream)
-_function = pickle.loads(_function)
-
-def _load():
-    global _args, _kwargs
-    _args, _kwargs = pickle.loads(_arguments)
-
-def time_call():
-    _function(*_args, **_kwargs)
-
-_load()
-if _fresh:
-    time_call.setup = _load
-"""
 _LAZY = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
 
 
@@ -63,21 +41,20 @@ def compare_calls(
     """Measure in this interpreter's environment. A side that fails raises PairbenchError."""
     interpreter = ready_made("same")
     with tempfile.TemporaryDirectory(prefix="pairbench-") as folder:
-        suite = Path(folder, "_pairbench_calls")
-        suite.mkdir()
-        (suite / "__init__.py").write_text(_SUITE)
-        builds = []
         for side, call in zip(SIDES, (base, head), strict=True):
-            file = Path(folder, side)
-            file.write_bytes(_pack(side, call))
-            variables = interpreter.variables | {_CALL_FILE: str(file)}
-            builds.append(replace(interpreter, variables=variables))
+            Path(folder, "calls").mkdir(exist_ok=True)
+            Path(folder, "calls", side).write_bytes(_pack(side, call))
+        base_suite, suite = (
+            Suite(folder=Path(folder, "calls"), sources=(Source("callables", side),))
+            for side in SIDES
+        )
         plan = Plan(
             kind="callables",
             base=Side(label=_name(base.function)),
             head=Side(label=_name(head.function)),
-            builds=[BuildPair(*builds)],
-            suite_dir=suite,
+            builds=[BuildPair(interpreter, interpreter)],
+            suite=suite,
+            base_suite=base_suite,
             settings=settings,
             options=options,
             machine=describe_machine(),

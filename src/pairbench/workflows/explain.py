@@ -115,8 +115,10 @@ def _enlist(found: Explanations, plan: Plan, profiler: Profiler) -> list[_Subjec
         result = Explanation(id=case.id, name=case.name, params=case.params, env=case.env)
         found.cases.append(result)
         if found.axis in case.params:
-            index = list(case.params).index(found.axis)
-            result.sides = candidate.targets["base"].labels[index], case.params[found.axis]
+            result.sides = (
+                candidate.targets["base"].case.params[found.axis],
+                case.params[found.axis],
+            )
         if candidate.troubles:
             _set_aside(result, candidate.troubles)
         elif obstacle := _obstacle(candidate):
@@ -143,15 +145,9 @@ def _job(key: int, candidate: Candidate, plan: Plan) -> Job:
 
 
 def _obstacle(candidate: Candidate) -> str | None:
-    assert candidate.benchmark is not None
-    kind = candidate.benchmark.kind
-    if kind.endswith(":TimerawBenchmark"):
-        return (
-            "a timeraw_ benchmark runs in an interpreter of its own, which the profiler cannot "
-            "enter; for imports, try `python -X importtime`"
-        )
-    if not kind.endswith(":TimeBenchmark"):
-        return f"it is a {candidate.case.type} benchmark, and only time_ benchmarks have a profile"
+    assert candidate.found is not None
+    if candidate.found.unprofilable:
+        return candidate.found.unprofilable
     if len(candidate.targets) < len(SIDES):
         return f"only {next(iter(candidate.targets))} has it, so there is nothing to compare"
     return None

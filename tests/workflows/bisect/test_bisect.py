@@ -113,7 +113,7 @@ def test_a_drift_is_one_range_and_no_commit_is_blamed(repo):
 def test_cases_share_comparisons_until_their_searches_part(repo):
     repo.suite = [benchmark(name) for name in (CASE, "suite.time_twin", "suite.time_other")]
     slow = {CASE: steps(at5=1.2), "suite.time_twin": steps(at5=1.3)}
-    repo.value = lambda at, target: slow.get(target.benchmark.name, steps(at30=1.2))(at)
+    repo.value = lambda at, target: slow.get(target.case.name, steps(at30=1.2))(at)
     repo.noise = 0.005
     found, _ = bisect(repo)
     assert spans(repo, found) == [(4, 5), (4, 5), (29, 30)]

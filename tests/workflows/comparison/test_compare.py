@@ -10,19 +10,19 @@ from pairbench.errors import BuildError, UserError
 from pairbench.records.progress import Silent
 from pairbench.records.run import Side
 from pairbench.records.settings import BenchmarkSettings, Options, Settings, Shard
-from pairbench.records.suite import Trouble
+from pairbench.records.suite import Group, Trouble
 from pairbench.store.runs import load_run
 from pairbench.workflows.comparison.comparison import compare, list_cases
 from pairbench.workflows.comparison.exit_codes import exit_code
 from pairbench.workflows.comparison.journal import Journal
-from tests.support.fake_engine import FakeEngine, benchmark, plan
+from tests.support.fake_engine import FakeEngine, benchmark, labels, plan
 
 SUITE = [benchmark(f"m.time_{name}") for name in ("a", "b", "c")]
 
 
 def slower(**ratios):
     def value(target):
-        name = target.benchmark.name.removeprefix("m.time_")
+        name = target.case.name.removeprefix("m.time_")
         return 1e-3 * (ratios.get(name, 1) if target.build.executable == "head" else 1)
 
     return value
@@ -112,7 +112,7 @@ def test_a_tight_budget_goes_to_the_case_that_looks_worse(judge, direction):
     """Even shares would be 10 rounds, and betting needs more than that."""
 
     def value(target):
-        hit = target.labels == ("7",) and target.build.executable == "head"
+        hit = labels(target) == ("7",) and target.build.executable == "head"
         return 1.15 ** (1 if direction == "lower" else -1) if hit else 1.0
 
     engine = FakeEngine(many(20), value, noise=lambda job: 0.05 if job.key == 7 else 0.03)
@@ -143,7 +143,7 @@ def test_a_hopeless_case_does_not_take_a_large_suites_budget(judge):
 
 def test_one_slow_case_among_two_thousand(judge):
     def value(target):
-        return 1.2 if target.labels == ("77",) and target.build.executable == "head" else 1.0
+        return 1.2 if labels(target) == ("77",) and target.build.executable == "head" else 1.0
 
     engine = FakeEngine(many(2000), value)
     progress = Messages(engine)
@@ -177,7 +177,7 @@ def test_a_base_that_fails_now_and_then_does_not_hide_a_slowdown(judge):
 def test_an_axis_is_judged_against_its_first_value(judge):
     axes = {"param_names": ("variant", "n"), "params": (("'old'", "'new'", "'best'"), ("1",))}
     speeds = {"'old'": 1.0, "'new'": 1.5, "'best'": 0.5}
-    engine = FakeEngine([benchmark("m.time_v", **axes), *SUITE], lambda t: speeds[t.labels[0]])
+    engine = FakeEngine([benchmark("m.time_v", **axes), *SUITE], lambda t: speeds[labels(t)[0]])
     run = judge(engine, axis="variant")
     assert [(case.id, case.params["variant"], case.verdict) for case in run.cases] == [
         ("m.time_v('new', 1)", "'new'", "worse"),
@@ -195,7 +195,7 @@ def test_the_reproduce_command_selects_that_case_alone(judge, label):
 
 
 def test_shards_split_the_cases_and_share_the_promise(judge):
-    suite = [*many(5, setup_cache_key="m:1"), *SUITE]
+    suite = [*many(5, group=Group(name="m:1", step="setup_cache")), *SUITE]
     shards = [judge(FakeEngine(suite), shard=Shard(n, 3)) for n in (1, 2, 3)]
     assert [len(run.cases) for run in shards] == [5, 2, 1]
     assert len({case.id for run in shards for case in run.cases}) == 8

@@ -11,7 +11,7 @@ from pairbench.errors import UserError
 from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
-from pairbench.records.suite import Environment, Suite, Trouble
+from pairbench.records.suite import Environment, Trouble
 from pairbench.stats.history.chain import Ledger
 from pairbench.store.history import HistoryStore
 from pairbench.store.runs import load_run, save_run
@@ -19,7 +19,7 @@ from pairbench.workflows.changes.archive import read_history
 from pairbench.workflows.changes.command import find_changes
 from pairbench.workflows.history.command import Request, survey, survey_exit_code
 from tests.support.fake_commits import CASE, FakeCommits
-from tests.support.fake_engine import benchmark
+from tests.support.fake_engine import benchmark, discovery, labels
 
 SKIP = Trouble(reason="not there yet", skipped=True)
 CRASH = Trouble(reason="ValueError")
@@ -103,7 +103,7 @@ def test_each_case_is_anchored_where_it_first_runs(repo, absence):
     repo.suite = [benchmark(CASE), benchmark("suite.time_late")]
 
     def value(position, target):
-        if target.benchmark.name == CASE:
+        if target.case.name == CASE:
             return 1e-3
         return absence if position < 3 else 1e-3 * (0.5 if position > 3 else 1)
 
@@ -129,8 +129,8 @@ def test_a_case_that_the_anchor_stops_running_gets_a_new_one(repo):
 def test_a_module_that_does_not_load_fails_at_those_commits_only(repo):
     def suite(build):
         if build.executable in "05":
-            return Suite(broken={"suite": CRASH})
-        return Suite(benchmarks=(benchmark(CASE),))
+            return discovery(broken={"suite": CRASH})
+        return discovery(benchmarks=(benchmark(CASE),))
 
     repo.suite = suite
     states = [point.state for point in points(history(repo))]
@@ -138,7 +138,7 @@ def test_a_module_that_does_not_load_fails_at_those_commits_only(repo):
 
 
 def test_a_case_that_old_commits_lack_is_skipped_there(repo):
-    repo.suite = lambda build: Suite(benchmarks=(benchmark(CASE),) * (build.executable > "1"))
+    repo.suite = lambda build: discovery(benchmarks=(benchmark(CASE),) * (build.executable > "1"))
     assert [point.state for point in points(history(repo))] == ["skipped"] * 2 + ["measured"] * 4
 
 
@@ -208,7 +208,7 @@ def test_a_wider_selection_measures_only_what_is_missing(repo):
     repo.suite = [benchmark(CASE, **axes, metadata={"name": CASE, "version": "1", **axes})]
     history(repo, upto(repo, 1), Options(seed=1, bench=(r"\(1\)",)))
     asked = []
-    repo.value = lambda position, target: asked.append(target.labels) or 1e-3
+    repo.value = lambda position, target: asked.append(labels(target)) or 1e-3
     history(repo, upto(repo, 1))
     assert set(asked) == {("'a|b'",)}
     for stored in iter_results(str(repo.project.results_dir)):
@@ -331,7 +331,9 @@ def test_a_tip_that_does_not_build_fails_one_night_only(repo):
 
 
 def test_a_selection_that_the_newest_commit_cannot_load_is_found_in_older_ones(repo):
-    whole = Suite(benchmarks=tuple(repo.suite))
-    repo.suite = lambda build: Suite(broken={"suite": CRASH}) if build.executable == "5" else whole
+    whole = discovery(benchmarks=tuple(repo.suite))
+    repo.suite = lambda build: (
+        discovery(broken={"suite": CRASH}) if build.executable == "5" else whole
+    )
     found = history(repo, options=Options(seed=1, bench=("time_work",)))
     assert [point.state for point in points(found)] == ["measured"] * 5 + ["failed"]

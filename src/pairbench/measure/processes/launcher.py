@@ -4,11 +4,13 @@ import random
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from pairbench.measure.engine import Workload
 from pairbench.measure.processes.guardian import MARK
 from pairbench.measure.processes.process import Process
 from pairbench.measure.processes.scratch import Scratch
-from pairbench.records.suite import Benchmark, Build
+from pairbench.records.suite import Build, FoundCase, Source, Suite
 
 # One page: the size of the environment decides where on it the stack starts.
 _MOST_PADDING = 4096
@@ -22,7 +24,9 @@ class Launcher:
         self.workload = workload
         self.scratch = scratch
 
-    def start(self, build: Build, hash_seed: int, layout: int, whole_runner: bool) -> Process:
+    def start(
+        self, build: Build, adapter: str, hash_seed: int, layout: int, whole: bool = False
+    ) -> Process:
         """Start an interpreter without waiting for it: its first reply says that it is ready."""
         variables = {
             "PYTHONHASHSEED": str(hash_seed),
@@ -35,14 +39,22 @@ class Launcher:
         command = [*self.wrapper, build.executable]
         process = Process.spawn(command, variables, self.scratch.root, self.import_timeout)
         cpus = self.workload.attributes.get("cpu_affinity")
-        process.send("start", seed=layout, whole_runner=whole_runner, cpus=cpus)
+        process.send("start", adapter=adapter, seed=layout, whole=whole, cpus=cpus)
         return process
 
-    def enter(self, process: Process, suite: Path, cwd: Path) -> None:
-        origin = [str(folder) for folder in self.scratch.origin(suite)]
-        # One seed for the whole run, so that parameters drawn at import keep their labels.
+    def enter(
+        self, process: Process, build: Build, suite: Suite, source: Source, copy: Path, cwd: Path
+    ) -> None:
+        """Point a worker at one source, in a `copy` of the suite's folder."""
         process.call(
-            "enter", suite=str(suite), origin=origin, cwd=str(cwd), seed=self.workload.seed
+            "enter",
+            source=msgspec.to_builtins(source),
+            packages=build.packages,
+            folder=str(copy),
+            origin=[str(folder) for folder in self.scratch.origin(suite, copy)],
+            cwd=str(cwd),
+            # One seed for the whole run, so that parameters drawn at import keep their labels.
+            seed=self.workload.seed,
         )
 
     @property
@@ -50,14 +62,9 @@ class Launcher:
         """A short timeout for the benchmarks must not fail a heavy import: asv allows it 60 s."""
         return max(self.workload.timeout, 60.0)
 
-    def timeout(self, benchmark: Benchmark) -> float:
-        return benchmark.timeout or self.workload.attributes.get("timeout") or self.workload.timeout
+    def timeout(self, case: FoundCase) -> float:
+        return case.timeout or self.workload.attributes.get("timeout") or self.workload.timeout
 
     @property
     def attributes(self) -> dict[str, Any]:
         return {k: v for k, v in self.workload.attributes.items() if k != "cpu_affinity"}
-
-
-def address(benchmark: Benchmark) -> dict[str, Any]:
-    """How a worker finds a benchmark."""
-    return {field: getattr(benchmark, field) for field in ("name", "module", "path", "kind")}

@@ -5,76 +5,80 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from pairbench.measure.engine import SideName, Workload
+from pairbench.measure.engine import SideName
+from pairbench.records.suite import Build, Suite
 
 # Larger files are data that is only read, and are linked instead of copied.
 _LARGEST_COPY = 8 << 20
 
 
 class Scratch:
-    """Each side, and within it each `setup_cache`, gets a copy of the suite.
+    """Each side, and within it each group, gets a copy of the suite.
 
     Suites write beside their own files, and both sides are alive at once. The folders above a copy
     are rebuilt from links, so that a relative path which leaves the suite still finds its file.
     """
 
-    def __init__(self, root: Path, workload: Workload) -> None:
+    def __init__(self, root: Path) -> None:
         self.root = root
-        self._suite = workload.suite_dir.resolve()
-        self._not_suite = {folder.resolve() for folder in workload.not_suite}
-        self._top = next(
-            (folder for folder in self._suite.parents if (folder / ".git").exists()),
-            self._suite.parent,
-        )
-        self._copies: dict[tuple[SideName, str | None], Path] = {}
+        self._copies: dict[tuple[Suite, SideName, str | None], Path] = {}
         self._numbers = itertools.count()
 
-    def suite(self, side: SideName, owner: str | None = None) -> Path:
-        """The copy that belongs to a side, or to one `setup_cache` on it."""
-        if (side, owner) not in self._copies:
+    def copy_of(self, suite: Suite, build: Build, side: SideName, group: str | None = None) -> Path:
+        """The copy of the suite's folder that belongs to a side, or to one group on it."""
+        key = suite, side, group
+        if key not in self._copies:
             # Numbers of one width, as the length of a path can move what is allocated after it.
-            self._copies[side, owner] = self._mirror(self.root / f"{next(self._numbers):05}")
-        return self._copies[side, owner]
+            self._copies[key] = _mirror(suite, self.root / f"{next(self._numbers):05}")
+        return self._copies[key]
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.root))
 
-    def origin(self, suite: Path) -> tuple[Path, Path]:
+    def origin(self, suite: Suite, copy: Path) -> tuple[Path, Path]:
         """The top of the mirror that holds this copy of the suite, and the folder it mirrors."""
-        return self.root / suite.relative_to(self.root).parts[0], self._top
+        return self.root / copy.relative_to(self.root).parts[0], _top(suite)
 
     def restore_paths(self, text: str) -> str:
         """Name the user's own files, rather than their copies."""
-        for copy in list(self._copies.values()):
-            text = text.replace(str(copy), str(self._suite))
+        for (suite, *_), copy in list(self._copies.items()):
+            text = text.replace(str(copy), str(suite.folder.resolve()))
         return text
 
-    def _mirror(self, copy: Path) -> Path:
-        source = self._top
-        for name in self._suite.relative_to(self._top).parts:
-            copy.mkdir()
-            for entry in source.iterdir():
-                if entry.name != name:
-                    (copy / entry.name).symlink_to(entry)
-            source, copy = source / name, copy / name
-        self._copy(source, copy)
-        return copy
 
-    def _copy(self, source: Path, copy: Path) -> None:
+def _top(suite: Suite) -> Path:
+    folder = suite.folder.resolve()
+    return next((each for each in folder.parents if (each / ".git").exists()), folder.parent)
+
+
+def _mirror(suite: Suite, copy: Path) -> Path:
+    source = _top(suite)
+    for name in suite.folder.resolve().relative_to(source).parts:
         copy.mkdir()
         for entry in source.iterdir():
-            if entry.name == "__pycache__":
-                continue
-            if self._is_linked(entry):
+            if entry.name != name:
                 (copy / entry.name).symlink_to(entry)
-            elif entry.is_dir():
-                self._copy(entry, copy / entry.name)
-            else:
-                shutil.copy2(entry, copy / entry.name)
+        source, copy = source / name, copy / name
+    _copy(source, copy, {folder.resolve() for folder in suite.not_suite})
+    return copy
 
-    def _is_linked(self, entry: Path) -> bool:
-        if entry.is_symlink() or entry in self._not_suite:
-            return True
-        if entry.is_dir():
-            return entry.name.startswith(".") or (entry / "pyvenv.cfg").exists()
-        return not entry.is_file() or entry.stat().st_size > _LARGEST_COPY
+
+def _copy(source: Path, copy: Path, not_suite: set[Path]) -> None:
+    copy.mkdir()
+    for entry in source.iterdir():
+        if entry.name == "__pycache__":
+            continue
+        if entry in not_suite or _is_linked(entry):
+            (copy / entry.name).symlink_to(entry)
+        elif entry.is_dir():
+            _copy(entry, copy / entry.name, not_suite)
+        else:
+            shutil.copy2(entry, copy / entry.name)
+
+
+def _is_linked(entry: Path) -> bool:
+    if entry.is_symlink():
+        return True
+    if entry.is_dir():
+        return entry.name.startswith(".") or (entry / "pyvenv.cfg").exists()
+    return not entry.is_file() or entry.stat().st_size > _LARGEST_COPY

@@ -36,9 +36,11 @@ def find_valgrind() -> tuple[str, str]:
 
 
 class _ValgrindLauncher(Launcher):
-    def start(self, build: Build, hash_seed: int, layout: int, whole_runner: bool) -> Process:
+    def start(
+        self, build: Build, adapter: str, hash_seed: int, layout: int, whole: bool = False
+    ) -> Process:
         # One layout, so that equal code gives equal counts.
-        return super().start(build, hash_seed, 0, whole_runner)
+        return super().start(build, adapter, hash_seed, 0, whole)
 
     @property
     def import_timeout(self) -> float:
@@ -66,7 +68,7 @@ def count(launcher: Launcher, caches: Caches, job: Job, seconds: float) -> Instr
     def probe(job: Job, sides: dict[SideName, Ask], pace: Pace) -> None:
         for side, ask in sides.items():
             counts[side] = ask(
-                "count_instructions",
+                "profiling.instructions.count",
                 warm=_calls_in(_WARM_TIME, seconds),
                 number=_calls_in(_COUNTED_TIME, seconds),
                 # Without ptrace, which containers often forbid.

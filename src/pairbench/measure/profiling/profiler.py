@@ -99,7 +99,9 @@ class ProcessProfiler(ProcessBench):
             lost = 0.0
             for side in order:
                 threaded = key in self._threaded
-                reply = sides[side]("profile", number=number, seed=seed + pair, threaded=threaded)
+                reply = sides[side](
+                    "profiling.calls.sample", number=number, seed=seed + pair, threaded=threaded
+                )
                 if reply is None:
                     return
                 if reply["missed_threads"]:
@@ -119,9 +121,9 @@ class ProcessProfiler(ProcessBench):
         return instructions.count(self._launcher, self._caches, patient, seconds)
 
     def _with_patience(self, job: Job, factor: int) -> Job:
-        timeout = factor * self._launcher.timeout(job.benchmark)
+        timeout = factor * self._launcher.timeout(job.case)
         targets = {
-            side: replace(target, benchmark=replace(target.benchmark, timeout=timeout))
+            side: replace(target, case=replace(target.case, timeout=timeout))
             for side, target in job.targets.items()
         }
         return replace(job, targets=targets)
@@ -134,4 +136,4 @@ class ProcessProfilingEngine:
     @contextlib.contextmanager
     def open(self, workload: Workload) -> Iterator[Profiler]:
         with guarded_scratch() as root:
-            yield ProcessProfiler(Launcher(workload, Scratch(root, workload)))
+            yield ProcessProfiler(Launcher(workload, Scratch(root)))

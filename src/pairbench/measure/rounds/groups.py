@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from pairbench.measure.engine import Job, Outcome, SideName, Target
-from pairbench.measure.processes.launcher import Launcher, address
+from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.process import Troubled
 from pairbench.records.suite import Trouble
 
@@ -21,7 +21,9 @@ class _Key(NamedTuple):
 
 
 def _key(side: SideName, target: Target) -> _Key:
-    return _Key(side, target.build.environment.name, target.benchmark.setup_cache_key)
+    return _Key(
+        side, target.build.environment.name, target.case.group.name if target.case.group else None
+    )
 
 
 class Caches:
@@ -41,21 +43,23 @@ class Caches:
         for job in jobs:
             for side, target in job.targets.items():
                 # As in asv, the most patient of its users decides.
-                key, benchmark = _key(side, target), target.benchmark
-                timeout = benchmark.setup_cache_timeout or self._launcher.timeout(benchmark)
+                key, group = _key(side, target), target.case.group
+                timeout = (group and group.timeout) or self._launcher.timeout(target.case)
                 self._timeouts[key] = max(timeout, self._timeouts.get(key, 0.0))
 
     def observe(self, outcome: Outcome) -> None:
         """A `track_` value may be measured inside `setup_cache`, and is then one draw however
         often it is read. Where the sides differ, only a new cache gives new evidence."""
         job, round_ = outcome.job, outcome.round
-        tracked = "track" in job.benchmark.kind and job.benchmark.setup_cache_key is not None
+        tracked = job.case.type not in ("time", "memory", "peakmemory") and job.case.group
         if tracked and round_.base and round_.head and round_.base != round_.head:
             self._stale.update(_key(side, target) for side, target in job.targets.items())
 
     def suite(self, side: SideName, target: Target) -> Path:
         key = _key(side, target)
-        return self._launcher.scratch.suite(side, key.function and repr(key))
+        return self._launcher.scratch.copy_of(
+            target.suite, target.build, side, key.function and repr(key)
+        )
 
     def folder(self, side: SideName, target: Target) -> Path:
         folder = self._made[_key(side, target)]
@@ -79,12 +83,20 @@ class Caches:
         launcher = self._launcher
         folder = launcher.scratch.new_folder()
         try:
-            with launcher.start(target.build, hash_seed, 0, whole_runner=False) as process:
+            with launcher.start(target.build, target.source.adapter, hash_seed, 0) as process:
                 process.receive()
-                launcher.enter(process, self.suite(side, target), folder)
-                process.call("load", module=target.benchmark.module)
+                launcher.enter(
+                    process,
+                    target.build,
+                    target.suite,
+                    target.source,
+                    self.suite(side, target),
+                    folder,
+                )
+                process.call("load", module=target.case.module)
                 process.allow(self._timeouts[_key(side, target)])
-                process.call("setup_cache", benchmark=address(target.benchmark), seed=self._seed)
+                process.call("prepare", address=target.case.address, seed=self._seed)
         except Troubled as error:
-            return msgspec.structs.replace(error.trouble, reason=f"setup_cache: {error}")
+            step = target.case.group and target.case.group.step
+            return msgspec.structs.replace(error.trouble, reason=f"{step}: {error}")
         return folder

@@ -38,7 +38,7 @@ _LEAST_SHARED_CPU = 0.62
 class Limits(Struct, frozen=True):
     """What a benchmark's attributes ask for, once its setup has run."""
 
-    awaited: bool = False
+    notes: tuple[str, ...] = ()
     timed: bool = False
     #: A sample is a whole multiple of this many calls: asv's `number`.
     step: int = 1

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from pairbench.measure.engine import Job, Outcome, SideName, Target
-from pairbench.measure.processes.launcher import Launcher, address
+from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.process import Process, Troubled
 from pairbench.measure.rounds.groups import Caches
 from pairbench.measure.rounds.pacing import Pace
@@ -41,15 +41,15 @@ class Rounds:
         self._draw.seed(seed)
         self._hash_seed = self._draw.getrandbits(32)
         self._caches.begin_round(jobs, self._draw.getrandbits(31))
-        for same_env in _grouped(jobs, lambda job: job.environment):
+        for same_env in _grouped(jobs, lambda job: (job.environment, job.case.source)):
             with contextlib.ExitStack() as stack:
                 interpreters: dict[SideName, Process] = {}
                 # A module is imported alone, as under asv, so that it costs only its own cases.
                 for group in _grouped(same_env, self._group_key):
                     yield from self._run_group(group, interpreters, stack)
 
-    def _group_key(self, job: Job) -> tuple[str, str | None, bool]:
-        return job.benchmark.module, job.benchmark.setup_cache_key, self._forks(job)
+    def _group_key(self, job: Job) -> Hashable:
+        return job.case.module, job.case.group and job.case.group.name, self._forks(job)
 
     def _forks(self, job: Job) -> bool:
         if job.launch_method != "auto":
@@ -57,9 +57,9 @@ class Rounds:
         # A fork's peak memory lacks the libraries that it has not touched again; and on macOS the
         # system's own libraries do not survive one.
         return not (
-            job.benchmark.type == "peakmemory"
+            job.case.type == "peakmemory"
             or job.one_side_alive
-            or job.benchmark.module in self._unforkable
+            or job.case.module in self._unforkable
             or sys.platform == "darwin"
         )
 
@@ -78,7 +78,7 @@ class Rounds:
                 # If this fails, each case meets the trouble again in its own interpreter.
                 with contextlib.suppress(Troubled):
                     self._start_interpreters(usable, interpreters, outer)
-                    hosts = self._import(usable, interpreters, stack)
+                    hosts = self._import(jobs, usable, interpreters, stack)
                 if not self._forks(jobs[0]):
                     stack.close()
                     hosts = {}
@@ -94,7 +94,7 @@ class Rounds:
     ) -> None:
         """Both at once, as nothing is being measured."""
         started = {
-            side: stack.enter_context(self._start(target, whole_runner=False))
+            side: stack.enter_context(self._start(target, whole=False))
             for side, target in targets.items()
             if side not in interpreters or not interpreters[side].alive
         }
@@ -102,12 +102,15 @@ class Rounds:
             process.receive()
             interpreters[side] = process
 
-    def _start(self, target: Target, whole_runner: bool) -> Process:
+    def _start(self, target: Target, whole: bool) -> Process:
         layout = self._draw.getrandbits(32)
-        return self._launcher.start(target.build, self._hash_seed, layout, whole_runner)
+        return self._launcher.start(
+            target.build, target.source.adapter, self._hash_seed, layout, whole
+        )
 
     def _import(
         self,
+        jobs: list[Job],
         targets: dict[SideName, Target],
         interpreters: dict[SideName, Process],
         stack: contextlib.ExitStack,
@@ -116,18 +119,26 @@ class Rounds:
         for side, target in targets.items():
             host = stack.enter_context(interpreters[side].fork(self._launcher.import_timeout))
             cwd = stack.enter_context(self._working_directory(side, target))
-            self._launcher.enter(host, self._caches.suite(side, target), cwd)
+            self._launcher.enter(
+                host,
+                target.build,
+                target.suite,
+                target.source,
+                self._caches.suite(side, target),
+                cwd,
+            )
             hosts[side] = host
         for side, host in hosts.items():
-            host.send("load", module=targets[side].benchmark.module)
+            addresses = [job.targets[side].case.address for job in jobs if side in job.targets]
+            host.send("load", module=targets[side].case.module, addresses=addresses)
         for side, host in hosts.items():
             if not host.receive():
-                self._unforkable.add(targets[side].benchmark.module)
+                self._unforkable.add(targets[side].case.module)
         return hosts
 
     @contextlib.contextmanager
     def _working_directory(self, side: SideName, target: Target) -> Iterator[Path]:
-        if target.benchmark.setup_cache_key is not None:
+        if target.case.group is not None:
             yield self._caches.folder(side, target)
             return
         folder = self._launcher.scratch.new_folder()
@@ -170,24 +181,29 @@ class Rounds:
     def _case_process(
         self, side: SideName, target: Target, host: Process | None, cwd: Path
     ) -> Iterator[Process]:
-        timeout = self._launcher.timeout(target.benchmark)
+        timeout = self._launcher.timeout(target.case)
         if host is not None and host.alive:
             with host.fork(timeout) as process:
                 yield process
             return
         # asv's figure for peak memory includes all of asv_runner.
-        with self._start(target, target.benchmark.type == "peakmemory") as process:
+        with self._start(target, target.case.type == "peakmemory") as process:
             process.receive()
-            self._launcher.enter(process, self._caches.suite(side, target), cwd)
-            process.call("load", module=target.benchmark.module)
+            self._launcher.enter(
+                process,
+                target.build,
+                target.suite,
+                target.source,
+                self._caches.suite(side, target),
+                cwd,
+            )
+            process.call("load", module=target.case.module, addresses=[target.case.address])
             process.allow(timeout)
             yield process
 
     def _setup_request(self, target: Target, cwd: Path) -> dict[str, Any]:
         return {
-            "benchmark": address(target.benchmark),
-            "labels": target.labels,
-            "positions": target.positions,
+            "address": target.case.address,
             "attributes": self._launcher.attributes,
             "cwd": str(cwd),
         }

@@ -26,11 +26,10 @@ from pairbench.measure.rounds.pacing import (
 from pairbench.records.run import Cost, Round
 from pairbench.records.suite import Trouble
 
-AWAITED = "it is a coroutine function, and was awaited; asv would only time its creation"
 FLOODED = "it writes more than 1 MB of output in a round, which is part of what is measured"
 SHARED_CPU = "its long calls ran in alternating slices on one CPU, and were timed by CPU time"
 
-#: Gives a side's worker, with the arguments of its `setup` request.
+#: Gives a side's worker, with the arguments of its `open` request.
 Opener = Callable[[SideName], contextlib.AbstractContextManager[tuple[Process, dict[str, Any]]]]
 #: Puts a request to one side's worker. The reply is None where the side met trouble.
 Ask = Callable[..., Any]
@@ -108,10 +107,9 @@ class CaseRound:
                 process, request = stack.enter_context(opener(name))
             try:
                 with self._charging("setup"):
-                    limits = process.call("setup", **request, seed=self._seed)
+                    limits = process.call("open", **request, seed=self._seed)
                 side = self._sides[name] = _Side(name, process, msgspec.convert(limits, Limits))
-                if side.limits.awaited:
-                    self._notes.add(AWAITED)
+                self._notes.update(side.limits.notes)
                 with self._charging("warmup"):
                     self._warm(side)
             finally:
@@ -214,7 +212,7 @@ class CaseRound:
             if side is not None and side.process.alive:
                 with self._attempt(name), self._charging("setup"):
                     side.process.resume()
-                    side.process.call("teardown")
+                    side.process.call("close")
                 if side.process.flooded:
                     self._notes.add(FLOODED)
 

@@ -29,6 +29,11 @@ class Placement:
             os.sched_setaffinity(0, {cpu})
         return self._cpu
 
+    def leave(self) -> None:
+        if self._cpu is not None:
+            self._cpu = None
+            os.sched_setaffinity(0, self._allowed)
+
     @contextlib.contextmanager
     def released(self) -> Iterator[None]:
         if self._cpu is None:

@@ -24,6 +24,11 @@ def seed(value: int) -> None:
         sys.meta_path.insert(0, _NumpySeeder)
 
 
+def again() -> None:
+    """Start the last seed afresh, whatever was drawn since."""
+    seed(_seed)
+
+
 def _seed_numpy(module: Any) -> None:
     module.seed(_seed)
     # default_rng() without a seed draws its entropy from this function.

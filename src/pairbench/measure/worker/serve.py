@@ -5,67 +5,94 @@ from __future__ import annotations
 import atexit
 import contextlib
 import importlib
+import importlib.util
 import json
 import os
 import socket
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from . import forking, labels, randomness, runner
-from .case import OpenCase, Skipped
-from .opening import open_case
+from . import folders, forking, labels, randomness
+from .adapter import Adapter, Failed, OpenCase, Skipped, Timed, summarize
 from .placement import Placement
+from .timing import TimeSampler
+from .values import ValueSampler
 
 # Far above any request; the largest holds one case's labels.
 _CHUNK = 1 << 16
 
 
 class Worker:
-    """One process. Each public method is a request."""
+    """One process. Each public method is a request.
 
-    _case: OpenCase
-    #: Where the module is imported; None in a fork for one case.
-    _cwd: str | None = None
+    A request named "module.function" goes to that function in this package, with the worker first.
+    """
 
-    def __init__(self, channel: socket.socket) -> None:
-        self._channel = channel
+    adapter: Adapter
+    sampler: TimeSampler | ValueSampler
+
+    _channel: socket.socket
+    _pid: int
+
+    def __init__(self) -> None:
         self._descriptors: list[int] = []
-        self._placement = Placement()
+        self.placement = Placement()
 
-    def start(self, seed: int, whole_runner: bool, cpus: list[int] | None) -> None:
-        """Load asv_runner."""
-        if cpus is not None:
+    @property
+    def timed(self) -> TimeSampler:
+        assert isinstance(self.sampler, TimeSampler)
+        return self.sampler
+
+    def start(self, adapter: str, seed: int, whole: bool, cpus: list[int] | None) -> None:
+        """Load what all cases of this kind of suite need."""
+        if cpus is not None and hasattr(os, "sched_setaffinity"):
             os.sched_setaffinity(0, cpus)
         randomness.shuffle_heap(seed)
-        runner.load(whole_runner)
+        _adapter_class(adapter).preload(whole)
 
-    def enter(self, suite: str, origin: list[str], cwd: str, seed: int) -> None:
-        """Make the suite importable."""
+    def enter(
+        self,
+        source: dict[str, Any],
+        packages: list[str],
+        folder: str,
+        origin: list[str],
+        cwd: str,
+        seed: int,
+    ) -> None:
+        """Make one source of the suite loadable."""
         os.chdir(cwd)
-        self._cwd = cwd
+        folders.working = cwd
         labels.name_places(*origin)
-        runner.add_suite(suite)
+        make = _adapter_class(source["adapter"])
+        self.adapter = make(folder, source["path"], source["arguments"])
+        self.adapter.packages = tuple(packages)
         randomness.seed(seed)
+
+    def roots(self) -> list[str]:
+        return self.adapter.roots()
 
     def discover(self, module: str, seed: int) -> dict[str, Any]:
-        from .discovery import discover
-
         randomness.seed(seed)
-        return discover(module)
+        return self.adapter.discover(module)
 
     def locate(self, packages: list[str]) -> dict[str, str]:
-        from .discovery import locate
+        """The file that each package was, or would be, imported from."""
+        files = {}
+        for package in packages:
+            with contextlib.suppress(ImportError, ValueError):
+                spec = importlib.util.find_spec(package)
+                if spec is not None and spec.has_location and spec.origin:
+                    files[package] = spec.origin
+        return files
 
-        return locate(packages)
-
-    def load(self, module: str) -> bool:
-        """Import a module, and say whether its cases can be forked from here."""
+    def load(self, module: str, addresses: Sequence[Any] = ()) -> bool:
+        """Load a module, and say whether its cases can be forked from here."""
         files = os.listdir()
-        importlib.import_module(module)
+        self.adapter.load(module, list(addresses))
         # A forked case gets a working directory of its own, without what the import did to this.
-        return os.getcwd() == self._cwd and os.listdir() == files and forking.is_safe()
+        return os.getcwd() == folders.working and os.listdir() == files and forking.is_safe()
 
     def fork(self) -> int:
         """Start a copy of this worker on the channel and output file that came with the request."""
@@ -80,7 +107,7 @@ class Worker:
             os.close(output)
             # The module's exit handlers are the parent's to run, after its last case.
             atexit._clear()
-            main(channel)
+            self._serve_on(channel)
         os.setpgid(pid, pid)
         os.close(channel)
         os.close(output)
@@ -90,81 +117,102 @@ class Worker:
         """The exit code of a forked worker; negative for a signal."""
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
-    def setup_cache(self, benchmark: dict[str, Any], seed: int) -> None:
-        assert self._cwd is not None
-        runner.write_cache(runner.find(**benchmark), self._cwd, seed)
+    def prepare(self, address: Any, seed: int) -> None:
+        """Make what a group shares."""
+        randomness.seed(seed)
+        self.adapter.prepare(address, folders.working)
 
-    def setup(self, cwd: str, **request: Any) -> dict[str, Any]:
-        if cwd != self._cwd:
+    def open(self, address: Any, attributes: dict[str, Any], cwd: str, seed: int) -> None:
+        """Run a case. Its limits are the first reply; this method's own answers "close"."""
+        if cwd != folders.working:
             os.chdir(cwd)
-        self._case = open_case(cwd=cwd, **request)
-        return self._case.describe()
+            folders.working = cwd
+        randomness.seed(seed)
+        self.adapter.run(address, attributes, self._hold)
+        if not hasattr(self, "sampler"):
+            raise Skipped("it measured nothing")
 
-    def warm(self, **request: Any) -> dict[str, Any] | None:
-        return self._case.warm(**request)
+    def _hold(self, case: OpenCase) -> None:
+        self.sampler = TimeSampler(case) if isinstance(case, Timed) else ValueSampler(case)
+        self._reply({"result": self.sampler.describe()})
+        self._serve()
+        self.placement.leave()
+
+    def warm(self, **request: Any) -> dict[str, Any]:
+        return self.timed.warm(**request)
 
     def wait_on(self, cpu: int | None) -> int | None:
-        return self._placement.wait_on(cpu)
+        return self.placement.wait_on(cpu)
 
     def sample(self, number: int, seed: int, shared_cpu: bool) -> dict[str, Any]:
         randomness.seed(seed)
         if shared_cpu:
-            return self._case.sample(number, cpu_time=True)
-        with self._placement.released():
-            return self._case.sample(number)
-
-    def profile(self, seed: int, **request: Any) -> dict[str, Any]:
-        from .profiling import sample
-
-        randomness.seed(seed)
-        with self._placement.released():
-            return sample(self._case, **request)
-
-    def count_instructions(self, **request: Any) -> float:
-        from .profiling_instructions import count
-
-        return count(self._case, **request)
-
-    def teardown(self) -> None:
-        with self._placement.released():
-            self._case.teardown()
+            return self.sampler.sample(number, cpu_time=True)
+        with self.placement.released():
+            return self.sampler.sample(number)
 
     def clean_up(self) -> None:
         atexit._run_exitfuncs()
 
-    def _receive(self) -> dict[str, Any] | None:
+    def _receive(self) -> Any:
         line, self._descriptors, _, _ = socket.recv_fds(self._channel, _CHUNK, 2)
         while line and not line.endswith(b"\n"):
             rest = self._channel.recv(_CHUNK)
             line = line + rest if rest else b""
-        return json.loads(line) if line else None
+        if not line:
+            os._exit(0)
+        return json.loads(line)
+
+    def _reply(self, reply: dict[str, Any]) -> None:
+        _flush()
+        if os.getpid() != self._pid:
+            os._exit(0)  # A child that the benchmark forked fell out of its code.
+        self._channel.sendall(json.dumps(reply).encode() + b"\n")
 
     def _serve(self) -> None:
-        pid = os.getpid()
-        while (request := self._receive()) is not None:
-            reply = _answer(getattr(self, request.pop("request")), request)
-            _flush()
-            if os.getpid() != pid:
-                return  # A child that the benchmark forked fell out of its code.
-            self._channel.sendall(json.dumps(reply).encode() + b"\n")
+        while (request := self._receive())["request"] != "close":
+            self._reply(self._answer(request.pop("request"), request))
+
+    def _serve_on(self, descriptor: int) -> NoReturn:
+        """Serve until the other end closes."""
+        try:
+            os.set_inheritable(descriptor, False)
+            self._pid = os.getpid()
+            self._channel = socket.socket(fileno=descriptor)
+            # A suite's socket.setdefaulttimeout() must not reach this channel.
+            self._channel.settimeout(None)
+            self._serve()
+        finally:
+            os._exit(0)
+
+    def _answer(self, name: str, request: dict[str, Any]) -> dict[str, Any]:
+        try:
+            module, _, function = name.rpartition(".")
+            if not module:
+                return {"result": getattr(self, name)(**request)}
+            handler = getattr(importlib.import_module(f".{module}", __package__), function)
+            return {"result": handler(self, **request)}
+        except Skipped as skip:
+            return {"skipped": str(skip)}
+        except Failed as failure:
+            return {"failed": str(failure), "traceback": failure.detail}
+        except BaseException as error:  # A benchmark's sys.exit() is a failure like any other.
+            adapter = getattr(self, "adapter", None) or Adapter("", "", [])
+            if (reason := adapter.skip_reason(error)) is not None:
+                return {"skipped": reason}
+            return {"failed": summarize(error), "traceback": _users_traceback(error, adapter)}
 
 
-def _answer(handler: Callable[..., Any], request: dict[str, Any]) -> dict[str, Any]:
-    try:
-        return {"result": handler(**request)}
-    except Skipped as skip:
-        return {"skipped": str(skip)}
-    except BaseException as error:  # A benchmark's sys.exit() is a failure like any other.
-        if type(error).__name__ == "SkipNotImplemented":
-            return {"skipped": str(error) or "SkipNotImplemented"}
-        return {"failed": runner.summarize(error), "traceback": _users_traceback(error)}
+def _adapter_class(name: str) -> type[Adapter]:
+    found: type[Adapter] = importlib.import_module(f".suites.{name}", __package__).SuiteAdapter
+    return found
 
 
-def _users_traceback(error: BaseException) -> str:
+def _users_traceback(error: BaseException, adapter: Adapter) -> str:
     frames = error.__traceback__
     while frames and frames.tb_next:
         module = frames.tb_frame.f_globals.get("__name__", "")
-        if module.partition(".")[0] not in (__package__, "asv_runner", "timeit", "importlib"):
+        if module.partition(".")[0] not in (__package__, "importlib", *adapter.machinery):
             break
         frames = frames.tb_next
     return "".join(traceback.format_exception(type(error), error, frames))
@@ -178,12 +226,4 @@ def _flush() -> None:
 
 
 def main(descriptor: int) -> NoReturn:
-    """Serve until the other end closes."""
-    os.set_inheritable(descriptor, False)
-    try:
-        channel = socket.socket(fileno=descriptor)
-        # A suite's socket.setdefaulttimeout() must not reach this channel.
-        channel.settimeout(None)
-        Worker(channel)._serve()
-    finally:
-        os._exit(0)
+    Worker()._serve_on(descriptor)

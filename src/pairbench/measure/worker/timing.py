@@ -1,18 +1,16 @@
-"""Timed samples, taken with asv_runner's own timers so that its hooks run as they do under asv."""
+"""Timed samples of an open case."""
 
 from __future__ import annotations
 
+import gc
+import itertools
 import resource
-import sys
 import time
-import timeit
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from . import runner
-from .case import OpenCase
+from .adapter import Timed
 
-# asv_runner's warm-up for interpreters with a JIT.
-_JIT_WARMUP = {"pypy": 1.0, "graalpy": 5.0}
 # A call this long has outlasted asv's whole default warm-up.
 _WARM_CALL = 0.1
 # As in asv_runner: a sample that was quick by chance must not make the next one huge.
@@ -39,55 +37,41 @@ def read_clocks() -> Clocks:
     )
 
 
-class TimedCase(OpenCase):
-    """A `time_` or `timeraw_` case."""
-
-    _timer: Any = None
-
-    @property
-    def isolated(self) -> bool:
-        """Whether the installed asv_runner promises each call a freshly set-up state."""
-        return bool(self.benchmark._setups) and getattr(
-            self.benchmark, "_setup_isolates_timed_calls", False
-        )
-
-    @property
-    def _wall_clock(self) -> bool:
-        return getattr(self.benchmark, "timer", None) is timeit.default_timer
+class TimeSampler:
+    def __init__(self, case: Timed) -> None:
+        self.case = case
+        #: No call was made since the last setup.
+        self._fresh = True
 
     def describe(self) -> dict[str, Any]:
-        benchmark = self.benchmark
-        repeat = benchmark.repeat
-        if isinstance(repeat, (tuple, list)):
-            repeat = repeat[1]
+        case = self.case
         return {
-            **super().describe(),
+            "notes": case.notes,
             "timed": True,
-            "step": benchmark.number or 1,
-            "fixed_number": bool(benchmark.number or (self.isolated and repeat)),
-            "most_samples": int(repeat) or None,
-            "warmup_time": self._warmup_time(),
+            "step": case.number or 1,
+            "fixed_number": bool(case.number),
+            "most_samples": case.most_samples or None,
+            "warmup_time": case.warmup_time,
             "wall_clock": self._wall_clock,
         }
 
-    def _warmup_time(self) -> float | None:
-        if self.benchmark.warmup_time >= 0:
-            return float(self.benchmark.warmup_time)
-        return _JIT_WARMUP.get(sys.implementation.name)
+    @property
+    def _wall_clock(self) -> bool:
+        return self.case.timer is time.perf_counter and self.case.time_calls is None
 
-    def warm(self, **request: Any) -> dict[str, Any] | None:
+    def warm(self, calibrate: bool, sample_time: float, fixed_number: bool) -> dict[str, Any]:
         """Call until the case is steady, and return the last sample with the first one's value.
 
         With `calibrate`, at least twice, since the first call may compile or fill a cache.
         """
-        step = self.benchmark.number or 1
+        step = self.case.number or 1
         first = last = self.sample(step)
-        if request["calibrate"] and last["wall"] >= _WARM_CALL:
+        if calibrate and last["wall"] >= _WARM_CALL:
             last = self.sample(step)
-        elif request["calibrate"] or last["wall"] < request["sample_time"]:
-            last = self._grow(step, request["sample_time"], request["fixed_number"])
+        elif calibrate or last["wall"] < sample_time:
+            last = self._grow(step, sample_time, fixed_number)
         spent = first["wall"] + (last["wall"] if last is not first else 0)
-        while spent < (self._warmup_time() or 0):
+        while spent < (self.case.warmup_time or 0):
             last = self.sample(last["number"])
             spent += last["wall"]
         return {**last, "first": first["value"]}
@@ -99,28 +83,35 @@ class TimedCase(OpenCase):
             last = self.sample(last["number"] * growth)
         return last
 
-    def sample(self, number: int, cpu_time: bool = False) -> dict[str, Any]:
-        if self._timer is None:
-            self._timer = self.benchmark._get_timer(*runner.arguments(self.benchmark))
-        if cpu_time:
-            self._timer.timer = time.thread_time
-        # Each timeit() first redoes the setup: before every call where that is promised, and
-        # otherwise once for the number of calls that the benchmark asks for.
-        batch = 1 if self.isolated else self.benchmark.number or number
-        batches = max(1, number // batch)
-        total = 0.0
-        start = read_clocks()
+    def batches(self, number: int) -> Iterator[int]:
+        """The sizes of batches that make about `number` calls, each given when it is set up."""
+        case = self.case
+        size = case.calls_per_reset or number
+        enabled = gc.isenabled()
         try:
-            for _ in range(batches):
-                total += self._timer.timeit(batch)
-            end = read_clocks()
+            for _ in range(max(1, number // size)):
+                gc.disable()
+                if case.reset and not self._fresh:
+                    case.reset()
+                self._fresh = False
+                (gc.enable if case.collects else gc.disable)()
+                yield size
         finally:
-            if cpu_time:
-                self._timer.timer = timeit.default_timer
+            (gc.enable if enabled else gc.disable)()
+
+    def sample(self, number: int, cpu_time: bool = False) -> dict[str, Any]:
+        case = self.case
+        timer = time.thread_time if cpu_time else case.timer
+        total, calls = 0.0, 0
+        start = read_clocks()
+        for size in self.batches(number):
+            total += case.time_calls(size) if case.time_calls else _time(case.call, size, timer)
+            calls += size
+        end = read_clocks()
         wall, thread, process, blocked, preempted = (b - a for a, b in zip(start, end))
         return {
-            "value": total / (batches * batch),
-            "number": batches * batch,
+            "value": total / calls / case.inner_loops,
+            "number": calls,
             "wall": wall,
             "cpu": thread,
             # 2% allows for the skew between reading the two clocks.
@@ -128,3 +119,11 @@ class TimedCase(OpenCase):
             "preempted": bool(preempted),
             "wall_clock": self._wall_clock,
         }
+
+
+def _time(call: Callable[[], Any], number: int, timer: Callable[[], float]) -> float:
+    calls = itertools.repeat(None, number)
+    start = timer()
+    for _ in calls:
+        call()
+    return timer() - start

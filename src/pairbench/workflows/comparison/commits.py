@@ -18,7 +18,7 @@ from pairbench.records.settings import Options
 from pairbench.records.suite import Build, Environment
 from pairbench.workflows.comparison import selection
 from pairbench.workflows.comparison.cases import match_builds
-from pairbench.workflows.comparison.comparison import compare, workload_of
+from pairbench.workflows.comparison.comparison import compare, list_side, workload_of
 from pairbench.workflows.comparison.plan import BuildPair, Plan, plan_for
 
 
@@ -113,12 +113,12 @@ class LocalPairs(ExitStack):
             build = self._build(commit, environment, held)
             plan = self._plan(request, BuildPair(build, build))
             with self._engine.open(workload_of(plan, 0)) as bench:
-                suite = bench.discover(build, "head")
-        everything = match_builds(plan.builds[0], suite, suite)
+                listed = list_side(bench, build, plan.suite, "head")
+        everything = match_builds(listed, listed)
         chosen = selection.select(everything, options)
         return Listing(
             cases=[candidate.case for candidate in chosen],
-            benchmarks={c.case.name: c.benchmark.metadata for c in chosen if c.benchmark},
+            benchmarks={c.case.name: c.entry for c in chosen if c.found},
             notes=selection.idle_patterns(everything, plan.settings, options)
             + [f"{note}." for note in selection.unloaded_modules(everything, chosen)],
         )

@@ -10,14 +10,15 @@ from msgspec.structs import replace
 
 from pairbench import __version__
 from pairbench.errors import BuildError, UserError
-from pairbench.measure.engine import Bench, Engine, Job, Outcome, Workload
+from pairbench.measure.engine import Bench, Engine, Job, Outcome, SideName, Workload
 from pairbench.measure.scheduler import Scheduler, least_duration
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Round, Rule, Run
+from pairbench.records.suite import Build, Suite
 from pairbench.render.wording.units import format_count, format_duration
 from pairbench.store.pyperf_files import machine_metadata
 from pairbench.workflows.comparison import selection
-from pairbench.workflows.comparison.cases import Candidate, match_axis, match_builds
+from pairbench.workflows.comparison.cases import Candidate, Listed, match_axis, match_builds
 from pairbench.workflows.comparison.journal import Journal, hash_suite
 from pairbench.workflows.comparison.judging import Judge
 from pairbench.workflows.comparison.plan import Plan
@@ -86,18 +87,18 @@ def list_cases(engine: Engine, plan: Plan) -> list[Case]:
 
 
 def workload_of(plan: Plan, seed: int) -> Workload:
-    if not (plan.suite_dir / "__init__.py").is_file():
+    if plan.suite.sources[0].adapter == "asv" and not (plan.suite.folder / "__init__.py").is_file():
         raise UserError(
-            f"{plan.suite_dir} has no __init__.py, so it is no asv suite; "
+            f"{plan.suite.folder} has no __init__.py, so it is no asv suite; "
             'create one, or correct "benchmark_dir" in the config'
         )
     return Workload(
-        suite_dir=plan.suite_dir,
-        not_suite=plan.not_suite,
         seed=seed,
         quick=plan.options.quick,
         attributes=plan.options.attributes,
         timeout=plan.settings.timeout,
+        patterns=plan.options.bench,
+        budget=plan.options.budget or plan.settings.budget,
     )
 
 
@@ -106,16 +107,21 @@ def find_candidates(bench: Bench, plan: Plan) -> list[Candidate]:
     candidates = []
     for builds in plan.builds:
         if plan.options.axis is not None:
-            suite = bench.discover(builds.head, "head")
-            candidates += match_axis(builds.head, suite, plan.options.axis)
+            candidates += match_axis(
+                list_side(bench, builds.head, plan.suite, "head"), plan.options.axis
+            )
             continue
         pool = ThreadPoolExecutor(1)
-        base = pool.submit(bench.discover, builds.base, "base")
+        base = pool.submit(list_side, bench, builds.base, plan.base_suite or plan.suite, "base")
         # Not waited for on Ctrl-C: the engine ends its processes, and with them the thread.
         pool.shutdown(wait=False)
-        head = bench.discover(builds.head, "head")
-        candidates += match_builds(builds, base.result(), head)
+        head = list_side(bench, builds.head, plan.suite, "head")
+        candidates += match_builds(base.result(), head)
     return candidates
+
+
+def list_side(bench: Bench, build: Build, suite: Suite, side: SideName) -> Listed:
+    return Listed(build, suite, bench.discover(build, suite, side))
 
 
 def _new_run(plan: Plan, earlier: Run | None) -> Run:
@@ -132,7 +138,7 @@ def _new_run(plan: Plan, earlier: Run | None) -> Run:
         environments=[builds.head.environment for builds in plan.builds],
         machine=plan.machine,
         metadata=machine_metadata(),
-        suite=hash_suite(plan.suite_dir, plan.not_suite),
+        suite=hash_suite(plan.suite.folder, plan.suite.not_suite),
         options=replace(plan.options, seed=secrets.randbits(31) if seed is None else seed),
         settings=plan.settings,
         started=earlier.started if earlier else datetime.now(UTC).isoformat(timespec="seconds"),
@@ -162,8 +168,8 @@ def _enlist(run: Run, plan: Plan, bench: Bench, earlier: Run | None) -> list[Can
         assert own.threshold is not None
         case.threshold, case.direction, case.advisory = own.threshold, own.direction, own.advisory
         run.cases.append(case)
-        if candidate.benchmark is not None:
-            run.benchmarks[case.name] = candidate.benchmark.metadata
+        if candidate.found is not None:
+            run.benchmarks[case.name] = candidate.entry
     return candidates
 
 

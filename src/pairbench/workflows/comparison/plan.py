@@ -1,6 +1,5 @@
 """What one comparison is asked to do."""
 
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec import Struct, field
@@ -9,7 +8,7 @@ from pairbench.project.config.project import Project
 from pairbench.project.machine import describe_machine
 from pairbench.records.run import Side
 from pairbench.records.settings import Options, Settings
-from pairbench.records.suite import Build
+from pairbench.records.suite import Build, Suite
 
 
 class BuildPair(NamedTuple):
@@ -24,9 +23,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     base: Side
     head: Side
     builds: list[BuildPair]
-    suite_dir: Path
-    #: Folders that may lie inside `suite_dir` and are no part of the suite.
-    not_suite: tuple[Path, ...] = ()
+    suite: Suite
+    #: Where base runs other files than head does.
+    base_suite: Suite | None = None
     settings: Settings = Settings()
     options: Options = Options()
     project: str = ""
@@ -43,8 +42,10 @@ class Plan(Struct, frozen=True, kw_only=True):
 def plan_for(project: Project, **fields: Any) -> Plan:
     """A plan with all that the project's config decides filled in."""
     known: dict[str, Any] = {
-        "suite_dir": project.suite_dir,
-        "not_suite": (project.env_dir, project.results_dir, project.html_dir),
+        "suite": Suite(
+            folder=project.suite_dir,
+            not_suite=(project.env_dir, project.results_dir, project.html_dir),
+        ),
         "settings": project.settings,
         "project": project.name,
         "show_commit_url": project.show_commit_url,

@@ -61,7 +61,7 @@ def unloaded_modules(candidates: Sequence[Candidate], chosen: Sequence[Candidate
     """Modules that might have held cases which --bench asks for."""
     taken = {id(candidate) for candidate in chosen}
     for candidate in candidates:
-        if candidate.benchmark is None and id(candidate) not in taken:
+        if candidate.found is None and id(candidate) not in taken:
             yield f"{candidate.case.id} did not load ({candidate.troubles['head'].reason})"
 
 
@@ -85,13 +85,13 @@ def idle_patterns(
 
 
 def take_shard(candidates: Sequence[Candidate], shard: Shard | None) -> list[Candidate]:
-    """The same split on every machine: it depends on names alone. A `setup_cache` is not split."""
+    """The same split on every machine: it depends on names alone. A group is not split."""
     if shard is None:
         return list(candidates)
     groups: dict[tuple[str, str], list[Candidate]] = defaultdict(list)
     for candidate in candidates:
-        cache = candidate.benchmark and candidate.benchmark.setup_cache_key
-        groups[cache or candidate.case.id, candidate.case.env].append(candidate)
+        group = candidate.found and candidate.found.group
+        groups[group.name if group else candidate.case.id, candidate.case.env].append(candidate)
     loads = [0] * min(shard.count, len(groups))
     mine: set[int] = set()
     for key in sorted(groups, key=lambda key: (-len(groups[key]), key)):

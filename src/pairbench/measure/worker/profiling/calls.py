@@ -2,58 +2,42 @@
 
 from __future__ import annotations
 
-import contextlib
 import cProfile
-import gc
+import functools
+import os
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import runner
-from .profiling_names import describe
-from .profiling_threads import Edges, ThreadProfiler
-from .timing import read_clocks
+from .. import randomness
+from ..adapter import Timed
+from ..serve import Worker
+from ..timing import TimeSampler, read_clocks
+from .names import describe
+from .threads import Edges, ThreadProfiler
 
 # Enough calls for the clock's resolution not to matter, in a fraction of a millisecond.
 _CALIBRATION_CALLS = 200
 # Less than this is a timer or a progress bar that woke up, and no part of the work.
 _LEAST_THREAD_SHARE = 0.05
+_WORKER_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-def calls(case: Any, number: int) -> Iterator[Callable[[], None]]:
-    """Batches that make about `number` calls, each set up as it would be for a timed sample."""
-    benchmark = case.benchmark
-    size = batch_size(case, number)
-    for _ in range(max(1, number // size)):
-        with _without_collector():
-            benchmark.redo_setup()
-            yield _batch(benchmark.func, runner.arguments(benchmark), size)
+def calls(sampler: TimeSampler, number: int) -> Iterator[tuple[Callable[[], None], int]]:
+    """Batches that make about `number` calls, with their sizes, set up as for a timed sample."""
+    for size in sampler.batches(number):
+        yield functools.partial(_run_batch, sampler.case, size), size * sampler.case.inner_loops
 
 
-def batch_size(case: Any, number: int) -> int:
-    return 1 if case.isolated else case.benchmark.number or number
-
-
-def _batch(function: Any, arguments: tuple[Any, ...], size: int) -> Callable[[], None]:
-    def run_batch() -> None:
-        for _ in range(size):
-            function(*arguments)
-
-    return run_batch
-
-
-@contextlib.contextmanager
-def _without_collector() -> Iterator[None]:
-    """As in timeit, where a benchmark's setup may turn it on again."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
+def _run_batch(case: Timed, size: int) -> None:
+    if case.time_calls:
+        case.time_calls(size)
+        return
+    call = case.call
+    for _ in range(size):
+        call()
 
 
 class CallProfiler:
@@ -100,19 +84,21 @@ class CallProfiler:
         }
 
 
-def sample(case: Any, number: int, threaded: bool) -> dict[str, Any]:
+def sample(worker: Worker, number: int, seed: int, threaded: bool) -> dict[str, Any]:
     """A Profile, and whether it should have been `threaded`."""
     make: Any = ThreadProfiler if threaded else CallProfiler
     profiler = make()
     made = 0
-    for batch in calls(case, number):
-        profiler.run(batch)
-        made += batch_size(case, number)
-    # The benchmark is called by nobody: this file's own frames are no part of it.
+    randomness.seed(seed)
+    with worker.placement.released():
+        for batch, size in calls(worker.timed, number):
+            profiler.run(batch)
+            made += size
+    # The benchmark is called by nobody: the worker's own frames are no part of it.
     positions: dict[Any, int] = {}
 
     def position(code: Any) -> int:
-        if code is None or getattr(code, "co_filename", None) == __file__:
+        if code is None or getattr(code, "co_filename", "").startswith(_WORKER_FOLDER):
             return -1
         return positions.setdefault(code, len(positions))
 

@@ -10,20 +10,20 @@ import glob
 import os
 import subprocess
 from collections.abc import Callable
-from typing import Any
 
-from .profiling import batch_size, calls
+from ..serve import Worker
+from .calls import calls
 
 
-def count(case: Any, warm: int, number: int, vgdb: list[str], dumps: str) -> float:
+def count(worker: Worker, warm: int, number: int, vgdb: list[str], dumps: str) -> float:
     """Instructions in one call, after `warm` calls that bring the interpreter to a steady state."""
-    for batch in calls(case, warm):
+    for batch, _ in calls(worker.timed, warm):
         batch()
     _instrument(vgdb)
     _counted(_nothing, dumps)
     markers = _counted(_nothing, dumps)
-    counts = [_counted(batch, dumps) - markers for batch in calls(case, number)]
-    return sum(counts) / (len(counts) * batch_size(case, number))
+    counts = [(_counted(batch, dumps), size) for batch, size in calls(worker.timed, number)]
+    return sum(each - markers for each, _ in counts) / sum(size for _, size in counts)
 
 
 def _nothing() -> None:

@@ -8,12 +8,17 @@ import importlib.util
 import os
 import pickle
 import sys
+from types import ModuleType
 from typing import Any
 
-from . import randomness
+from ... import randomness
 from .coroutines import await_hooks
 
+#: The name of the suite's own package, as a module.
+ROOT = "__init__"
 _PACKAGE = "asv_runner.benchmarks"
+#: How the kinds of benchmark begin, as `module:class`.
+TIME, TIMERAW, PEAKMEM = (f"{_PACKAGE}.{module}:" for module in ("time", "timeraw", "peakmem"))
 # Where asv keeps the result of setup_cache, in the working directory.
 _CACHE_FILE = "cache.pickle"
 
@@ -53,9 +58,10 @@ def add_suite(folder: str) -> None:
     update_sys_path(folder)
 
 
-def find(name: str, module: str, path: list[str], kind: str) -> Any:
+def find(module: ModuleType, address: dict[str, Any]) -> Any:
     """Make asv_runner's object for a benchmark, as its discovery does."""
-    owner = importlib.import_module(module)
+    name, path, kind = address["name"], address["path"], address["kind"]
+    owner = module
     sources = [owner]
     if len(path) == 2:
         owner = getattr(owner, path[0])()
@@ -66,9 +72,9 @@ def find(name: str, module: str, path: list[str], kind: str) -> Any:
     return make(name, function, [function, *sources])  # type: ignore[operator]
 
 
-def write_cache(benchmark: Any, folder: str, seed: int) -> None:
+def write_cache(benchmark: Any, folder: str) -> None:
     await_hooks(benchmark)
-    randomness.seed(seed)
+    randomness.again()
     cache = benchmark.do_setup_cache()
     with open(os.path.join(folder, _CACHE_FILE), "wb") as stream:
         pickle.dump(cache, stream)
@@ -90,9 +96,3 @@ def arguments(benchmark: Any) -> tuple[Any, ...]:
     if hasattr(benchmark, "_build_params"):
         return tuple(benchmark._build_params())
     return tuple(benchmark._current_params)  # asv_runner 0.2.1
-
-
-def summarize(error: BaseException) -> str:
-    """An exception in one line."""
-    lines = str(error).strip().splitlines()
-    return f"{type(error).__name__}: {lines[0][:300]}" if lines else type(error).__name__

@@ -1,0 +1,1 @@
+"""Samples under a profiler, for `explain`."""
