@@ -16,7 +16,7 @@ from pairbench.records.profile import Explanation
 from pairbench.records.progress import Silent
 from pairbench.records.run import Side
 from pairbench.records.suite import Build, Suite
-from pairbench.workflows.comparison.plan import BuildPair, Plan
+from pairbench.workflows.comparison.plan import BuiltSides, Plan
 from pairbench.workflows.explain import explain
 from study.explain.edits import PLANTED, UNCHANGED, Edit
 
@@ -54,7 +54,7 @@ def _explain(edit: Edit) -> Explanation:
             kind="explain",
             base=Side(label="base"),
             head=Side(label=edit.kind),
-            builds=[BuildPair(base, _build(root / "head", edited(edit)))],
+            builds=[BuiltSides(base, _build(root / "head", edited(edit)))],
             suite=Suite(folder=root / "benchmarks"),
         )
         [case] = explain(ProcessProfilingEngine(), plan, Silent()).cases

@@ -13,8 +13,7 @@ from pairbench.measure.engine import Job, Workload
 from pairbench.measure.profiling.profiler import ProcessProfilingEngine
 from pairbench.records.suite import Build, Environment, Suite
 from pairbench.stats.profiles.changes import compare_profiles
-from pairbench.workflows.comparison.cases import match_builds
-from pairbench.workflows.comparison.comparison import list_side
+from pairbench.workflows.comparison.cases import Listed, match_builds
 
 #: The profilers differ by version, so others can be named here, as in PATH.
 PYTHONS = [sys.executable, *filter(None, os.environ.get("PAIRBENCH_TEST_PYTHONS", "").split(":"))]
@@ -36,9 +35,9 @@ def opened(request, tmp_path):
     def open_case(base, head, suite=CALL):
         (tmp_path / "benchmarks" / "__init__.py").write_text(dedent(suite))
         files = Suite(folder=tmp_path / "benchmarks")
-        sides = {"base": base, "head": head}
+        builds = {"base": build("base", base), "head": build("head", head)}
         [case] = match_builds(
-            *(list_side(profiler, build(s, c), files, s) for s, c in sides.items())
+            *(Listed(b, files, profiler.discover(b, files, side)) for side, b in builds.items())
         )
         return profiler, Job(key=0, environment="here", targets=case.targets)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from pairbench.measure.engine import SIDES, Outcome
 from pairbench.records.run import Cost, Round, Side
 from pairbench.records.suite import Build, Discovery, Environment, FoundCase, Suite, Trouble
-from pairbench.workflows.comparison.plan import BuildPair, Plan
+from pairbench.workflows.comparison.plan import BuiltSides, Plan
 
 PAIRS = 4
 
@@ -56,7 +56,7 @@ def plan(folder: Path, **fields):
         "kind": "gate",
         "base": Side(label="base", commit="a" * 40),
         "head": Side(label="head", commit="b" * 40),
-        "builds": [BuildPair(build("base"), build("head"))],
+        "builds": [BuiltSides(build("base"), build("head"))],
         "suite": Suite(folder=folder),
         "command": ("gate",),
     }

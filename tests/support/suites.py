@@ -13,7 +13,7 @@ from pairbench.records.run import Side
 from pairbench.records.settings import Options, Settings
 from pairbench.records.suite import Build, Environment, Suite
 from pairbench.workflows.comparison.comparison import compare
-from pairbench.workflows.comparison.plan import BuildPair, Plan
+from pairbench.workflows.comparison.plan import BuiltSides, Plan
 
 
 def write_suite(root, **modules):
@@ -40,7 +40,7 @@ def measure(root, settings=Settings(), python=sys.executable, **options):  # noq
         kind="gate",
         base=Side(label="base"),
         head=Side(label="head"),
-        builds=[BuildPair(*builds)],
+        builds=[BuiltSides(*builds)],
         suite=Suite(folder=root / "benchmarks"),
         settings=settings,
         options=Options(**options),

@@ -12,7 +12,8 @@ from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
 from pairbench.records.suite import Trouble
 from pairbench.render.terminal.explain import print_explanations
-from pairbench.workflows.explain import exit_code, explain
+from pairbench.workflows.comparison.exit_codes import exit_code
+from pairbench.workflows.explain import as_run, explain
 from tests.support.fake_engine import benchmark, plan
 from tests.support.projects import make_project
 from tests.support.sample_profiles import PROGRAM, FakeProfilingEngine, explanations
@@ -44,7 +45,7 @@ def test_it_gives_the_cause_beside_the_plain_ratio(tmp_path):
     [case] = found.cases
     assert [cause.name for cause in case.causes] == ["parse"]
     assert case.interval[0] < 1.2 < case.interval[1]
-    assert exit_code(found) == 0
+    assert exit_code(as_run(found)) == 0
     assert "Instructions: 1,000 to 1,100, +10.00%" in printed(found)
 
 
@@ -84,7 +85,7 @@ def test_a_failure_costs_only_its_own_case(tmp_path):
     found = run(tmp_path, FakeProfilingEngine([SORT, JOIN], program))
     assert "failed: on head, KeyError: 1\n    Traceback" in printed(found)
     assert found.cases[1].causes
-    assert exit_code(found) == 3
+    assert exit_code(as_run(found)) == 3
 
 
 def test_ctrl_c_keeps_what_was_profiled(tmp_path):
@@ -95,7 +96,7 @@ def test_ctrl_c_keeps_what_was_profiled(tmp_path):
 
     engine = FakeProfilingEngine([SORT], program, seconds=0.5)
     found = run(tmp_path, engine, budget=100)
-    assert (exit_code(found), found.cases[0].rounds) == (130, 10)
+    assert (exit_code(as_run(found)), found.cases[0].rounds) == (130, 10)
 
 
 def test_an_axis_names_its_two_values(tmp_path):

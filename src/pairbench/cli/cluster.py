@@ -2,7 +2,7 @@
 
 import typer
 
-from pairbench.cli.measuring import open_journal, say_where
+from pairbench.cli.measuring import close_journal, open_journal, print_cases
 from pairbench.cli.options import Flags
 from pairbench.cli.sides import SideFlags
 from pairbench.errors import UserError
@@ -10,10 +10,9 @@ from pairbench.project.config.project import Project
 from pairbench.records.run import Run
 from pairbench.records.settings import Options
 from pairbench.render.terminal.progress import open_progress
-from pairbench.render.wording.text import log_text
 from pairbench.workflows.cluster.dispatch import connect
 from pairbench.workflows.cluster.gate import ClusterGate
-from pairbench.workflows.gate import choose_sides
+from pairbench.workflows.gate import choose_sides, with_standing
 
 
 def gate_on_cluster(
@@ -43,10 +42,8 @@ def gate_on_cluster(
         )
         if not flags.list_cases:
             run = gate.measure(journal, progress)
-            say_where(run, journal, progress)
+            close_journal(run, journal, project, progress)
             return run
         cases = gate.list_cases()
-    several = len({case.env for case in cases}) > 1
-    for case in cases:
-        print(log_text(f"{case.id} [{case.env}]" if several else case.id))
+    print_cases(cases, explained=bool(with_standing(options, project).affected))
     raise typer.Exit

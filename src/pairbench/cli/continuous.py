@@ -28,7 +28,7 @@ SETTINGS = {"context_settings": {"ignore_unknown_options": True, "help_option_na
 _LEAST_THRESHOLD = 0.01
 
 
-@with_flags("config", "environment", "bench", "quick")
+@with_flags("config", "environment", "bench", "quick", also=("affected",))
 def command(
     flags: Flags,
     words: Annotated[

@@ -1,12 +1,12 @@
 """`pairbench explain`."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
-from pairbench.cli.options import Flags, with_flags
+from pairbench.cli.options import PROJECT_FLAGS, Flags, with_flags
 from pairbench.cli.sides import Base, BasePython, Head, HeadPython, SideFlags
 from pairbench.errors import UserError
 from pairbench.measure.profiling.instructions import find_valgrind
@@ -18,13 +18,12 @@ from pairbench.render.terminal.progress import open_progress
 from pairbench.render.wording.text import log_text
 from pairbench.store.documents import write_document
 from pairbench.workflows.comparison.comparison import list_cases
-from pairbench.workflows.explain import exit_code, explain
+from pairbench.workflows.comparison.exit_codes import exit_code
+from pairbench.workflows.explain import as_run, explain
 from pairbench.workflows.pairs import plan_pairs
 
-_SHARED = ("config", "environment", "bench", "exclude", "list_cases", "threshold", "budget", "seed")
 
-
-@with_flags(*(field.name for field in fields(Flags) if field.name not in _SHARED))
+@with_flags(only=(*PROJECT_FLAGS, "bench", "exclude", "list_cases", "threshold", "budget", "seed"))
 def command(
     flags: Flags,
     base: Base = None,
@@ -84,4 +83,4 @@ def command(
         from pairbench.workflows.report.command import write_explanations_html
 
         write_explanations_html(found, html)
-    raise Exit(exit_code(found))
+    raise Exit(exit_code(as_run(found)))

@@ -8,7 +8,7 @@ from pairbench.cli.sides import Base, BasePython, Head, HeadPython, SideFlags
 from pairbench.project.config.project import load_project
 
 
-@with_flags()
+@with_flags(also=("affected", "ignore_broken"))
 def command(
     flags: Flags,
     base: Base = None,

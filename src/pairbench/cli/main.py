@@ -11,7 +11,8 @@ from typing import NoReturn
 import typer
 
 from pairbench import __version__
-from pairbench.errors import PairbenchError
+from pairbench.cli.streams import guarded
+from pairbench.errors import ExitCode, PairbenchError
 from pairbench.render.wording.text import log_text
 
 #: Each is the module `cli/<name>.py`, imported only when it is called. It has a function `command`
@@ -28,8 +29,6 @@ _COMMANDS = {
     "export": "Write a run as pyperf, asv, CSV, Markdown or JUnit.",
     "merge": "Join the shards of one run.",
 }
-_INTERRUPTED = 130
-_CRASHED = 3
 
 
 def _application(chosen: str | None) -> typer.Typer:
@@ -61,7 +60,7 @@ def _about(
         False, "--version", callback=_show_version, help="Show the version and exit."
     ),
 ) -> None:
-    """Performance regression verdicts for asv suites, on noisy machines.
+    """Performance regression verdicts for asv, pytest and pyperf suites, on noisy machines.
 
     \b
     Example:
@@ -77,16 +76,20 @@ def run(arguments: Sequence[str]) -> int:
     except PairbenchError as error:
         return _fail(str(error), error.exit_code)
     except (KeyboardInterrupt, typer.Abort):
-        return _INTERRUPTED
+        return ExitCode.INTERRUPTED
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer does not export its usage errors' base.
             traceback.print_exc()
-            return _fail("pairbench itself crashed; please report the traceback above", _CRASHED)
+            return _fail(
+                "pairbench itself crashed; please report the traceback above", ExitCode.BROKEN
+            )
         if not arguments:
             print(error.format_message(), file=sys.stderr)
-            return 2
+            return ExitCode.MISUSED
         usage = f"pairbench {chosen}" if chosen in _COMMANDS else "pairbench"
-        return _fail(f"{error.format_message().rstrip('.')}; see `{usage} --help`", 2)
+        return _fail(
+            f"{error.format_message().rstrip('.')}; see `{usage} --help`", ExitCode.MISUSED
+        )
     return code or 0
 
 
@@ -98,7 +101,18 @@ def _fail(message: str, code: int) -> int:
 
 def main() -> NoReturn:
     if os.name != "posix":
-        sys.exit(_fail("pairbench needs Linux or macOS; on Windows, run it under WSL", 2))
+        sys.exit(
+            _fail("pairbench needs Linux or macOS; on Windows, run it under WSL", ExitCode.MISUSED)
+        )
     # CI cancels a job with SIGTERM, and that should save the run as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    sys.stdout, outlet = guarded(sys.stdout)
+    sys.stderr, _ = guarded(sys.stderr)
+    code = run(sys.argv[1:])
+    sys.stdout.flush()
+    # A reader such as `head` may leave early, and that changes no verdict.
+    if outlet.error and not isinstance(outlet.error, BrokenPipeError):
+        advice = "free some space, or send it elsewhere"
+        message = f"cannot write to standard output: {outlet.error.strerror}; {advice}"
+        code = _fail(message, code if code == ExitCode.INTERRUPTED else ExitCode.BROKEN)
+    sys.exit(code)

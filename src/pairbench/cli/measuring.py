@@ -1,26 +1,32 @@
 """What the measuring commands do alike: run a plan, and write the outputs that were asked for."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import NoReturn
 
 import typer
 from msgspec.structs import replace
 
 from pairbench.cli.options import Flags
+from pairbench.errors import PairbenchError
 from pairbench.files import is_stream, write_atomically
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.config.project import Project
 from pairbench.records.progress import Progress
-from pairbench.records.run import Run
+from pairbench.records.run import Case, Run
 from pairbench.render.terminal.progress import open_progress
 from pairbench.render.terminal.run import print_run
-from pairbench.render.wording.text import log_text
+from pairbench.render.wording import impact
+from pairbench.render.wording.summary import case_name
+from pairbench.render.wording.text import log_line
 from pairbench.store.runs import save_run
 from pairbench.workflows.comparison.comparison import compare, list_cases
 from pairbench.workflows.comparison.exit_codes import exit_code
 from pairbench.workflows.comparison.journal import Journal
 from pairbench.workflows.comparison.plan import Plan
+
+_LAST_RUN = "last-run.json"
 
 #: Builds the sides, and holds them while they are measured.
 Planner = Callable[[Progress], AbstractContextManager[Plan]]
@@ -31,25 +37,40 @@ def measure(flags: Flags, project: Project, planner: Planner) -> Run:
     journal = open_journal(flags, project)
     with open_progress() as progress, planner(progress) as plan:
         if flags.list_cases:
-            cases = list_cases(ProcessEngine(), plan)
+            cases = list_cases(ProcessEngine(), plan, progress)
         else:
             plan = replace(plan, command=(*plan.command, *flags.project_arguments))
             run = compare(ProcessEngine(), plan, progress, journal)
-            say_where(run, journal, progress)
+            close_journal(run, journal, project, progress)
             return run
-    for case in cases:
-        print(log_text(case.id if len(plan.builds) == 1 else f"{case.id} [{case.env}]"))
+    print_cases(cases, explained=bool(plan.options.affected))
     raise typer.Exit
+
+
+def print_cases(cases: Sequence[Case], explained: bool = False) -> None:
+    """Each as -b takes it. With --affected, a tab and the reason to measure it follow."""
+    with_env = len({case.env for case in cases}) > 1
+    listed = [case for case in cases if case.verdict != "untouched"]
+    for case in listed:
+        why = impact.reaches(case) or "What it reaches is not known."
+        fields = [case_name(case, with_env), *([why] if explained else [])]
+        print(*map(log_line, fields), sep="\t")
+    if untouched := len(cases) - len(listed):
+        print(f"Not listed: {untouched:,} untouched", file=sys.stderr)
 
 
 def open_journal(flags: Flags, project: Project) -> Journal:
     """A run is saved in --json as it goes, or else where `report` and --resume look by default."""
     if flags.json and not is_stream(flags.json):
         return Journal(flags.json, flags.resume)
-    return Journal(project.make_state_dir() / "last-run.json", flags.resume)
+    return Journal(project.make_state_dir() / _LAST_RUN, flags.resume)
 
 
-def say_where(run: Run, journal: Journal, progress: Progress) -> None:
+def close_journal(run: Run, journal: Journal, project: Project, progress: Progress) -> None:
+    """A bare `report` shows the last run, wherever else it was saved."""
+    if run.state == "finished" and journal.path != project.state_dir / _LAST_RUN:
+        with suppress(PairbenchError):
+            save_run(run, project.make_state_dir() / _LAST_RUN)
     if journal.error:
         progress.message(f"The run is not saved: {journal.error}")
     elif run.state == "interrupted":

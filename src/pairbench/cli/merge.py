@@ -1,6 +1,6 @@
 """`pairbench merge`."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +11,8 @@ from pairbench.cli.options import Flags, with_flags
 from pairbench.errors import UserError
 from pairbench.workflows.merge import merge
 
-_RENDERINGS = ("markdown", "junit", "html")
 
-
-@with_flags(*(field.name for field in fields(Flags) if field.name not in _RENDERINGS))
+@with_flags(only=("markdown", "junit", "html"))
 def command(
     flags: Flags,
     runs: Annotated[list[Path], Argument(metavar="RUN", help="Each shard's run file.")],

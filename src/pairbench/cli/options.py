@@ -5,7 +5,7 @@ import functools
 import inspect
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -15,6 +15,7 @@ from pairbench.errors import UserError
 from pairbench.files import is_stream
 from pairbench.project.config.settings import parse_duration, parse_percent
 from pairbench.records.settings import Options, Shard
+from pairbench.workflows.comparison.patterns import pattern_problem
 
 T = TypeVar("T")
 
@@ -23,6 +24,10 @@ def _flag(metavar: str, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=text, show_default=False)
 
 
+Config = Annotated[
+    Path | None, _flag("FILE", "asv.conf.json or pyproject.toml.  [default: the nearest]")
+]
+Repo = Annotated[str | None, _flag("PATH", "The repository, in place of the config's.")]
 Scheduler = Annotated[
     str | None, _flag("ADDRESS", "Measure on the dask cluster that has this scheduler.")
 ]
@@ -32,17 +37,31 @@ Scheduler = Annotated[
 class Flags:
     """As typed. `options` checks them."""
 
-    config: Annotated[
-        Path | None, _flag("FILE", "The asv config; by default the nearest asv.conf.json.")
+    config: Config = None
+    repo: Repo = None
+    suite: Annotated[
+        list[str] | None, _flag("PATH", "pytest tests or pyperf scripts: a file or a folder.")
+    ] = None
+    requirements: Annotated[
+        list[str] | None, _flag("REQUIREMENT", "Also install this on both sides.", "--with")
     ] = None
     environment: Annotated[
         list[str] | None,
         _flag("SPEC", "As in asv: uv, virtualenv:3.12, existing, ...", "-E", "--environment"),
     ] = None
     bench: Annotated[
-        list[str] | None, _flag("REGEX", "Only the cases that match.", "-b", "--bench")
+        list[str] | None,
+        _flag("REGEX", "Only the cases that match, or one id from --list.", "-b", "--bench"),
     ] = None
     exclude: Annotated[list[str] | None, _flag("REGEX", "Leave out the cases that match.")] = None
+    affected: Annotated[
+        bool | None,
+        Option(
+            "--affected/--no-affected",
+            help="Measure only the cases that the change can reach.",
+            show_default=False,
+        ),
+    ] = None
     list_cases: Annotated[bool, Option("--list", help="List the cases and measure nothing.")] = (
         False
     )
@@ -58,11 +77,23 @@ class Flags:
     accept: Annotated[
         list[str] | None, _flag("REGEX", "These cases are meant to get worse: do not fail.")
     ] = None
+    ignore_broken: Annotated[
+        bool | None,
+        Option(
+            "--ignore-broken/--no-ignore-broken",
+            help="Do not fail for a case that fails on both sides.",
+            show_default=False,
+        ),
+    ] = None
     budget: Annotated[
         str | None, _flag("TIME", "For all but the builds, as 90s or 10m.  [default: by the suite]")
     ] = None
     strict: Annotated[
-        bool, Option("--strict", help="Exit with 4 if a case is unsure, changed or gone.")
+        bool,
+        Option(
+            "--strict",
+            help="Exit with 4 if a case is unsure, changed, gone, or skipped on head only.",
+        ),
     ] = False
     seed: Annotated[int | None, _flag("N", "For the order, hash seeds and random input.")] = None
     shard: Annotated[str | None, _flag("I/N", "Measure only part I of N, counting from 1.")] = None
@@ -84,13 +115,25 @@ class Flags:
 
     @property
     def project_arguments(self) -> tuple[str, ...]:
-        """The flags that find the same config and environments again."""
-        config = ("--config", str(self.config)) if self.config else ()
-        return (*config, *(word for spec in self.environments for word in ("-E", spec)))
+        """The flags that find the same project, suite and environments again."""
+        given: dict[str, Sequence[object]] = {
+            "--config": [self.config] if self.config else [],
+            "--repo": [self.repo] if self.repo else [],
+            "--suite": self.suite or [],
+            "--with": self.requirements or [],
+            "-E": self.environments,
+        }
+        pairs = ((flag, str(value)) for flag, values in given.items() for value in values)
+        return tuple(word for pair in pairs for word in pair)
 
     def options(self, **more: Any) -> Options:
         """Raises UserError for a bad flag, so call it before anything slow."""
         _check_outputs(self.outputs)
+        _refuse_empty("--repo", [] if self.repo is None else [self.repo])
+        _refuse_empty("--suite", self.suite)
+        _refuse_empty("--with", self.requirements)
+        _refuse_empty("--exclude", self.exclude)
+        _refuse_empty("--accept", self.accept)
         threshold = parsed_flag("--threshold", self.threshold, parse_percent)
         if threshold == 0:
             raise UserError("--threshold must be above 0, as no measurement shows exact equality")
@@ -103,6 +146,8 @@ class Flags:
             fail_above=parsed_flag("--fail-above", self.fail_above, parse_percent),
             budget=parsed_flag("--budget", self.budget, parse_duration),
             strict=self.strict,
+            affected=self.affected,
+            ignore_broken=self.ignore_broken,
             # NumPy takes seeds of 32 bits.
             seed=None if self.seed is None else self.seed % 2**31,
             shard=parsed_flag("--shard", self.shard, _parse_shard),
@@ -110,9 +155,22 @@ class Flags:
         )
 
 
-def with_flags(*without: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+#: Few commands take these, so `with_flags` leaves them out unless `also` names them.
+_OPTIONAL = ("affected", "ignore_broken")
+#: The flags that say what the project and its suite are.
+PROJECT_FLAGS = ("config", "repo", "suite", "requirements", "environment")
+
+
+def with_flags(
+    *without: str, also: Sequence[str] = (), only: Sequence[str] = ()
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command the shared flags, less `without`. They reach it as its first argument."""
-    shared = [field for field in dataclasses.fields(Flags) if field.name not in without]
+    left_out = {*without, *_OPTIONAL} - set(also)
+    shared = [
+        field
+        for field in dataclasses.fields(Flags)
+        if (field.name in only if only else field.name not in left_out)
+    ]
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
@@ -134,13 +192,14 @@ def with_flags(*without: str) -> Callable[[Callable[..., None]], Callable[..., N
 
 def checked_patterns(flag: str, patterns: list[str] | None) -> tuple[str, ...]:
     for pattern in patterns or ():
-        try:
-            re.compile(pattern)
-        except re.error as error:
-            raise UserError(
-                f'{flag} "{pattern}" is no regular expression: {error}; write \\( for a bracket'
-            ) from error
+        if problem := pattern_problem(pattern, permissive=flag == "--accept"):
+            raise UserError(f'{flag} "{pattern}" {problem}')
     return tuple(patterns or ())
+
+
+def _refuse_empty(flag: str, values: Sequence[str] | None) -> None:
+    if any(not value.strip() for value in values or ()):
+        raise UserError(f"{flag} is empty, as from an unset variable; give a value or leave it out")
 
 
 def parsed_flag(flag: str, text: str | None, parse: Callable[[str], T]) -> T | None:

@@ -14,7 +14,7 @@ from pairbench.workflows.comparison.plan import Plan
 from pairbench.workflows.pairs import plan_pairs
 
 
-@with_flags()
+@with_flags(also=("ignore_broken",))
 def command(
     flags: Flags,
     axis: Annotated[

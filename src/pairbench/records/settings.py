@@ -43,7 +43,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
         tuple[str, ...], doc("Patterns of cases to leave out, on top of those of `--exclude`.")
     ] = ()
     environments: Annotated[tuple[str, ...], doc("As `-E`, which replaces them.")] = ()
-    setup_once: Annotated[bool, doc("Calls may share one setup in each process.")] = False
+    setup_once: Annotated[bool | None, doc("Calls may share one setup in each process.")] = None
     benchmarks: Annotated[
         dict[str, BenchmarkSettings],
         doc("Patterns are searched in case ids, in order; a later match overrides an earlier one."),

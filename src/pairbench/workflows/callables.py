@@ -20,7 +20,7 @@ from pairbench.records.run import Run, Side
 from pairbench.records.settings import Options, Settings
 from pairbench.records.suite import Source, Suite
 from pairbench.workflows.comparison.comparison import compare
-from pairbench.workflows.comparison.plan import BuildPair, Plan
+from pairbench.workflows.comparison.plan import BuiltSides, Plan
 
 _LAZY = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
 
@@ -52,7 +52,7 @@ def compare_calls(
             kind="callables",
             base=Side(label=_name(base.function)),
             head=Side(label=_name(head.function)),
-            builds=[BuildPair(interpreter, interpreter)],
+            builds=[BuiltSides(interpreter, interpreter)],
             suite=suite,
             base_suite=base_suite,
             settings=settings,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from pairbench.errors import ExitCode
 from pairbench.project.config.project import Project
 from pairbench.project.machine import describe_machine
 from pairbench.records.progress import Progress
@@ -20,6 +21,8 @@ from pairbench.workflows.gate import choose_sides, plan_gate
 #: asv's default `--factor` of 1.1.
 ASV_THRESHOLD = 0.1
 
+#: asv's exit code where a build or a benchmark failed.
+_ASV_FAILED = 2
 _CHANGED = "SOME BENCHMARKS HAVE CHANGED SIGNIFICANTLY."
 #: A traceback whose first frame is an import. asv always prints that of a suite that head breaks.
 _IMPORT_FAILURE = re.compile(r"Traceback .*\n  File .*, in (import_module|<module>)\n")
@@ -54,8 +57,19 @@ def plan_continuous(
             plan,
             settings=replace(plan.settings, benchmarks=patterns),
             machine=describe_machine(machine),
-            command=("continuous", *commits, *(("-m", machine) if machine else ())),
+            command=("continuous", *commits, *_asv_flags(machine, options)),
         )
+
+
+def _asv_flags(machine: str | None, options: Options) -> Iterator[str]:
+    """Those that decide what is measured, to measure a case again."""
+    if machine:
+        yield from ("-m", machine)
+    if options.launch_method not in (None, "auto"):
+        yield f"--launch-method={options.launch_method}"
+    for name, value in options.attributes.items():
+        text = ",".join(map(str, value)) if isinstance(value, list) else value
+        yield from ("-a", f"{name}={text}")
 
 
 def store_results(run: Run, folder: Path, record_samples: bool, append_samples: bool) -> None:
@@ -87,15 +101,15 @@ def ending(run: Run, show_stderr: bool) -> Ending:
     if run.state == "interrupted":
         return Ending((), code)
     if run.errors:
-        return Ending(("A build failed.",), 2)
+        return Ending(("A build failed.",), _ASV_FAILED)
     if failed := [case for case in run.cases if case.failures or case.verdict == "failed"]:
         sides = sorted({side for case in failed for side in case.failures or ["head"]})
         shown = show_stderr or all(_quietened(case).failures for case in failed)
         advice = "" if shown else "; --show-stderr prints their output"
-        return Ending((f"Benchmarks failed on {' and '.join(sides)}{advice}.",), 2)
+        return Ending((f"Benchmarks failed on {' and '.join(sides)}{advice}.",), _ASV_FAILED)
     if any(case.verdict == "unmeasured" for case in run.cases):
-        return Ending(("Some benchmarks were not measured; raise --budget.",), 2)
-    if code == 1:
+        return Ending(("Some benchmarks were not measured; raise --budget.",), _ASV_FAILED)
+    if code == ExitCode.WORSE:
         return Ending((_CHANGED, "PERFORMANCE DECREASED."), code)
     if any(case.verdict == "better" for case in run.cases):
         return Ending((_CHANGED, "PERFORMANCE INCREASED."), code)

@@ -15,15 +15,14 @@ from pairbench.measure.engine import SIDES, Job, SideName
 from pairbench.measure.profiling.profiler import Profiler, ProfilingEngine
 from pairbench.records.profile import Explanation, Explanations, ProfiledRound
 from pairbench.records.progress import Progress, Status
-from pairbench.records.run import Rule
+from pairbench.records.run import Case, Rule, Run
 from pairbench.records.suite import Trouble
 from pairbench.render.wording.units import format_count
 from pairbench.stats.profiles.changes import compare_profiles
 from pairbench.stats.verdict.estimate import estimate
 from pairbench.stats.verdict.evidence import has_ratio, weigh
-from pairbench.workflows.comparison import selection
 from pairbench.workflows.comparison.cases import Candidate
-from pairbench.workflows.comparison.comparison import find_candidates, workload_of
+from pairbench.workflows.comparison.lineup import Lineup, workload_of
 from pairbench.workflows.comparison.plan import Plan
 
 # Without --budget: stop at any of these numbers of rounds, once a case has had so many seconds.
@@ -41,7 +40,7 @@ _OUT_OF_BUDGET = "the budget ran out before it was profiled; raise --budget"
 
 
 @dataclass
-class _Subject:
+class _Profiled:
     """A case that is being profiled."""
 
     job: Job
@@ -59,7 +58,7 @@ def explain(
     """After Ctrl-C it returns what it has. `locate` turns an import path into the one to show."""
     began = engine.now()
     found = _new_explanations(plan)
-    subjects: list[_Subject] = []
+    subjects: list[_Profiled] = []
     if not plan.builds:
         return found
     try:
@@ -80,11 +79,14 @@ def explain(
     return found
 
 
-def exit_code(found: Explanations) -> int:
-    """A cause is no verdict, and never fails the command."""
-    if found.state == "interrupted":
-        return 130
-    return 3 if found.errors or any(case.state == "failed" for case in found.cases) else 0
+def as_run(found: Explanations) -> Run:
+    """For the exit code. A cause is no verdict, and never fails the command."""
+    cases = [
+        Case(id=case.id, name=case.name, params=case.params, env=case.env, verdict="failed")
+        for case in found.cases
+        if case.state == "failed"
+    ]
+    return Run(kind=found.kind, cases=cases, state=found.state, errors=found.errors)
 
 
 def _new_explanations(plan: Plan) -> Explanations:
@@ -104,13 +106,14 @@ def _new_explanations(plan: Plan) -> Explanations:
     )
 
 
-def _enlist(found: Explanations, plan: Plan, profiler: Profiler) -> list[_Subject]:
-    everything = find_candidates(profiler, plan)
-    chosen = selection.select(everything, plan.options)
-    found.notes += selection.idle_patterns(everything, plan.settings, plan.options)
-    found.notes += [f"{note}." for note in selection.unloaded_modules(everything, chosen)]
+def _enlist(found: Explanations, plan: Plan, profiler: Profiler) -> list[_Profiled]:
+    lineup = Lineup(profiler, plan)
+    found.notes += lineup.notes
     subjects = []
-    for key, candidate in enumerate(chosen):
+    for key, chosen in enumerate(lineup.chosen):
+        # Base's copy of the suite serves where head's does not load on base.
+        whole = (each for each in (chosen, *chosen.others) if len(each.targets) == len(SIDES))
+        candidate = next(whole, chosen)
         case = candidate.case
         result = Explanation(id=case.id, name=case.name, params=case.params, env=case.env)
         found.cases.append(result)
@@ -124,24 +127,11 @@ def _enlist(found: Explanations, plan: Plan, profiler: Profiler) -> list[_Subjec
         elif obstacle := _obstacle(candidate):
             result.state, result.reason = "skipped", obstacle
         else:
-            subjects.append(_Subject(_job(key, candidate, plan), result))
+            subjects.append(_Profiled(lineup.job(key, candidate), result))
     if all(case.state == "skipped" for case in found.cases):
         first = found.cases[0]
         raise UserError(f"no selected case can be profiled. {first.id}: {first.reason}")
     return subjects
-
-
-def _job(key: int, candidate: Candidate, plan: Plan) -> Job:
-    own = selection.settings_for(candidate.case, plan.settings, plan.options)
-    assert own.threshold is not None
-    return Job(
-        key=key,
-        environment=candidate.case.env,
-        targets=candidate.targets,
-        threshold=own.threshold,
-        one_side_alive=bool(own.one_side_alive),
-        launch_method=own.launch_method or "auto",
-    )
 
 
 def _obstacle(candidate: Candidate) -> str | None:
@@ -162,7 +152,7 @@ def _set_aside(result: Explanation, troubles: dict[SideName, Trouble]) -> None:
 
 def _profile(
     profiler: Profiler,
-    subjects: Sequence[_Subject],
+    subjects: Sequence[_Profiled],
     plan: Plan,
     seed: int,
     progress: Progress,
@@ -195,7 +185,7 @@ def _profile(
             return
 
 
-def _count(profiler: Profiler, subjects: Sequence[_Subject], progress: Progress) -> None:
+def _count(profiler: Profiler, subjects: Sequence[_Profiled], progress: Progress) -> None:
     for subject in subjects:
         if subject.result.state == "profiled" and subject.rounds:
             progress.message(f"Counting the instructions of {subject.result.id}")
@@ -207,7 +197,7 @@ def _count(profiler: Profiler, subjects: Sequence[_Subject], progress: Progress)
                 subject.result.instructions = counted
 
 
-def _conclude(subject: _Subject, locate: Callable[[str], str], interrupted: bool) -> None:
+def _conclude(subject: _Profiled, locate: Callable[[str], str], interrupted: bool) -> None:
     result = subject.result
     if result.state != "profiled":
         return

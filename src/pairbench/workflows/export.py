@@ -1,6 +1,7 @@
 """A run in other tools' formats."""
 
 import hashlib
+from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
@@ -21,9 +22,17 @@ from pairbench.store.pyperf_files import (
     write_pyperf,
 )
 
-Format = Literal["pyperf", "asv", "csv", "markdown", "junit"]
 _Which = Literal["base", "head"]
 _SIDES: tuple[_Which, ...] = ("base", "head")
+
+
+# Not a Literal, which Typer takes only from 0.19 on.
+class Format(StrEnum):
+    pyperf = "pyperf"
+    asv = "asv"
+    csv = "csv"
+    markdown = "markdown"
+    junit = "junit"
 
 
 def export(run: Run, to: Format, out: Path) -> list[str]:
@@ -69,7 +78,7 @@ def _to_pyperf(run: Run, folder: Path) -> list[str]:
         if not kept[side]:
             cause = f"pyperf can hold no case of this run's {side} side; try --to csv"
             raise UserError("\n".join([cause, *messages]))
-    for side, path in zip(_SIDES, files_written("pyperf", folder), strict=True):
+    for side, path in zip(_SIDES, files_written(Format.pyperf, folder), strict=True):
         commit = getattr(run, side).commit
         metadata = {**run.metadata, **({"commit_id": commit} if commit else {})}
         write_pyperf(PyperfFile(kept[side], metadata), path)

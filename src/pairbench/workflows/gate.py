@@ -1,6 +1,5 @@
 """`gate`: two builds against each other, with the same parameters."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -16,7 +15,9 @@ from pairbench.project.git.revisions import ACCEPT_TRAILER, WORKING_TREE, Reposi
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.settings import Options
-from pairbench.workflows.comparison.plan import BuildPair, Plan, plan_for
+from pairbench.workflows.comparison.fingerprints import hash_installed
+from pairbench.workflows.comparison.patterns import pattern_problem
+from pairbench.workflows.comparison.plan import BuiltSides, Plan, plan_for
 
 #: Digits of a hash in a command for people: unique even in the largest repositories.
 _SHORT = 12
@@ -51,10 +52,10 @@ def choose_sides(
         )
     accept = []
     for pattern in repository.accepted(old, new):
-        try:
-            accept.append(re.compile(pattern).pattern)
-        except re.error as error:
-            notes.append(f'The trailer "{ACCEPT_TRAILER}: {pattern}" is ignored: {error}.')
+        if problem := pattern_problem(pattern, permissive=True):
+            notes.append(f'The trailer "{ACCEPT_TRAILER}: {pattern}" is ignored: it {problem}.')
+        else:
+            accept.append(pattern)
     return Sides(old, new, tuple(accept), tuple(notes))
 
 
@@ -77,19 +78,25 @@ def plan_gate(
     for note in sides.notes:
         progress.message(note)
     with ExitStack() as held:
-        pairs, errors = _build_pairs(builder, sides, held)
-        head = () if sides.head.label == WORKING_TREE else ("--head", _short(sides.head))
+        built, errors = _build_sides(builder, sides, held)
+        options = with_standing(options, project)
         yield plan_for(
             project,
             kind=kind,
             base=sides.base,
             head=sides.head,
-            builds=pairs,
+            builds=built,
             options=replace(options, accept=(*options.accept, *sides.accept)),
-            command=("gate", "--base", _short(sides.base), *head),
+            command=gate_command(sides),
             errors=errors,
-            notes=[*sides.notes, *builder.notes, *_notes_on(pairs)],
+            notes=[*sides.notes, *builder.notes, *_notes_on(built)],
         )
+
+
+def gate_command(sides: Sides) -> tuple[str, ...]:
+    """Edits that no commit holds can be measured again only where they are."""
+    head = ("--head", _short(sides.head)) if sides.head.commit else ()
+    return ("gate", "--base", _short(sides.base), *head)
 
 
 def plan_interpreters(project: Project, base: str, head: str, options: Options) -> Plan:
@@ -98,20 +105,26 @@ def plan_interpreters(project: Project, base: str, head: str, options: Options) 
     return plan_for(
         project,
         kind="gate",
-        base=Side(label=base),
-        head=Side(label=head),
-        builds=[BuildPair(old, new)],
-        options=options,
+        base=Side(label=base, fingerprint=hash_installed(old)),
+        head=Side(label=head, fingerprint=hash_installed(new)),
+        builds=[BuiltSides(old, new)],
+        options=with_standing(options, project),
         command=("gate", "--base-python", base, "--head-python", head),
         notes=["Both sides are the same interpreter."] if old.executable == new.executable else [],
     )
 
 
-def _build_pairs(
+def with_standing(options: Options, project: Project) -> Options:
+    """The setting `affected` is the gate's alone: other commands need the flag."""
+    affected = project.settings.affected if options.affected is None else options.affected
+    return replace(options, affected=affected or None)
+
+
+def _build_sides(
     builder: Builder, sides: Sides, held: ExitStack
-) -> tuple[list[BuildPair], list[str]]:
-    """The pairs that built, and why the others did not."""
-    pairs, errors = [], []
+) -> tuple[list[BuiltSides], list[str]]:
+    """Both sides in each environment where they built, and why they did not in the others."""
+    built, errors = [], []
     for environment in builder.environments:
         builds = []
         for role, side in (("base", sides.base), ("head", sides.head)):
@@ -122,14 +135,14 @@ def _build_pairs(
                 if not builder.is_usable(environment):
                     break
         if len(builds) == 2:
-            pairs.append(BuildPair(*builds))
-    return pairs, errors
+            built.append(BuiltSides(*builds))
+    return built, errors
 
 
-def _notes_on(pairs: Sequence[BuildPair]) -> Iterator[str]:
-    if pairs and all(base.executable == head.executable for base, head in pairs):
+def _notes_on(built: Sequence[BuiltSides]) -> Iterator[str]:
+    if built and all(base.executable == head.executable for base, head in built):
         yield "Both sides are built from the same files; for the last commit, use --base HEAD~1."
-    for base, head in pairs:
+    for base, head in built:
         if moved := differing_dependencies(base, head):
             yield (
                 f"In {head.environment.name} the sides ask for different dependencies, which is "

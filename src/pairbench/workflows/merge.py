@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from pairbench.errors import UserError
+from pairbench.records.impact import Difference
 from pairbench.records.run import Run, Side
 from pairbench.records.settings import Shard
 from pairbench.store.runs import load_run
@@ -52,11 +53,21 @@ def join(runs: Sequence[Run]) -> Run:
         started=min(run.started for run in runs),
         elapsed=sum(run.elapsed for run in runs),
         budget=sum(budgets) if budgets else None,
+        unbenchmarked=_unbenchmarked(runs),
         errors=list(dict.fromkeys(error for run in runs for error in run.errors)),
         notes=list(
             dict.fromkeys([*(note for run in runs for note in run.notes), *_cpu_notes(runs)])
         ),
     )
+
+
+def _unbenchmarked(runs: Sequence[Run]) -> list[Difference] | None:
+    """What no shard's cases run."""
+    known = [run.unbenchmarked for run in runs if run.cases or run.errors]
+    if not known or None in known:
+        return None
+    everywhere = set.intersection(*(set(each or ()) for each in known))
+    return [difference for difference in known[0] or () if difference in everywhere]
 
 
 def _mismatches(parts: list[_Part]) -> Iterator[str]:

@@ -13,7 +13,8 @@ from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.settings import DEFAULT_AXIS, Options
-from pairbench.workflows.comparison.plan import BuildPair, Plan, plan_for
+from pairbench.workflows.comparison.fingerprints import hash_installed
+from pairbench.workflows.comparison.plan import BuiltSides, Plan, plan_for
 
 
 @contextlib.contextmanager
@@ -33,9 +34,11 @@ def plan_pairs(
         for environment in builder.environments:
             try:
                 build = held.enter_context(builder.build(code, environment))
-                builds.append(BuildPair(build, build))
+                builds.append(BuiltSides(build, build))
             except BuildError as error:
                 errors.append(str(error))
+        if not needs_code and builds:
+            code = replace(code, fingerprint=" ".join(str(hash_installed(b.head)) for b in builds))
         yield plan_for(
             project,
             kind="pairs",

@@ -15,7 +15,7 @@ from pairbench.store.runs import load_run
 from pairbench.workflows.comparison.comparison import compare, list_cases
 from pairbench.workflows.comparison.exit_codes import exit_code
 from pairbench.workflows.comparison.journal import Journal
-from tests.support.fake_engine import FakeEngine, benchmark, labels, plan
+from tests.support.fake_engine import FakeEngine, benchmark, discovery, labels, plan
 
 SUITE = [benchmark(f"m.time_{name}") for name in ("a", "b", "c")]
 
@@ -150,8 +150,7 @@ def test_one_slow_case_among_two_thousand(judge):
     run = judge(engine, progress=progress)
     assert Counter(verdicts(run)) == {"same": 1999, "worse": 1}
     assert run.cases[77].verdict == "worse"
-    assert progress.seen[0][0] == 0
-    assert "2,000 cases: about" in progress.seen[0][1]
+    assert progress.seen[0] == (0, "Measuring 2,000 cases")
 
 
 def test_quick_judges_only_failures(judge):
@@ -189,8 +188,8 @@ def test_an_axis_is_judged_against_its_first_value(judge):
 def test_the_reproduce_command_selects_that_case_alone(judge, label):
     suite = [benchmark("m.time_p", param_names=("p",), params=((label, "'other'", "105"),))]
     case = judge(FakeEngine(suite)).cases[0]
-    *_, flag, pattern = shlex.split(case.reproduce)
-    assert flag == "-b"
+    words = shlex.split(case.reproduce)
+    pattern = words[words.index("-b") + 1]
     assert [each.id for each in judge(FakeEngine(suite), bench=(pattern,)).cases] == [case.id]
 
 
@@ -256,3 +255,27 @@ def test_a_failed_build_is_what_listing_and_resuming_report(judge, tmp_path):
     judge(interrupted_in_round(2), journal=Journal(path))
     with pytest.raises(BuildError, match="no compiler"):
         judge(FakeEngine(SUITE), journal=Journal(path, resume=True), plan_fields=failed)
+
+
+def test_the_reproduce_command_keeps_the_flags_that_matter(judge):
+    run = judge(FakeEngine(SUITE), threshold=0.005, fail_above=0.1, budget=600.0, strict=True)
+    assert run.cases[0].reproduce == (
+        "pairbench gate -b '^m.time_a$' --threshold 0.5% --fail-above 10% --budget 600s --seed 1"
+    )
+
+
+def test_exact_ids_and_the_standing_exclude(judge):
+    found = discovery([*SUITE, *many(11)], {"n": Trouble(reason="no"), "o": Trouble(reason="no")})
+    ids = ("m.time_a", "m.time_b", "m.time_n(1)", "n.time_x")
+    run = judge(FakeEngine(lambda _: found), Settings(exclude=("time_b",)), ids=ids)
+    assert [case.id for case in run.cases] == ["m.time_a", "m.time_n(1)", "n"]
+
+
+def test_resuming_after_an_interpreters_code_changed_is_refused(judge, tmp_path):
+    def sides(fingerprint):
+        return {"head": Side(label="new/python", fingerprint=fingerprint)}
+
+    path = tmp_path / "run.json"
+    judge(interrupted_in_round(2), journal=Journal(path), plan_fields=sides("1"))
+    with pytest.raises(UserError, match="the code installed in new/python"):
+        judge(FakeEngine(SUITE), journal=Journal(path, resume=True), plan_fields=sides("2"))

@@ -32,7 +32,7 @@ def render_junit(run: Run) -> str:
         "time": f"{run.elapsed:.3f}",
     }
     suite.attrib.update(totals, skipped=str(counts["skipped"]))
-    if notes := summary.run_notes(run):
+    if notes := summary.run_notes(run) + summary.on_the_change(run):
         SubElement(suite, "system-out").text = "\n".join(map(visible, notes))
     root = Element("testsuites", totals)
     root.append(suite)

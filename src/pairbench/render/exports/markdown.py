@@ -62,6 +62,7 @@ class _Page:
         yield from _within_share([_build_error(error) for error in run.errors])
         yield from self._table(notable, self._limit)
         yield from _details(notable[: self._limit])
+        yield from (prose(line, _MAX_OUTPUT) for line in summary.on_the_change(run))
         if quiet:
             groups = summary.by_verdict(quiet).values()
             title = ", ".join(f"{len(each):,} {summary.label(each[0], run)}" for each in groups)
@@ -130,9 +131,9 @@ def _folded(title: str, *blocks: str) -> str:
     return "\n\n".join([f"<details><summary>{title}</summary>", *blocks, "</details>"])
 
 
-def prose(text: str) -> str:
+def prose(text: str, limit: int = _MAX_CELL) -> str:
     """Any other word becomes code: a backslash would not stop GitHub from acting on @name or #1."""
-    words = _clip(visible(text)).split(" ")
+    words = _clip(visible(text), limit).split(" ")
     return " ".join(word if _HARMLESS.fullmatch(word) else code(word) for word in words)
 
 
@@ -157,5 +158,5 @@ def _longest_ticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
 
 
-def _clip(text: str) -> str:
-    return text if len(text) <= _MAX_CELL else text[:_MAX_CELL] + "..."
+def _clip(text: str, limit: int = _MAX_CELL) -> str:
+    return text if len(text) <= limit else text[:limit] + "..."

@@ -80,7 +80,7 @@ class _RunPrinter:
             self._output(first, rest)
         self._section("To measure again:", summary.reproductions(listed), wrap=False)
         self._section("Where the time went:", summary.time_sinks(run))
-        self._section(None, run.notes)
+        self._section(None, [*run.notes, *summary.on_the_change(run)])
         self._console.print()
         self._line(summary.method(run), "dim", wrap=True)
         self._line(summary.tally(run), self._style(listed[0]) if listed else "", wrap=True)

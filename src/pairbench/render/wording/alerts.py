@@ -1,9 +1,9 @@
 """What a reader must know before the table. Every output says it first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from pairbench.records import standing
-from pairbench.records.run import Case, Run
+from pairbench.records.run import Run
 from pairbench.render.wording.units import format_count, format_duration
 
 _DECIDED = ("worse", "better", "same", "changed")
@@ -45,7 +45,7 @@ def _lost(run: Run) -> Iterator[str]:
     if lost := [case for case in run.cases if standing.is_lost_on_head(case, run)]:
         advice = "" if run.options.strict else " With --strict, this fails the run."
         yield (
-            f"Warning: base has a value for {_named(lost)} and head has none, "
+            f"Warning: base has a value for {named(case.id for case in lost)} and head has none, "
             f"so a slowdown there would go unseen.{advice}"
         )
 
@@ -53,14 +53,14 @@ def _lost(run: Run) -> Iterator[str]:
 def _broken_before(run: Run) -> Iterator[str]:
     broken = list(filter(standing.was_broken_before, run.cases))
     if broken and standing.can_ignore_broken(run):
-        said = f"Broken on both sides: {_named(broken)}."
+        said = f"Broken on both sides: {named(case.id for case in broken)}."
         if standing.ignores_broken(run):
             yield f"{said} With --ignore-broken, this does not fail the run."
         else:
             yield f"{said} Add --ignore-broken to report such cases without failing the run."
 
 
-def _named(cases: Sequence[Case]) -> str:
-    ids = list(dict.fromkeys(case.id for case in cases))
-    rest = len(ids) - _MOST_NAMED
-    return ", ".join(ids[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+def named(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    rest = len(distinct) - _MOST_NAMED
+    return ", ".join(distinct[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pairbench.records.run import VERDICTS, Case, Cost, Run, Side, Verdict
 from pairbench.records.standing import is_lost_on_head, standing
-from pairbench.render.wording import units
+from pairbench.render.wording import impact, units
 from pairbench.render.wording.alerts import alerts, decided_nothing
 
 #: Where the time went is worth a list when this many benchmarks take most of a run this long.
@@ -112,6 +112,11 @@ def run_notes(run: Run) -> list[str]:
     return alerts(run) + run.notes
 
 
+def on_the_change(run: Run) -> list[str]:
+    """What the run says nothing about, and what it need not have measured."""
+    return list(filter(None, [impact.unbenchmarked(run), impact.saving(run)]))
+
+
 def figures(case: Case) -> Figures:
     found = _figures(case)
     bounds = case.interval or case.difference_interval
@@ -164,6 +169,8 @@ class Remarks:
             texts.append(f"advisory: {case.advisory}")
         elif case.verdict == "worse" and not case.blocking:
             texts.append("not beyond --fail-above, so it does not block")
+        if case.verdict == "worse" and (reach := impact.reaches(case)):
+            texts.append(reach)
         if case.rounds and case.direction == "higher":
             texts.append("higher is better")
         if case.rounds and case.threshold != self._threshold:

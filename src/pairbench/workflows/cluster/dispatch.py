@@ -16,7 +16,7 @@ from pairbench.errors import PairbenchError, UserError
 from pairbench.project.config.project import Project
 from pairbench.records.progress import Progress
 from pairbench.workflows.cluster import host
-from pairbench.workflows.cluster.task_process import Errand
+from pairbench.workflows.cluster.task_process import Assignment
 
 T = TypeVar("T")
 
@@ -171,9 +171,9 @@ class Cluster:
     def _submit(self, task: Task[Any], worker: str, name: str) -> None:
         # A new key for each attempt, so that a late answer to an earlier one is never taken.
         key = f"pairbench-{secrets.token_hex(8)}"
-        errand = pickle.dumps(Errand(task.work, task.archives))
+        assignment = pickle.dumps(Assignment(task.work, task.archives))
         try:
-            sent = self._client.scatter(errand, workers=[worker], hash=False, direct=False)
+            sent = self._client.scatter(assignment, workers=[worker], hash=False, direct=False)
         except (OSError, KeyError):
             if worker in self._workers():
                 raise

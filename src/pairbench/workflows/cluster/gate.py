@@ -20,11 +20,12 @@ from pairbench.records.run import Case, Run
 from pairbench.records.settings import Options, Shard
 from pairbench.render.wording.units import format_count
 from pairbench.workflows.cluster.dispatch import Cluster, Task
-from pairbench.workflows.comparison import selection
-from pairbench.workflows.comparison.comparison import compare, find_candidates, workload_of
+from pairbench.workflows.comparison.comparison import compare, list_cases
 from pairbench.workflows.comparison.journal import Journal
+from pairbench.workflows.comparison.lineup import Lineup, workload_of
 from pairbench.workflows.comparison.plan import Plan
-from pairbench.workflows.gate import Sides, plan_gate
+from pairbench.workflows.comparison.shards import take_shard
+from pairbench.workflows.gate import Sides, gate_command, plan_gate
 from pairbench.workflows.merge import join
 
 #: Every shard starts its own interpreters in every round, so a small suite is not cut finely.
@@ -34,7 +35,7 @@ _MOST_SHARDS_PER_HOST = 8
 
 
 @dataclass(frozen=True)
-class Order:
+class GateCall:
     """The command line of `gate`, as a host gets it."""
 
     sides: Sides
@@ -65,20 +66,19 @@ class ClusterGate:
         self._cluster = cluster
         self._budget = options.budget or project.settings.budget
         buildable = sides._replace(head=as_commit(project, sides.head))
-        self._order = Order(sides, buildable, environments, options, project_arguments)
+        self._call = GateCall(sides, buildable, environments, options, project_arguments)
         self._archives = pack_files(project, outputs), pack_code(project, [sides.base, sides.head])
 
     def list_cases(self) -> list[Case]:
-        split = self._split(self._order.options.seed or 0, hosts=1)
-        if split.unbuilt:
-            raise PairbenchError("\n".join(split.unbuilt.errors))
-        return sorted((case for shard in split.shards for case in shard), key=lambda c: c.name)
+        task = Task("listing the cases", partial(_list_cases, self._call), self._archives)
+        self._cluster.add(task)
+        return self._cluster.wait([task]).result()
 
     def measure(self, journal: Journal, progress: Progress) -> Run:
         """Save after every shard. After Ctrl-C it returns what it has, as an interrupted run."""
         earlier = journal.earlier
         # One for all shards, so that parameters drawn at import are the same on every host.
-        seed = (earlier or self._order).options.seed
+        seed = (earlier or self._call).options.seed
         seed = secrets.randbits(31) if seed is None else seed
         split = self._split(seed, self._cluster.count_hosts())
         if split.unbuilt and earlier:
@@ -86,28 +86,28 @@ class ClusterGate:
         if split.unbuilt:
             journal.save(split.unbuilt)
             return split.unbuilt
-        tally = _Tally(split.shards, earlier, self._budget)
-        tasks = {self._task(tally, index, seed, journal): index for index in tally.indices}
+        whole = _WholeRun(split.shards, earlier, self._budget)
+        tasks = {self._task(whole, index, seed, journal): index for index in whole.indices}
         try:
             while tasks:
                 task = self._cluster.wait(tasks)
-                tally.add(tasks.pop(task), task)
-                journal.save(tally.whole("running" if tasks else "finished"))
-                progress.message(f"{len(tally.runs)} of {len(tally.shards)} shards are measured")
+                whole.add(tasks.pop(task), task)
+                journal.save(whole.as_run("running" if tasks else "finished"))
+                progress.message(f"{len(whole.runs)} of {len(whole.shards)} shards are measured")
         except KeyboardInterrupt:
             self._cluster.interrupt()
             for task, index in tasks.items():
                 if task.answer is not None:
-                    tally.add(index, task)
-            if not tally.runs:
+                    whole.add(index, task)
+            if not whole.runs:
                 raise
-            journal.save(tally.whole("interrupted"))
-            return tally.whole("interrupted")
-        return tally.whole("finished")
+            journal.save(whole.as_run("interrupted"))
+            return whole.as_run("interrupted")
+        return whole.as_run("finished")
 
     def _split(self, seed: int, hosts: int) -> _Split:
         """All hosts are asked, so that they build at once, and one that cannot is found early."""
-        work = partial(_find_shards, self._order, seed, hosts)
+        work = partial(_find_shards, self._call, seed, hosts)
         tasks = [Task("building both sides", work, self._archives) for _ in range(hosts)]
         for task in tasks:
             self._cluster.add(task)
@@ -120,18 +120,18 @@ class ClusterGate:
                 raise _other_suite(task.host)
         return splits[0]
 
-    def _task(self, tally: "_Tally", index: int, seed: int, journal: Journal) -> Task[Run]:
-        shard = Shard(index + 1, len(tally.shards))
-        options = replace(self._order.options, shard=shard, seed=seed, budget=tally.share(index))
-        resumed = _Unsaved(journal.path, tally.earlier_part(index, shard))
-        cases = format_count(len(tally.shards[index]), "case")
+    def _task(self, whole: "_WholeRun", index: int, seed: int, journal: Journal) -> Task[Run]:
+        shard = Shard(index + 1, len(whole.shards))
+        options = replace(self._call.options, shard=shard, seed=seed, budget=whole.share(index))
+        resumed = _Unsaved(journal.path, whole.earlier_part(index, shard))
+        cases = format_count(len(whole.shards[index]), "case")
         name = f"shard {shard.index}/{shard.count} ({cases})"
-        task = Task(name, partial(_measure_shard, self._order, options, resumed), self._archives)
+        task = Task(name, partial(_measure_shard, self._call, options, resumed), self._archives)
         self._cluster.add(task)
         return task
 
 
-class _Tally:
+class _WholeRun:
     """The whole run: each case as its shard measured it, or else as it was before."""
 
     def __init__(self, shards: list[list[Case]], earlier: Run | None, budget: float | None) -> None:
@@ -164,7 +164,7 @@ class _Tally:
             raise _other_suite(task.host)
         self.runs[index] = run
 
-    def whole(self, state: Literal["running", "interrupted", "finished"]) -> Run:
+    def as_run(self, state: Literal["running", "interrupted", "finished"]) -> Run:
         run = join([self.runs[index] for index in sorted(self.runs)])
         measured = {(case.id, case.env): case for case in run.cases}
         cases = [measured.get((c.id, c.env), c) for shard in self.shards for c in shard]
@@ -172,6 +172,7 @@ class _Tally:
             run,
             cases=sorted(cases, key=lambda case: case.name),
             state=state,
+            unbenchmarked=run.unbenchmarked if len(self.runs) == len(self.shards) else None,
             benchmarks=(self._earlier.benchmarks if self._earlier else {}) | run.benchmarks,
             options=replace(run.options, budget=self._budget),
             elapsed=self._spent + run.elapsed,
@@ -206,27 +207,33 @@ def _other_suite(host: str) -> UserError:
 
 
 @contextmanager
-def _plan(order: Order, options: Options, project: Project) -> Iterator[Plan]:
-    with plan_gate(project, order.buildable, order.environments, options, Silent()) as plan:
-        command = (*plan.command, *order.project_arguments)
-        yield replace(plan, head=order.sides.head, command=command)
+def _plan(call: GateCall, options: Options, project: Project) -> Iterator[Plan]:
+    with plan_gate(project, call.buildable, call.environments, options, Silent()) as plan:
+        command = (*gate_command(call.sides), *call.project_arguments)
+        yield replace(plan, head=call.sides.head, command=command)
 
 
-def _find_shards(order: Order, seed: int, hosts: int, project: Project) -> _Split:
+def _list_cases(call: GateCall, project: Project) -> list[Case]:
+    """Runs on a host."""
+    with _plan(call, call.options, project) as plan:
+        return list_cases(ProcessEngine(), plan)
+
+
+def _find_shards(call: GateCall, seed: int, hosts: int, project: Project) -> _Split:
     """Runs on a host."""
     engine = ProcessEngine()
-    with _plan(order, order.options, project) as plan:
+    with _plan(call, call.options, project) as plan:
         if not plan.builds:
             return _Split([], compare(engine, plan, Silent()))
         with engine.open(workload_of(plan, seed)) as bench:
-            chosen = selection.select(find_candidates(bench, plan), plan.options)
+            chosen = Lineup(bench, plan).chosen
     count = hosts * min(math.ceil(len(chosen) / hosts / _CASES_PER_SHARD), _MOST_SHARDS_PER_HOST)
-    shards = [selection.take_shard(chosen, Shard(index + 1, count)) for index in range(count)]
+    shards = [take_shard(chosen, Shard(index + 1, count)) for index in range(count)]
     # Where there are fewer groups of cases than shards, the last ones are empty.
     return _Split([[candidate.case for candidate in shard] for shard in shards if shard])
 
 
-def _measure_shard(order: Order, options: Options, journal: Journal, project: Project) -> Run:
+def _measure_shard(call: GateCall, options: Options, journal: Journal, project: Project) -> Run:
     """Runs on a host."""
-    with _plan(order, options, project) as plan:
+    with _plan(call, options, project) as plan:
         return compare(ProcessEngine(), plan, Silent(), journal)

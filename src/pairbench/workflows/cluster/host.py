@@ -1,4 +1,4 @@
-"""What runs inside a dask worker: one errand at a time on its host, each in a subprocess."""
+"""What runs inside a dask worker: one assignment at a time on its host, each in a subprocess."""
 
 import fcntl
 import os
@@ -17,7 +17,7 @@ from pairbench.project.builds.shell import tail
 
 #: Seconds between looks at whether the work is still wanted; rare enough not to disturb a sample.
 _LOOK_EVERY = 0.25
-#: Seconds for an interrupted errand to end its processes and write what it measured.
+#: Seconds for an interrupted assignment to end its processes and write what it measured.
 GRACE = 10.0
 _MAIN = (
     "import pathlib, sys; from pairbench.workflows.cluster.task_process import main; "
@@ -41,7 +41,7 @@ def stop(keys: list[str]) -> None:
     _stopped.update(keys)
 
 
-def perform(errand: bytes, key: str) -> bytes | None:
+def perform(assignment: bytes, key: str) -> bytes | None:
     """The dask task. It returns the pickled answer, or None if it was stopped before it had one."""
     from distributed import get_worker
 
@@ -53,10 +53,10 @@ def perform(errand: bytes, key: str) -> bytes | None:
         running = task is not None and task.state == "executing"
         return running and key not in _stopped and worker.status.name not in ("closing", "closed")
 
-    return run_errand(errand, wanted)
+    return run_assignment(assignment, wanted)
 
 
-def run_errand(errand: bytes, wanted: Callable[[], bool]) -> bytes | None:
+def run_assignment(assignment: bytes, wanted: Callable[[], bool]) -> bytes | None:
     """Unpacking and building are under the host's lock too: they would disturb a measurement."""
     # By host, as a cluster's machines often share one home folder.
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -67,11 +67,11 @@ def run_errand(errand: bytes, wanted: Callable[[], bool]) -> bytes | None:
             if not wanted():
                 return None
             time.sleep(_LOOK_EVERY)
-        folder = home / "errand"
+        folder = home / "assignment"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(mode=0o700, exist_ok=True)
         try:
-            (folder / "errand").write_bytes(errand)
+            (folder / "assignment").write_bytes(assignment)
             return _supervise(folder, home / "envs", lock, wanted)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
@@ -94,7 +94,7 @@ def _supervise(folder: Path, envs: Path, lock: IO[str], wanted: Callable[[], boo
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
-            # If this worker is killed, the host stays locked until the errand has cleaned up.
+            # If this worker is killed, the host stays locked until the assignment has cleaned up.
             pass_fds=[lock.fileno()],
             start_new_session=True,
         ) as process,

@@ -14,7 +14,7 @@ from pairbench.project.config.project import Project
 from pairbench.project.shipping import unpack
 
 
-class Errand(NamedTuple):
+class Assignment(NamedTuple):
     """All that a host needs for one piece of work."""
 
     work: Callable[[Project], Any]
@@ -22,12 +22,12 @@ class Errand(NamedTuple):
 
 
 def main(folder: Path, cache: Path) -> None:
-    """Do the errand in `folder`, and leave its value or its error there as the answer."""
+    """Do the assignment in `folder`, and leave its value or its error there as the answer."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_interrupt_when_input_ends, daemon=True).start()
     try:
-        errand = pickle.loads((folder / "errand").read_bytes())
-        answer = errand.work(unpack(errand.archives, folder, cache))
+        assignment = pickle.loads((folder / "assignment").read_bytes())
+        answer = assignment.work(unpack(assignment.archives, folder, cache))
     except PairbenchError as error:
         answer = error
     except Exception:

@@ -19,6 +19,8 @@ class Candidate:
     troubles: dict[SideName, Trouble] = field(default_factory=dict)
     #: For the run file: the benchmark's `code`, `version` and so on.
     entry: dict[str, Any] = field(default_factory=dict)
+    #: The same case with base's copy of the suite, where that could give another verdict.
+    others: list["Candidate"] = field(default_factory=list)
 
     @property
     def found(self) -> FoundCase | None:
@@ -43,7 +45,7 @@ def match_builds(base: Listed, head: Listed) -> list[Candidate]:
     found: dict[str, Candidate] = {}
     for side, listed in ((SIDES[1], head), (SIDES[0], base)):
         for target in listed.targets():
-            candidate = _candidate(target.case, listed.discovery, env)
+            candidate = new_candidate(target.case, listed.discovery, env)
             found.setdefault(candidate.case.id, candidate).targets[side] = target
     for name in head.discovery.broken:
         if not any(_covers(name, candidate) for candidate in found.values()):
@@ -66,15 +68,15 @@ def match_axis(listed: Listed, axis: str) -> list[Candidate]:
             others = (label for name, label in head.case.params.items() if name != axis)
             base = firsts.setdefault((head.case.name, *others), head)
             if base is not head:
-                candidates.append(_candidate(head.case, listed.discovery, env))
+                candidates.append(new_candidate(head.case, listed.discovery, env))
                 candidates[-1].targets = {"base": base, "head": head}
     for name, trouble in listed.discovery.broken.items():
         candidates.append(_placeholder(name, env))
-        candidates[-1].troubles["head"] = trouble
+        candidates[-1].troubles = dict.fromkeys(SIDES, trouble)
     return sorted(candidates, key=lambda candidate: candidate.case.name)
 
 
-def _candidate(found: FoundCase, discovery: Discovery, env: str) -> Candidate:
+def new_candidate(found: FoundCase, discovery: Discovery, env: str) -> Candidate:
     case = Case(
         id=found.id, name=found.name, params=found.params, env=env, unit=found.unit, type=found.type
     )

@@ -16,10 +16,9 @@ from pairbench.records.progress import Progress, Status
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Build, Environment
-from pairbench.workflows.comparison import selection
-from pairbench.workflows.comparison.cases import match_builds
-from pairbench.workflows.comparison.comparison import compare, list_side, workload_of
-from pairbench.workflows.comparison.plan import BuildPair, Plan, plan_for
+from pairbench.workflows.comparison.comparison import compare
+from pairbench.workflows.comparison.lineup import Lineup, workload_of
+from pairbench.workflows.comparison.plan import BuiltSides, Plan, plan_for
 
 
 class PairRequest(Struct, frozen=True, kw_only=True):
@@ -101,7 +100,7 @@ class LocalPairs(ExitStack):
             head = self._build(request.head, environment, held)
             base = self._build(request.base, environment, self)
             self._held[environment.name, request.base.commit] = base
-            plan = self._plan(request, BuildPair(base, head))
+            plan = self._plan(request, BuiltSides(base, head))
             return compare(self._engine, plan, _StatusOnly(self._progress))
 
     def list_cases(self, commit: Side, environment: Environment, options: Options) -> Listing:
@@ -111,16 +110,13 @@ class LocalPairs(ExitStack):
         )
         with ExitStack() as held:
             build = self._build(commit, environment, held)
-            plan = self._plan(request, BuildPair(build, build))
+            plan = self._plan(request, BuiltSides(build, build))
             with self._engine.open(workload_of(plan, 0)) as bench:
-                listed = list_side(bench, build, plan.suite, "head")
-        everything = match_builds(listed, listed)
-        chosen = selection.select(everything, options)
+                lineup = Lineup(bench, plan)
         return Listing(
-            cases=[candidate.case for candidate in chosen],
-            benchmarks={c.case.name: c.entry for c in chosen if c.found},
-            notes=selection.idle_patterns(everything, plan.settings, options)
-            + [f"{note}." for note in selection.unloaded_modules(everything, chosen)],
+            cases=[candidate.case for candidate in lineup.chosen],
+            benchmarks={c.case.name: c.entry for c in lineup.chosen if c.found},
+            notes=lineup.notes,
         )
 
     def _build(self, side: Side, environment: Environment, holder: ExitStack) -> Build:
@@ -134,7 +130,7 @@ class LocalPairs(ExitStack):
                 self._failed[key] = str(error)
         raise Unbuilt(self._failed[key], side)
 
-    def _plan(self, request: PairRequest, builds: BuildPair) -> Plan:
+    def _plan(self, request: PairRequest, builds: BuiltSides) -> Plan:
         base, head = (str(side.commit)[:12] for side in (request.base, request.head))
         return plan_for(
             self._project,

@@ -1,9 +1,12 @@
 """What one comparison is asked to do."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
+from pairbench.project.builds.source_paths import locator
 from pairbench.project.config.project import Project
 from pairbench.project.machine import describe_machine
 from pairbench.records.run import Side
@@ -11,28 +14,36 @@ from pairbench.records.settings import Options, Settings
 from pairbench.records.suite import Build, Suite
 
 
-class BuildPair(NamedTuple):
+class BuiltSides(NamedTuple):
     """The two sides in one environment. Cases are named after head's."""
 
     base: Build
     head: Build
 
 
+BuildPair = BuiltSides
+
+
 class Plan(Struct, frozen=True, kw_only=True):
     kind: str
     base: Side
     head: Side
-    builds: list[BuildPair]
+    builds: list[BuiltSides]
     suite: Suite
     #: Where base runs other files than head does.
     base_suite: Suite | None = None
+    #: The copy of the suite in base's commit, where it differs.
+    old_suite: Suite | None = None
+    #: Where traces are kept between runs.
+    state_dir: Path | None = None
+    #: Turns the path of an installed file into the one to show.
+    locate: Callable[[str], str] = str
     settings: Settings = Settings()
     options: Options = Options()
     project: str = ""
     show_commit_url: str | None = None
     #: The arguments after `pairbench` that name the sides, to reproduce a case.
     command: tuple[str, ...] = ()
-    #: asv's machine fields.
     machine: dict[str, str] = field(default_factory=dict)
     #: Builds that failed.
     errors: list[str] = field(default_factory=list)
@@ -47,6 +58,8 @@ def plan_for(project: Project, **fields: Any) -> Plan:
             not_suite=(project.env_dir, project.results_dir, project.html_dir),
         ),
         "settings": project.settings,
+        "state_dir": project.state_dir,
+        "locate": locator(project),
         "project": project.name,
         "show_commit_url": project.show_commit_url,
         "machine": describe_machine(),

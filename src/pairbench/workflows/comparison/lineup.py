@@ -1,0 +1,93 @@
+"""The cases of a plan: discovered on both sides, matched, selected and given their settings."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from pairbench.errors import UserError
+from pairbench.measure.engine import Bench, Job, SideName, Workload
+from pairbench.records.run import Case
+from pairbench.records.settings import BenchmarkSettings
+from pairbench.records.suite import Build, Suite
+from pairbench.workflows.comparison.case_settings import settings_for
+from pairbench.workflows.comparison.cases import Candidate, Listed, match_axis, match_builds
+from pairbench.workflows.comparison.old_suite import add_old_cases, notes_on_old_suite
+from pairbench.workflows.comparison.patterns import as_regexes
+from pairbench.workflows.comparison.plan import BuiltSides, Plan
+from pairbench.workflows.comparison.selection import Selection
+
+
+def workload_of(plan: Plan, seed: int) -> Workload:
+    if plan.suite.sources[0].adapter == "asv" and not (plan.suite.folder / "__init__.py").is_file():
+        raise UserError(
+            f"{plan.suite.folder} has no __init__.py, so it is no asv suite; "
+            'create one, or correct "benchmark_dir" in the config'
+        )
+    return Workload(
+        seed=seed,
+        quick=plan.options.quick,
+        attributes=plan.options.attributes,
+        timeout=plan.settings.timeout,
+        patterns=tuple(regex for each in plan.options.bench for regex in as_regexes(each)),
+        budget=plan.options.budget or plan.settings.budget,
+    )
+
+
+class Lineup:
+    """Raises NothingSelected."""
+
+    def __init__(self, bench: Bench, plan: Plan) -> None:
+        self._bench = bench
+        self._plan = plan
+        self._whole = True
+        everything = [candidate for builds in plan.builds for candidate in self._find(builds)]
+        selection = Selection(everything, plan.settings, plan.options, self._whole)
+        self._patterns = selection.patterns
+        #: Of all shards.
+        self.chosen = selection.chosen
+        self.notes = [*selection.notes, *notes_on_old_suite(self.chosen)]
+        for candidate in self.chosen:
+            own = self._settings(candidate.case)
+            assert own.threshold is not None
+            for case in (each.case for each in (candidate, *candidate.others)):
+                case.threshold, case.direction = own.threshold, own.direction
+                case.advisory = own.advisory
+
+    def job(self, key: int, candidate: Candidate) -> Job:
+        own = self._settings(candidate.case)
+        return Job(
+            key=key,
+            environment=candidate.case.env,
+            targets=candidate.targets,
+            threshold=candidate.case.threshold,
+            one_side_alive=bool(own.one_side_alive),
+            launch_method=own.launch_method or "auto",
+        )
+
+    def _settings(self, case: Case) -> BenchmarkSettings:
+        return settings_for(case, self._plan.settings, self._plan.options, self._patterns)
+
+    def _find(self, builds: BuiltSides) -> list[Candidate]:
+        plan = self._plan
+        if plan.options.axis is not None:
+            return match_axis(self._list(builds.head, plan.suite, "head"), plan.options.axis)
+        if builds.base == builds.head and not plan.base_suite:
+            base = head = self._list(builds.head, plan.suite, "head")
+        else:
+            pool = ThreadPoolExecutor(1)
+            listing = pool.submit(self._list, builds.base, plan.base_suite or plan.suite, "base")
+            # Not waited for on Ctrl-C: the engine ends its processes, and with them the thread.
+            pool.shutdown(wait=False)
+            head = self._list(builds.head, plan.suite, "head")
+            base = listing.result()
+        candidates = match_builds(base, head)
+        if plan.old_suite is None:
+            return candidates
+        old = self._list(builds.base, plan.old_suite, "base")
+        on_head = partial(self._list, builds.head, plan.old_suite, "head")
+        return add_old_cases(candidates, head, old, on_head)
+
+    def _list(self, build: Build, suite: Suite, side: SideName) -> Listed:
+        discovery = self._bench.discover(build, suite, side)
+        if discovery.unread:
+            self._whole = False
+        return Listed(build, suite, discovery)

@@ -1,0 +1,81 @@
+"""What base's copy of the suite adds, so that an edit of the suite cannot hide a slowdown."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from msgspec.structs import replace
+
+from pairbench.measure.engine import SideName, Target
+from pairbench.records.run import SuiteCopy
+from pairbench.render.wording.alerts import named
+from pairbench.workflows.comparison.cases import Candidate, Listed, new_candidate
+from pairbench.workflows.comparison.suite_edits import SuiteEdits
+
+EDITED = "the benchmark was edited since base"
+_USED: dict[SuiteCopy, str] = {
+    "base": "these figures are from base's copy of the suite, run on both sides",
+    "own": "neither copy of the suite runs on both sides, so each side ran its own",
+}
+
+
+def add_old_cases(
+    candidates: list[Candidate], head: Listed, old: Listed, list_old_on_head: Callable[[], Listed]
+) -> list[Candidate]:
+    """`head` is head's copy in head's build, and `old` is base's copy in base's build."""
+    edits = SuiteEdits(old.suite, head.suite, [*old.discovery.cases, *head.discovery.cases])
+    by_id = {candidate.case.id: candidate for candidate in candidates}
+    old_on_head = cache(lambda: {each.case.id: each for each in list_old_on_head().targets()})
+    for was in old.targets():
+        candidate = by_id.get(was.case.id)
+        if candidate is None:
+            _add_missing(by_id, was, old, head)
+        elif now := candidate.targets.get("head"):
+            edited = edits.edits(was.case, now.case)
+            unloaded = "base" not in candidate.targets
+            if edited:
+                candidate.case.notes.append(EDITED)
+            if edited or unloaded or edits.may_alter(now.case):
+                if again := old_on_head().get(was.case.id):
+                    _add_other(candidate, "base", {"base": was, "head": again})
+                if edited or (unloaded and not again):
+                    _add_other(candidate, "own", {"base": was, "head": now})
+    return sorted(by_id.values(), key=lambda candidate: candidate.case.name)
+
+
+def _add_missing(by_id: dict[str, Candidate], was: Target, old: Listed, head: Listed) -> None:
+    """It is gone, or head has broken the module that holds it."""
+    if not set(head.discovery.unread).isdisjoint((was.case.module, *was.case.within)):
+        return
+    candidate = new_candidate(was.case, old.discovery, head.build.environment.name)
+    candidate.targets["base"] = was
+    by_id[was.case.id] = candidate
+    for name in head.discovery.broken.keys() & was.case.within:
+        candidate.troubles["head"] = head.discovery.broken[name]
+        if name in by_id and by_id[name].found is None:
+            del by_id[name]
+
+
+def _add_other(candidate: Candidate, copy: SuiteCopy, targets: dict[SideName, Target]) -> None:
+    case = replace(candidate.case, suite_copy=copy, notes=[*candidate.case.notes, _USED[copy]])
+    candidate.others.append(Candidate(case, targets, entry=candidate.entry))
+
+
+def notes_on_old_suite(chosen: Sequence[Candidate]) -> Iterator[str]:
+    edited, unloaded, altered = [], [], []
+    for candidate in chosen:
+        if EDITED in candidate.case.notes:
+            edited.append(candidate.case.name)
+        elif candidate.others and "base" not in candidate.targets:
+            unloaded.append(candidate.case.name)
+        elif candidate.others:
+            altered.append(candidate.case.name)
+    also = "Base's copy of the suite is measured too, and a slowdown in either copy counts."
+    if edited:
+        yield f"Edited since base: {named(edited)}. {also}"
+    if altered:
+        yield f"Code in the suite that {named(altered)} may use was edited since base. {also}"
+    if unloaded:
+        yield (
+            f"Head's copy of the suite does not load {named(unloaded)} on base, "
+            "so base's own copy of the suite is used for that."
+        )
