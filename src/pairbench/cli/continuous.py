@@ -16,7 +16,6 @@ from pairbench.cli import main
 from pairbench.cli.measuring import measure, open_journal, write_outputs
 from pairbench.cli.options import Flags, with_flags
 from pairbench.errors import PairbenchError, UserError
-from pairbench.project.config.project import load_project
 from pairbench.records.settings import Options
 from pairbench.render.terminal.run import View, print_run
 from pairbench.workflows.continuous import as_logged, ending, plan_continuous, store_results
@@ -77,7 +76,7 @@ def command(
 
 
 def _compare(flags: Flags, options: Options, given: argparse.Namespace) -> int:
-    project = load_project(flags.config)
+    project = flags.load_project()
     earlier = open_journal(flags, project).earlier if given.append_samples else None
     if earlier and earlier.state == "finished":
         raise UserError(

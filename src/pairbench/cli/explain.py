@@ -12,7 +12,6 @@ from pairbench.errors import UserError
 from pairbench.measure.profiling.instructions import find_valgrind
 from pairbench.measure.profiling.profiler import ProcessProfilingEngine
 from pairbench.project.builds.source_paths import locator
-from pairbench.project.config.project import load_project
 from pairbench.render.terminal.explain import print_explanations
 from pairbench.render.terminal.progress import open_progress
 from pairbench.render.wording.text import log_text
@@ -61,7 +60,7 @@ def command(
         raise UserError("name the cases to explain with -b REGEX; --list shows them")
     if instructions:
         find_valgrind()
-    project = load_project(flags.config)
+    project = flags.load_project()
     engine = ProcessProfilingEngine()
     with open_progress() as progress:
         if axis is None:

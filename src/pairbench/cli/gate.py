@@ -5,7 +5,6 @@ from functools import partial
 from pairbench.cli.measuring import finish, measure
 from pairbench.cli.options import Flags, Scheduler, with_flags
 from pairbench.cli.sides import Base, BasePython, Head, HeadPython, SideFlags
-from pairbench.project.config.project import load_project
 
 
 @with_flags(also=("affected", "ignore_broken"))
@@ -28,7 +27,7 @@ def command(
     options = flags.options()
     sides = SideFlags(base, head, base_python, head_python)
     sides.check(flags)
-    project = load_project(flags.config)
+    project = flags.load_project()
     if scheduler is None:
         run = measure(flags, project, partial(sides.plan, project, flags, options))
     else:

@@ -13,6 +13,7 @@ from typer import Option
 
 from pairbench.errors import UserError
 from pairbench.files import is_stream
+from pairbench.project.config.project import Project, load_project
 from pairbench.project.config.settings import parse_duration, parse_percent
 from pairbench.records.settings import Options, Shard
 from pairbench.workflows.comparison.patterns import pattern_problem
@@ -125,6 +126,9 @@ class Flags:
         }
         pairs = ((flag, str(value)) for flag, values in given.items() for value in values)
         return tuple(word for pair in pairs for word in pair)
+
+    def load_project(self) -> Project:
+        return load_project(self.config)
 
     def options(self, **more: Any) -> Options:
         """Raises UserError for a bad flag, so call it before anything slow."""

@@ -7,7 +7,6 @@ from typer import Option
 
 from pairbench.cli.measuring import finish, measure
 from pairbench.cli.options import Flags, with_flags
-from pairbench.project.config.project import load_project
 from pairbench.records.progress import Progress
 from pairbench.records.settings import DEFAULT_AXIS
 from pairbench.workflows.comparison.plan import Plan
@@ -28,7 +27,7 @@ def command(
       pairbench pairs --axis variant -b set_diag --json run.json
     """
     options = flags.options(axis=axis)
-    project = load_project(flags.config)
+    project = flags.load_project()
 
     def planner(progress: Progress) -> AbstractContextManager[Plan]:
         return plan_pairs(project, flags.environments, options, progress, flags.outputs)
