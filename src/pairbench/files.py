@@ -1,11 +1,10 @@
 """Writing files so that a kill, a full disk or a second writer leaves earlier contents whole."""
 
-import fcntl
 import os
 import re
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from pairbench.errors import PairbenchError, UserError
@@ -50,22 +49,48 @@ def _replace(path: Path, data: bytes) -> None:
 
 
 @contextmanager
+def locked(
+    path: Path,
+    *,
+    shared: bool = False,
+    wait: bool = True,
+    on_wait: Callable[[], None] = lambda: None,
+) -> Iterator[int]:
+    """Lock a folder, or a file that is created if need be, for as long as the descriptor is open.
+
+    Without `wait`, a lock that is taken raises BlockingIOError.
+    """
+    import portalocker
+
+    mode = portalocker.LOCK_SH if shared else portalocker.LOCK_EX
+    while True:
+        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            try:
+                portalocker.lock(descriptor, mode | portalocker.LOCK_NB)
+            except portalocker.AlreadyLocked:
+                if not wait:
+                    raise BlockingIOError(f"{path} is locked") from None
+                on_wait()
+                portalocker.lock(descriptor, mode)
+            # Its holder may have removed the file, and a lock on it would then guard nothing.
+            if os.fstat(descriptor).st_nlink:
+                yield descriptor
+                return
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
 def locked_results(folder: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Locks the folder itself: results are often committed, and a lock file would be too."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise UserError(
-            f"cannot store results in {folder}: {error.strerror}; "
-            "choose a folder that can be written"
-        ) from error
-    try:
+    with ExitStack() as held:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            on_wait()
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            folder.mkdir(parents=True, exist_ok=True)
+            held.enter_context(locked(folder, on_wait=on_wait))
+        except OSError as error:
+            raise UserError(
+                f"cannot store results in {folder}: {error.strerror}; "
+                "choose a folder that can be written"
+            ) from error
         yield
-    finally:
-        os.close(descriptor)

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from pairbench.project.config.project import load_project
+from pairbench.project.config.loading import load_project
 from pairbench.project.git.checkouts import check_out
 from pairbench.project.git.revisions import Repository
 from pairbench.project.shipping import as_commit, pack_code, pack_files, unpack
@@ -37,7 +37,7 @@ def test_edits_and_tags_arrive_but_old_files_do_not(demo, tmp_path):
     assert (checkout.root / "demo/new.py").exists()
     assert checkout.git("describe").startswith("v1.0-2-g")
     assert old not in checkout.git("cat-file", "--batch-all-objects", "--batch-check")
-    assert there.env_dir.is_relative_to(tmp_path / "cache")
+    assert there.state_dir.is_relative_to(tmp_path / "cache")
 
 
 def test_the_whole_suite_arrives_but_no_output_or_ignored_file(demo, tmp_path):
@@ -47,9 +47,9 @@ def test_the_whole_suite_arrives_but_no_output_or_ignored_file(demo, tmp_path):
     (demo.root / "benchmarks/link.txt").symlink_to(tmp_path / "here/far.txt")
     (demo.root / "benchmarks/up").symlink_to("..")
     there, _ = ship(demo, tmp_path, ignore=[demo.root / "run.json"])
-    assert (there.suite_dir / "a.bin").exists()
-    assert (there.suite_dir / "link.txt").read_text() == "far"
-    assert (there.suite_dir / "../data/input.txt").exists()
+    assert (there.suite.folder / "a.bin").exists()
+    assert (there.suite.folder / "link.txt").read_text() == "far"
+    assert (there.suite.folder / "../data/input.txt").exists()
     assert not {"b.bin", "results", "env", "run.json"} & {p.name for p in there.root.iterdir()}
 
 
@@ -57,7 +57,7 @@ def test_a_config_inside_the_suite(demo, tmp_path):
     demo.configure(repo="..", benchmark_dir=".", pairbench={"threshold": "7%"})
     config = demo.config.rename(demo.root / "benchmarks/asv.conf.json")
     there, _ = ship(demo, tmp_path, config)
-    assert (there.suite_dir / "suite.py").exists()
+    assert (there.suite.folder / "suite.py").exists()
     assert not (there.root / "env").exists()
     assert there.settings.threshold == 0.07
 

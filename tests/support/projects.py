@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pairbench.project.builds.builder import Builder
-from pairbench.project.config.project import load_project
+from pairbench.project.config.loading import load_project
 from pairbench.project.git.revisions import Repository
 
 #: A build backend inside the project, so that a build needs no index and no setuptools.
@@ -165,9 +165,9 @@ class Messages:
 
 
 @contextmanager
-def built(demo, rev=None, progress=None, specs=()):
+def built(demo, rev=None, progress=None, specs=(), **flags):
     """The build of `rev`, or of the working tree, in the first environment."""
-    project = load_project(demo.root)
+    project = load_project(demo.root, **flags)
     repository = Repository(project)
     side = repository.resolve(rev) if rev else repository.working_tree()
     builder = Builder(project, specs, progress or Messages())

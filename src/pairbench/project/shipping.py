@@ -1,12 +1,11 @@
 """A project as two archives, for a machine that shares no file system with this one.
 
-One holds the suite, the config and the files around them. The other is a git repository with just
-what a build of some commits can consult. `git bundle` would carry every old file, and cannot be
-made from a shallow clone.
+One holds the `Project` record, the suite and the files around it. The other is a git repository
+with just what a build of some commits can consult. `git bundle` would carry every old file, and
+cannot be made from a shallow clone.
 """
 
 import io
-import json
 import os
 import shutil
 import tarfile
@@ -15,43 +14,49 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
-from pairbench.errors import UserError
-from pairbench.project.builds.cache import digest
-from pairbench.project.config.project import Project, load_project
-from pairbench.project.git.command import GITLINK, ask, git, git_path
+from pairbench.project.builds.suite_requirements import suite_requirements
+from pairbench.project.cache_keys import cache_key
+from pairbench.project.config.project import Project
+from pairbench.project.git.command import GITLINK, ask, git, git_path, init_repository, reading_also
 from pairbench.project.git.revisions import Repository
-from pairbench.project.git.working_tree import find_snapshot, is_tooling
+from pairbench.project.git.working_tree import commit_of, is_tooling, snapshot_stores
 from pairbench.records.run import Side
 
-#: Holds the config's path within the archive.
-_POINTER = "config"
+_RECORD = "project.json"
 _FILES = "files"
 _REPOSITORY = "repository"
 
 
 def pack_files(project: Project, ignore: Sequence[Path] = ()) -> bytes:
-    """The whole suite, and what git does not ignore of the checkout that holds the config."""
+    """The record, the whole suite, and what git does not ignore of the config's checkout."""
     checkout = ask(project.root, "rev-parse", "--show-toplevel")
-    top = Path(os.path.commonpath([checkout or project.root, project.suite_dir]))
-    outputs = [project.env_dir, project.state_dir, project.results_dir, project.html_dir]
-    left_out = {path for path in outputs if not project.suite_dir.is_relative_to(path)}
-    left_out |= {project.path, *(path.resolve() for path in ignore)}
-    files = {*_suite_files(project.suite_dir, left_out), *_surroundings(project, checkout)}
-    config = Path(_FILES, project.path.relative_to(top))
-    suite = os.path.relpath(project.suite_dir, project.root)
-    document = json.dumps(project.document | {"version": 1, "benchmark_dir": suite})
+    suite = project.suite
+    top = Path(os.path.commonpath([checkout or project.root, suite.folder]))
+    left_out = {path for path in project.generated_dirs if not suite.folder.is_relative_to(path)}
+    left_out |= {path.resolve() for path in ignore}
+    files = set(_surroundings(project, checkout))
+    for source in suite.sources:
+        # Of a source that is one file, that file.
+        files |= {suite.folder / source.path, *_suite_files(suite.folder / source.path, left_out)}
+    # Finding them may take the working tree, which the other machine will not have.
+    needs = tuple(suite_requirements(project))
+    recipe = replace(project.recipe, suite_needs=needs, extras=(), groups=())
+    record = msgspec.json.encode(
+        replace(project, recipe=recipe, repo=""),
+        enc_hook=lambda path: os.path.relpath(path, top),
+    )
     stream = io.BytesIO()
     # Links are followed, as their targets are not on the other machine.
     with tarfile.open(fileobj=stream, mode="w:gz", compresslevel=1, dereference=True) as archive:
         for file in sorted(files):
             if file.is_file() and left_out.isdisjoint([file, *file.parents]):
                 archive.add(file, Path(_FILES, file.relative_to(top)))
-        for name, content in ((str(config), document.encode()), (_POINTER, bytes(config))):
-            entry = tarfile.TarInfo(name)
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
+        entry = tarfile.TarInfo(_RECORD)
+        entry.size = len(record)
+        archive.addfile(entry, io.BytesIO(record))
     return stream.getvalue()
 
 
@@ -79,19 +84,13 @@ def _surroundings(project: Project, checkout: str | None) -> Iterator[Path]:
 
 def as_commit(project: Project, side: Side) -> Side:
     """A side that another machine can check out: uncommitted edits become their snapshot."""
-    if side.commit:
-        return side
-    snapshot = find_snapshot(project, side.tree or "")
-    if snapshot is None:
-        raise UserError("the snapshot of the working tree is gone; run the command again")
-    return replace(side, commit=snapshot.commit)
+    return replace(side, commit=commit_of(project, side))
 
 
 def pack_code(project: Project, sides: Sequence[Side]) -> bytes:
     """The files of `sides`, with the commits and tags from which a build may take its version."""
-    snapshots = [find_snapshot(project, side.tree or "") for side in sides if not side.commit]
-    stores = [snapshot.objects for snapshot in snapshots if snapshot]
-    commits = [str(as_commit(project, side).commit) for side in sides]
+    stores = snapshot_stores(project, *sides)
+    commits = [commit_of(project, side) for side in sides]
     stream = io.BytesIO()
     with tempfile.TemporaryDirectory(prefix="pairbench-") as folder:
         _extract(Repository(project).path, commits, Path(folder), stores)
@@ -101,11 +100,8 @@ def pack_code(project: Project, sides: Sequence[Side]) -> bytes:
 
 
 def _extract(source: Path, commits: Sequence[str], target: Path, stores: Sequence[Path]) -> None:
-    target.mkdir(parents=True, exist_ok=True)
-    hashing = git(source, "rev-parse", "--show-object-format")
-    git(target, "init", "--quiet", "--template=", f"--object-format={hashing}")
-    folders = ":".join(map(str, [git_path(source, "objects"), *stores]))
-    borrowed = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": folders}
+    init_repository(target, like=commits[0])
+    borrowed = reading_also([git_path(source, "objects"), *stores])
     tags = git(source, "for-each-ref", "--format=%(refname) %(objectname)", "refs/tags")
     refs = [line.split(" ") for line in tags.split("\n") if line]
     objects = [
@@ -144,15 +140,23 @@ def unpack(archives: Sequence[bytes], folder: Path, cache: Path) -> Project:
             # As an attribute, since the `filter` argument came only with Python 3.11.4.
             opened.extraction_filter = getattr(tarfile, "data_filter", None)
             opened.extractall(folder)
-    config = folder / os.fsdecode((folder / _POINTER).read_bytes())
-    document = json.loads(config.read_bytes())
-    places = {
-        "repo": folder / _REPOSITORY,
-        "env_dir": cache / digest(document.get("project")),
-        "results_dir": folder / "results",
-        "html_dir": folder / "html",
-    }
-    config.write_text(json.dumps(document | {key: str(path) for key, path in places.items()}))
     # The engine lets a suite reach, by relative paths, up to the top of its checkout.
+    (folder / _FILES).mkdir(exist_ok=True)
     (folder / _FILES / ".git").touch()
-    return load_project(config)
+    project = msgspec.json.decode(
+        (folder / _RECORD).read_bytes(),
+        type=_Shipped,
+        dec_hook=lambda _, path: Path(os.path.normpath(folder / _FILES / path)),
+    )
+    return replace(
+        Project(**msgspec.structs.asdict(project)),
+        repo=folder / _REPOSITORY,
+        state_dir=cache / cache_key(project.name),
+        results_dir=folder / "results",
+    )
+
+
+class _Shipped(Project, frozen=True, kw_only=True):
+    """msgspec cannot tell a path from a URL, and neither is of use on another machine."""
+
+    repo: str

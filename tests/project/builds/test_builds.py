@@ -8,6 +8,10 @@ import psutil
 import pytest
 
 from pairbench.errors import BuildError, UserError
+from pairbench.project.builds.cells import Cell
+from pairbench.project.builds.shell import Shell
+from pairbench.project.config.loading import load_project
+from pairbench.records.suite import Environment
 from tests.support.projects import (
     BACKEND,
     Messages,
@@ -45,6 +49,14 @@ def test_two_commits_of_one_version_differ_only_in_their_code(demo):
         assert evaluate(head, "demo", "demo.__file__").startswith(head.install_root)
         runners = [evaluate(each, "asv_runner", "asv_runner.__file__") for each in (base, head)]
         assert os.path.samefile(*runners)
+
+
+def test_the_modules_of_a_namespace_package_count_as_the_projects(demo):
+    demo.write(
+        {"demo/__init__.py": None, "demo/a.py": "", "demo/b/__init__.py": "", "demo/b/c.py": ""}
+    )
+    with built(demo) as build:
+        assert build.packages == ("demo.a", "demo.b")
 
 
 def test_bytecode_is_there_before_the_first_import(demo):
@@ -94,6 +106,8 @@ def test_a_self_contained_repo_subdir_is_not_rebuilt_for_changes_around_it(demo)
     demo.write({"README": "new"})
     assert not builds_again(demo)
     demo.write({"py/demo/new.py": ""})
+    assert builds_again(demo)
+    demo.write({"benchmarks/reads.py": "import os; os.environ['ASV_ENV_DIR']"})
     assert builds_again(demo)
 
 
@@ -166,6 +180,25 @@ def test_a_build_that_hangs_is_ended_with_its_children(demo, tmp_path):
     assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
 
 
+def test_a_build_that_keeps_talking_may_outlast_the_timeout(demo):
+    talk = ["sh", "-c", "for n in $(seq 25); do echo $n; sleep 0.1; done"]
+    cell = Cell(environment=Environment(name="", python=""), tool="virtualenv")
+    demo.configure(install_timeout=2)
+    assert Shell(load_project(demo.root), cell, demo.root).run(talk).endswith("25")
+
+
+def test_each_side_finds_its_own_checkout_as_under_asv(demo):
+    demo.commit(files={"data.txt": "old"})
+    demo.write({"data.txt": "new"})
+    for _ in ("made", "cached"):
+        with built(demo, "HEAD") as base, built(demo) as head:
+            for build, text in ((base, "old"), (head, "new")):
+                told = build.variables
+                assert Path(told["ASV_BUILD_DIR"], "data.txt").read_text() == text
+                assert Path(told["ASV_ENV_DIR"], "project/data.txt").read_text() == text
+                assert list(Path(told["ASV_BUILD_CACHE_DIR"]).glob("demo-*.whl"))
+
+
 def test_workers_get_the_variables_that_asvs_would(demo, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", "/dropped")
     monkeypatch.setenv("ASV_PYTHONPATH", "/kept")
@@ -176,6 +209,7 @@ def test_workers_get_the_variables_that_asvs_would(demo, monkeypatch):
     with built(demo, "HEAD", progress) as build:
         expected = {"PYTHONPATH": "/kept", "CALLERS": "seen", "THREADS": "2", "ASV": "true"}
         assert build.variables.items() >= expected.items()
+        assert build.environment.env_vars == {"THREADS": "2"}
         assert build.variables["ASV_COMMIT"] == demo.git("rev-parse", "HEAD")
         assert shutil.which("python", path=build.variables["PATH"]) == build.executable
     assert not progress.lines

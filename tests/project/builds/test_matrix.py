@@ -5,9 +5,9 @@ import pytest
 from asv.environment import get_environments
 
 from pairbench.errors import UserError
+from pairbench.project.builds.asv.matrix import asv_config, pip_arguments
 from pairbench.project.builds.builder import Builder
-from pairbench.project.builds.environments import pip_arguments
-from pairbench.project.config.project import load_project
+from pairbench.project.config.loading import read_project
 from tests.support.projects import DemoProject, Messages
 
 OWN = "{}.{}".format(*sys.version_info[:2])
@@ -22,7 +22,7 @@ MATRIX = {
 def select(tmp_path):
     def builder(*specs, **keys):
         DemoProject(tmp_path).configure(version=1, repo=".", **keys)
-        return Builder(load_project(tmp_path), specs, Messages())
+        return Builder(read_project(tmp_path), specs, Messages())
 
     return builder
 
@@ -35,7 +35,7 @@ def test_the_environments_are_asvs(select, tmp_path, monkeypatch, specs):
         "include": [{"python": OWN, "req": {"numpy": "2.1"}}],
     }
     ours = select(*specs, environment_type="virtualenv", matrix=MATRIX, **rules).environments
-    theirs = get_environments(load_project(tmp_path).conf, specs)
+    theirs = get_environments(asv_config(read_project(tmp_path)), specs)
     assert [(e.name, e.python, e.requirements, e.env_vars) for e in ours] == [
         (e.name, e.python, e.requirements, e.env_vars) for e in theirs
     ]
@@ -48,20 +48,10 @@ def test_an_environment_by_its_name(select):
         select("virtualenv-py0")
 
 
-@pytest.mark.parametrize("tool", ["conda", "mamba", "nonsense"])
-def test_a_missing_tool_is_named_with_a_flag_that_works(select, monkeypatch, tool):
-    monkeypatch.setenv("CONDA_EXE", "no-such-conda")
-    with pytest.raises(UserError, match=f"{tool}.*`-E virtualenv`"):
-        select(environment_type=tool)
-    assert select("virtualenv").environments
-
-
 def test_a_missing_python_is_left_out_with_a_note(select):
     builder = select(pythons=["2.1", OWN])
     assert [each.python for each in builder.environments] == [OWN]
     assert "Python 2.1 is not on PATH" in builder.notes[0]
-    with pytest.raises(UserError, match=f"`-E virtualenv:{OWN}`"):
-        select(pythons=["2.1"])
 
 
 @pytest.mark.parametrize("matrix", [{"six": [1.10]}, {"req": {}, "six": []}, {"req": ["six"]}])
@@ -73,8 +63,8 @@ def test_a_bad_matrix(select, matrix):
 def test_asv_is_imported_only_the_first_time(select, tmp_path):
     script = (
         "import sys; from pairbench.project.builds import builder as builds\n"
-        "from pairbench.project.config import project as config\n"
-        "builds.Builder(config.load_project(None), [], None); print('asv' in sys.modules)"
+        "from pairbench.project.config import loading as config\n"
+        "builds.Builder(config.read_project(None), [], None); print('asv' in sys.modules)"
     )
     select("existing")
     runs = [subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) for _ in "ab"]

@@ -5,7 +5,8 @@ import pytest
 from asv.config import Config
 
 from pairbench.errors import UserError
-from pairbench.project.config.project import load_project
+from pairbench.project.builds.asv.matrix import asv_config
+from pairbench.project.config.loading import load_project, read_project
 
 CLEAN = {
     "version": 1,
@@ -37,16 +38,16 @@ def save(folder, content, name="asv.conf.json"):
     ],
 )
 def test_a_config_as_people_save_it_reads_like_a_clean_one(tmp_path, text):
-    clean = load_project(save(tmp_path / "clean", TEXT))
-    saved = load_project(save(tmp_path / "ünï code", text))
-    assert (saved.keys, saved.settings) == (clean.keys, clean.settings)
+    clean = read_project(save(tmp_path / "clean", TEXT))
+    saved = read_project(save(tmp_path / "ünï code", text))
+    assert (saved.recipe, saved.settings) == (clean.recipe, clean.settings)
     assert saved.settings.threshold == 0.05
 
 
 def test_asvs_own_template_reads_as_in_asv(tmp_path):
     template = (files("asv") / "template" / "asv.conf.json").read_text()
     path = save(tmp_path, template.replace('"repo": ""', '"repo": "https://example.invalid/a.git"'))
-    ours, theirs = vars(load_project(path).conf), vars(Config.load(str(path)))
+    ours, theirs = vars(asv_config(read_project(path))), vars(Config.load(str(path)))
     for key, value in theirs.items():
         assert ours[key] == (str(tmp_path / value) if key.endswith("_dir") else value)
 
@@ -58,20 +59,25 @@ def test_a_config_inside_benchmarks_is_found_from_anywhere(tmp_path, monkeypatch
     (tmp_path / ".git").mkdir()
     (tmp_path / "src/deep").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / start)
-    project = load_project(None)
-    assert project.suite_dir == tmp_path / "benchmarks/benchmarks"
+    project = read_project(None)
+    assert project.suite.folder == tmp_path / "benchmarks/benchmarks"
     assert project.state_dir == tmp_path / "benchmarks/env/pairbench"
+
+
+def test_a_suite_that_is_no_package_is_refused_before_any_build(tmp_path):
+    with pytest.raises(UserError, match=r"has no __init__\.py"):
+        load_project(save(tmp_path, TEXT))
 
 
 def test_none_or_several_configs(tmp_path, monkeypatch):
     (tmp_path / ".git").mkdir()
     monkeypatch.chdir(tmp_path)
     with pytest.raises(UserError, match="name one with --config"):
-        load_project(None)
+        read_project(None)
     save(tmp_path, TEXT)
     save(tmp_path, TEXT, "asv.conf.jsonc")
     with pytest.raises(UserError, match="several asv configs"):
-        load_project(None)
+        read_project(None)
 
 
 @pytest.mark.parametrize(
@@ -93,6 +99,6 @@ def test_none_or_several_configs(tmp_path, monkeypatch):
 def test_a_bad_config_is_named_with_the_cause(tmp_path, content, message):
     path = save(tmp_path, content)
     with pytest.raises(UserError) as caught:
-        load_project(path)
+        read_project(path)
     assert str(path) in str(caught.value)
     assert message in str(caught.value)

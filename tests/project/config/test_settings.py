@@ -1,8 +1,20 @@
+import json
+
 import pytest
 
 from pairbench.errors import UserError
-from pairbench.project.config.settings import parse_duration, parse_percent, read_settings
+from pairbench.project.config.loading import read_project
+from pairbench.project.config.settings import parse_duration, parse_percent
 from pairbench.records.settings import BenchmarkSettings, Settings
+
+
+@pytest.fixture
+def read_settings(tmp_path):
+    def read(keys):
+        (tmp_path / "asv.conf.json").write_text(json.dumps({"version": 1, "repo": "."} | keys))
+        return read_project(tmp_path).settings
+
+    return read
 
 
 @pytest.mark.parametrize(
@@ -39,11 +51,16 @@ def test_what_is_no_duration(text):
         parse_duration(text)
 
 
-def test_every_setting():
+def test_every_setting(read_settings):
     own = {
         "threshold": "5%",
         "fail_above": 10,
         "budget": "2m",
+        "affected": True,
+        "ignore_broken": True,
+        "setup_once": True,
+        "exclude": "Slow",
+        "environments": ["uv:3.12"],
         "benchmarks": {
             "Noisy": {"threshold": 20, "advisory": "shares a disk"},
             "rate": {"direction": "higher", "one_side_alive": True, "launch_method": "spawn"},
@@ -55,6 +72,11 @@ def test_every_setting():
         threshold=0.05,
         fail_above=0.1,
         budget=120,
+        affected=True,
+        ignore_broken=True,
+        setup_once=True,
+        exclude=("Slow",),
+        environments=("uv:3.12",),
         launch_method="forkserver",
         timeout=5,
         benchmarks={
@@ -83,10 +105,12 @@ def test_every_setting():
         ({"benchmarks": {"x": {"one_side_alive": "yes"}}}, "true or false"),
         ({"benchmarks": {"x": {"advisory": "false"}}}, "without quotes"),
         ({"benchmarks": ["x"]}, "must be an object"),
+        ({"exclude": [""]}, "not empty"),
+        ({"with": ["numpy scipy"]}, "is no requirement"),
         ("3%", "must be an object"),
     ],
 )
-def test_a_wrong_setting_is_named(own, message):
+def test_a_wrong_setting_is_named(read_settings, own, message):
     with pytest.raises(UserError) as caught:
         read_settings({"pairbench": own})
     assert message in str(caught.value)

@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from pairbench.errors import UserError
-from pairbench.project.config.project import load_project
+from pairbench.project.config.loading import read_project
 from pairbench.project.git.command import without_logins
 from pairbench.project.git.revisions import Repository
 from tests.support.projects import DemoProject, make_project
@@ -16,7 +16,7 @@ def demo(tmp_path):
 
 
 def repository(demo):
-    return Repository(load_project(demo.root))
+    return Repository(read_project(demo.root))
 
 
 def clone(demo, *flags):
@@ -63,6 +63,29 @@ def test_the_fork_point_ignores_later_work_on_the_main_branch(demo, branch, list
     demo.git("switch", "--quiet", "-c", "topic", fork)
     demo.commit("Mine")
     assert repository(demo).fork_point().commit == fork
+
+
+@pytest.mark.parametrize("listed", [["1.14", "main"], ["main", "1.14"], ["gone", None, "1.14"]])
+@pytest.mark.parametrize("target", ["main", "1.14"])
+def test_the_base_is_the_nearest_fork_point_of_any_branch(demo, listed, target):
+    demo.configure(branches=listed)
+    demo.commit()
+    demo.git("switch", "--quiet", "-c", "1.14")
+    demo.commit("A fix for the release")
+    demo.git("switch", "--quiet", "main")
+    demo.commit("Later")
+    demo.git("switch", "--quiet", "-c", "topic", target)
+    demo.commit("Mine")
+    base = repository(demo).fork_point()
+    assert (base.commit, base.label) == (demo.git("rev-parse", target), target)
+
+
+def test_the_only_remote_need_not_be_origin(demo):
+    copy = clone(demo, "--origin=company")
+    copy.git("switch", "--quiet", "-c", "topic")
+    copy.git("branch", "-D", "main")
+    copy.commit("Mine")
+    assert repository(copy).fork_point().commit == demo.git("rev-parse", "HEAD")
 
 
 def test_a_stale_local_main_gives_way_to_the_remote(demo):

@@ -1,9 +1,10 @@
 import pytest
 
-from pairbench.project.config.project import load_project
+from pairbench.project.config.loading import load_project
 from pairbench.project.git.checkouts import check_out
 from pairbench.project.git.revisions import Repository
 from pairbench.project.git.working_tree import find_snapshot
+from pairbench.project.outputs import remember_outputs
 from tests.support.projects import DemoProject, fingerprint, make_project, module
 
 
@@ -46,6 +47,16 @@ def test_asvs_folders_and_the_outputs_are_no_edits_even_if_git_sees_them(demo):
     names += ["benchmarks/__pycache__/a.pyc", "venv/pyvenv.cfg", "venv/lib/a.py"]
     demo.write(dict.fromkeys(names, ""))
     assert working_tree(demo, demo.root / "run.json").commit is not None
+
+
+def test_an_earlier_commands_outputs_are_no_edits(demo, monkeypatch):
+    monkeypatch.chdir(demo.root)
+    working_tree(demo, demo.root / "run.json")
+    remember_outputs([demo.root / "out/page.html", demo.root / "old.txt"])
+    demo.write({"run.json": "", "out/page.html": ""})
+    assert working_tree(demo).commit is not None
+    demo.write({"old.txt": "a file that git tracks"})
+    assert working_tree(demo).commit is None
 
 
 def test_the_snapshot_can_be_described_from_tags(demo, tmp_path):

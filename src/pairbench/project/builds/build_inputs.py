@@ -5,9 +5,10 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from pairbench.project.builds.asv.variables import reads_checkout
 from pairbench.project.config.project import Project
 from pairbench.project.git.command import GITLINK, ask, git, reading_also
-from pairbench.project.git.working_tree import find_snapshot
+from pairbench.project.git.working_tree import snapshot_stores
 from pairbench.records.run import Side
 
 #: Backends that run none of the project's code, unless a hook or a script is named.
@@ -38,29 +39,24 @@ def build_system(pyproject: bytes) -> BuildSystem:
     return BuildSystem(tuple(table.get("requires", ())), table.get("build-backend"))
 
 
-def commands_of(setting: list[str] | str | None) -> list[str]:
-    """One of the config's three command keys, as a list."""
-    return list(filter(None, [setting] if isinstance(setting, str) else setting or []))
-
-
 def build_tools(project: Project) -> list[str]:
     """The packages that `build_command` installs by name alone, as in `pip install poetry`."""
-    matches = map(_INSTALLS_BY_NAME.fullmatch, commands_of(project.keys.build_command))
+    matches = map(_INSTALLS_BY_NAME.fullmatch, project.recipe.build_command or ())
     return [word.strip("'\"") for match in matches if match for word in match["names"].split()]
 
 
 def source_key(project: Project, repository: Path, side: Side) -> list[object]:
     """All of the config and the repository that goes into building `side`."""
-    keys = project.keys
-    settings = [keys.build_command, keys.install_command, keys.uninstall_command]
-    commands = [command for setting in settings for command in commands_of(setting)]
+    recipe = project.recipe
+    settings = [recipe.build_command, recipe.install_command, recipe.uninstall_command]
+    commands = [command for setting in settings for command in setting or ()]
     named = re.findall(r"\{conf_dir\}/([^\s'\"]+)", " ".join(commands))
     files = [path.read_bytes() for name in named if (path := project.root / name).is_file()]
     tree = side.tree
-    if keys.repo_subdir and all(map(_is_plain, commands)):
+    if recipe.subdir and all(map(_is_plain, commands)) and not reads_checkout(project):
         tree = _self_contained(project, repository, side) or tree
     commit = side.commit if any("{commit}" in command for command in commands) else None
-    return [keys.project, keys.repo_subdir, settings, files, tree, commit]
+    return [project.name, recipe.subdir, settings, files, tree, commit]
 
 
 def _is_plain(command: str) -> bool:
@@ -69,9 +65,8 @@ def _is_plain(command: str) -> bool:
 
 def _self_contained(project: Project, repository: Path, side: Side) -> str | None:
     """The tree of `repo_subdir`, if it is sure that its build reads nothing around it."""
-    snapshot = None if side.commit else find_snapshot(project, side.tree or "")
-    variables = reading_also([snapshot.objects] if snapshot else [])
-    place = f"{side.tree}:{PurePosixPath(project.keys.repo_subdir)}"
+    variables = reading_also(snapshot_stores(project, side))
+    place = f"{side.tree}:{PurePosixPath(project.recipe.subdir)}"
     pyproject = ask(repository, "cat-file", "blob", f"{place}/pyproject.toml", variables=variables)
     if pyproject is None or _REACHES_OUT.search(pyproject):
         return None

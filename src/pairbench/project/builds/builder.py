@@ -1,15 +1,15 @@
 """Builds: each side in an environment of its own, made once and then found in the cache.
 
-    <env_dir>/pairbench/envs/<cell>/base              the matrix's packages
-                                   /dependencies/...  copies of it, with a commit's requirements
-                                   /builds/...        copies of those, with the commit installed
+    <state folder>/envs/<cell>/template          the matrix's packages
+                              /dependencies/...  copies of it, with a commit's requirements
+                              /builds/...        copies of those, with the commit installed
 
 Only a build that is not cached loads the modules that make one.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,14 +17,16 @@ import msgspec
 
 from pairbench.errors import BuildError
 from pairbench.project.builds.build_inputs import build_tools, source_key
-from pairbench.project.builds.cache import Slots, digest
+from pairbench.project.builds.cells import Cell
 from pairbench.project.builds.interpreters import ready_made
-from pairbench.project.builds.matrix import VENV_TYPES, Cell, select_cells
-from pairbench.project.builds.shell import Shell, asv_variables
+from pairbench.project.builds.selection_memo import select_cells
+from pairbench.project.builds.shell import Shell
+from pairbench.project.cache_keys import cache_key
 from pairbench.project.config.project import Project
+from pairbench.project.folder_cache import FolderCache
 from pairbench.project.git.command import GitError
 from pairbench.project.git.revisions import Repository
-from pairbench.project.git.working_tree import find_snapshot
+from pairbench.project.git.working_tree import commit_of
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.suite import Build, Environment
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
     from pairbench.project.builds.installer import Installer
 
 #: Part of every key. Raise it when the cache's contents change in meaning.
-_LAYOUT = 1
+_LAYOUT = 2
 #: Builds kept for each environment, unless `build_cache_size` says otherwise. asv keeps 2, but
 #: then going back and forth between two branches would build each time.
 _KEEP_BUILDS = 8
@@ -58,17 +60,18 @@ class Builder:
         self._project = project
         self._progress = progress
         self._repository = Repository(project)
-        default = project.keys.environment_type or ""
-        specs = list(env_specs) or ([default] if _is_existing(default) else [])
+        default = project.recipe.environment_type or ""
+        specs = [*(env_specs or project.settings.environments)] or (
+            [default] if _is_existing(default) else []
+        )
         ready = [ready_made(spec.partition(":")[2]) for spec in specs if _is_existing(spec)]
         self._ready = {build.environment.name: build for build in ready}
         self._cells: dict[str, Cell] = {}
-        #: What the reader of a run should know about the environments that were left out.
+        #: Which environments were replaced or left out, and why.
         self.notes: list[str] = []
         if (managed := [spec for spec in specs if not _is_existing(spec)]) or not ready:
-            selection = select_cells(project, managed)
-            self._cells = {cell.environment.name: cell for cell in selection.cells}
-            self.notes = [f"An environment was left out: {why}." for why in selection.skipped]
+            cells, self.notes = select_cells(project, managed, progress)
+            self._cells = {cell.environment.name: cell for cell in cells}
         self.environments = [cell.environment for cell in self._cells.values()]
         self.environments += [build.environment for build in self._ready.values()]
         self._broken: dict[str, BuildError] = {}
@@ -96,43 +99,49 @@ class Builder:
                 what = f"{_describe(side)} did not build in {environment.name}"
                 raise BuildError(f"{what}: {error}") from error
             record = _read_record(folder)
-            variables = asv_variables(self._project, cell, folder / "env") | {
-                name: value
-                for name, value in environment.env_vars.items()
-                if name not in cell.build_variables
-            }
+            shell = Shell(self._project, cell, folder / "env", side.commit or record.commit)
             yield Build(
                 environment=environment,
                 executable=str(folder / "env/bin/python"),
-                variables=variables | {"ASV_COMMIT": side.commit or record.commit},
+                variables=shell.variables
+                | dict(environment.env_vars.items() - cell.build_variables.items()),
                 packages=record.packages,
                 install_root=str(folder),
             )
 
+    @cached_property
+    def _suite_needs(self) -> list[str]:
+        recipe = self._project.recipe
+        if not (recipe.suite_needs or recipe.extras or recipe.groups):
+            return []
+        from pairbench.project.builds.suite_requirements import suite_requirements
+
+        return suite_requirements(self._project)
+
     def _hold(self, side: Side, cell: Cell, held: ExitStack) -> Path:
         project = self._project
-        source = digest(source_key(project, self._repository.path, side))
+        source = cache_key(source_key(project, self._repository.path, side), self._suite_needs)
         waiting = partial(
             self._progress.message, "Waiting for another pairbench, which is building"
         )
-        cells = Slots(project.make_state_dir() / "envs", len(self._cells) + _SPARE_CELLS)
+        cells = FolderCache(project.make_state_dir() / "envs", len(self._cells) + _SPARE_CELLS)
         home = held.enter_context(
             cells.hold(_cell_key(project, cell), partial(self._create, cell), waiting)
         )
-        size = project.keys.build_cache_size
-        builds = Slots(home / "builds", _KEEP_BUILDS if size is None else max(size, 2))
+        size = project.recipe.cache_size
+        builds = FolderCache(home / "builds", _KEEP_BUILDS if size is None else max(size, 2))
         return held.enter_context(
             builds.hold(source, partial(self._install, side, cell, home), waiting)
         )
 
     def _create(self, cell: Cell, folder: Path) -> None:
-        from pairbench.project.builds.environments import create_base
+        from pairbench.project.builds.template import create_template
 
         name = cell.environment.name
         if name not in self._broken:
             self._progress.message(f"Creating the environment {name}")
             try:
-                return create_base(self._project, cell, folder)
+                return create_template(self._project, cell, folder)
             except BuildError as error:
                 self._broken[name] = BuildError(f"the environment could not be created: {error}")
         raise self._broken[name]
@@ -140,19 +149,22 @@ class Builder:
     def _install(self, side: Side, cell: Cell, home: Path, folder: Path) -> None:
         from pairbench.project.builds.dependencies import Dependencies
         from pairbench.project.builds.environment_files import versions
-        from pairbench.project.builds.environments import load_base
         from pairbench.project.builds.installation import Installation
         from pairbench.project.builds.installer import Installer
+        from pairbench.project.builds.template import load_template
 
         self._progress.message(f"Building {_describe(side)} in {cell.environment.name}")
-        commit = self._check_out(side, folder / "project")
-        base = load_base(home)
+        commit, checkout = commit_of(self._project, side), folder / "project"
+        self._repository.check_out(side, checkout)
+        template = load_template(home)
         installer = self._installers.setdefault(
-            home, Installer(Shell(self._project, cell, Path(base.prefix)))
+            home, Installer(Shell(self._project, cell, Path(template.prefix)))
         )
-        shell = Shell(self._project, cell, folder / "env")
-        dependencies = Dependencies(home, base, installer)
-        own = Installation(shell, base, installer, dependencies, folder / "project", commit).run()
+        shell = Shell(self._project, cell, folder / "env", commit)
+        dependencies = Dependencies(home, template, installer)
+        own = Installation(
+            shell, template, installer, dependencies, checkout, self._suite_needs
+        ).run()
         record = _Record(
             commit=commit,
             packages=tuple(sorted(own.packages)),
@@ -161,18 +173,6 @@ class Builder:
             },
         )
         (folder / _RECORD).write_bytes(msgspec.json.encode(record))
-
-    def _check_out(self, side: Side, target: Path) -> str:
-        from pairbench.project.git.checkouts import check_out
-
-        if side.commit:
-            check_out(self._repository.path, side.commit, target)
-            return side.commit
-        snapshot = find_snapshot(self._project, side.tree or "")
-        if snapshot is None:
-            raise BuildError("the snapshot of its files is no longer there; run the command again")
-        check_out(self._repository.path, snapshot.commit, target, [snapshot.objects])
-        return snapshot.commit
 
 
 def differing_dependencies(base: Build, head: Build) -> list[str]:
@@ -202,14 +202,11 @@ def _describe(side: Side) -> str:
 
 def _cell_key(project: Project, cell: Cell) -> str:
     """`env_nobuild` is left out, so cells that differ only there share their builds."""
-    keys, interpreter = project.keys, cell.interpreter
-    conda: list[object] = []
-    if cell.tool not in VENV_TYPES:
-        file = project.root / (keys.conda_environment_file or "environment.yml")
-        conda = [keys.conda_channels, file.read_bytes() if file.is_file() else None]
-    return digest(
+    interpreter = cell.interpreter
+    return cache_key(
         # An environment holds its own path, so a moved one is of no use.
-        (_LAYOUT, str(project.state_dir), cell.tool, cell.environment.python, conda),
+        (_LAYOUT, str(project.state_dir), cell.tool, cell.environment.python),
         (interpreter.path, interpreter.version) if interpreter else None,
-        (cell.requirements, cell.build_variables, build_tools(project)),
+        (cell.packages, cell.channels, cell.matrix_row, cell.installs, cell.pins),
+        (cell.build_variables, build_tools(project)),
     )

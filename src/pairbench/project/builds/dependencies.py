@@ -1,6 +1,5 @@
 """Giving every commit the same versions of its dependencies, and installing them only once."""
 
-import fcntl
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,13 +11,14 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from pairbench.errors import BuildError
-from pairbench.files import write_atomically
-from pairbench.project.builds.cache import Slots, digest, locked
+from pairbench.files import locked, write_atomically
 from pairbench.project.builds.environment_files import clone, versions
-from pairbench.project.builds.environments import Base
 from pairbench.project.builds.installer import Installer
 from pairbench.project.builds.shell import Shell
+from pairbench.project.builds.template import Template
 from pairbench.project.builds.wheels import parse_requirement
+from pairbench.project.cache_keys import cache_key
+from pairbench.project.folder_cache import FolderCache
 
 #: A history changes its requirements seldom, and is mostly walked in order.
 _KEEP = 4
@@ -28,20 +28,22 @@ _KEEP_FILES = 64
 class Dependencies:
     """The first version of a package that any build of a cell got is the one that all prefer."""
 
-    def __init__(self, folder: Path, base: Base, installer: Installer) -> None:
+    def __init__(self, folder: Path, template: Template, installer: Installer) -> None:
         self._folder = folder
-        self._base = base
+        self._template = template
         self._installer = installer
 
     def applicable(self, requires: Iterable[str]) -> list[Requirement]:
         """Those of a project's requirements that hold for this Python, and without extras."""
-        markers = self._base.markers | {"extra": ""}
+        markers = self._template.markers | {"extra": ""}
         parsed = map(parse_requirement, sorted(set(requires)))
         return [each for each in parsed if not each.marker or each.marker.evaluate(markers)]
 
     def provide(self, shell: Shell, requires: list[Requirement], *, pristine: bool) -> None:
         """Install `requires`. A still `pristine` environment is swapped for a cached one."""
-        wanted = [each for each in requires if canonicalize_name(each.name) not in self._base.pins]
+        wanted = [
+            each for each in requires if canonicalize_name(each.name) not in self._template.pins
+        ]
         present = versions(shell.prefix)
         if all(_is_met(each, present) and not (each.extras or each.url) for each in wanted):
             return
@@ -50,23 +52,23 @@ class Dependencies:
             return
 
         def fill(folder: Path) -> None:
-            clone(Path(self._base.prefix), folder / "env")
+            clone(Path(self._template.prefix), folder / "env")
             self._install(replace(shell, prefix=folder / "env"), wanted)
 
-        layers = Slots(self._folder / "dependencies", _KEEP)
-        with layers.hold(digest(list(map(str, wanted))), fill) as layer:
+        layers = FolderCache(self._folder / "dependencies", _KEEP)
+        with layers.hold(cache_key(list(map(str, wanted))), fill) as layer:
             shutil.rmtree(shell.prefix)
             clone(layer / "env", shell.prefix)
 
     def settle(self, shell: Shell, requires: list[Requirement], own: Iterable[str] = ()) -> None:
         """Undo what moved a version needlessly, or against the matrix. `own` is the project."""
-        with locked(self._folder / "versions.lock", fcntl.LOCK_EX):
+        with locked(self._folder / "versions.lock"):
             preferred = self._preferred()
             present = {n: v for n, v in versions(shell.prefix).items() if n not in own}
             write_atomically(
                 self._folder / "versions.json", msgspec.json.encode(present | preferred)
             )
-        pins = self._base.pins
+        pins = self._template.pins
         ruled_out = {
             canonicalize_name(r.name) for r in requires if not _is_met(r, preferred) or r.url
         }
@@ -90,7 +92,7 @@ class Dependencies:
         None where uv cannot find them, though pip may.
         """
         wanted = self.applicable(requires)
-        pins = self._base.pins
+        pins = self._template.pins
         allowed = [each.name for each in wanted if _is_met(each, pins)]
         lines = [*map(str, wanted), *(f"{n}=={pins[canonicalize_name(n)]}" for n in allowed)]
 
@@ -99,20 +101,28 @@ class Dependencies:
             output = folder / "constraints.txt"
             self._installer.uv(shell, "pip", "compile", folder / "wanted.txt", "-o", output)
 
-        files = Slots(self._folder / "build-tools", _KEEP_FILES)
-        with suppress(BuildError), files.hold(digest(lines), fill) as folder:
+        files = FolderCache(self._folder / "build-tools", _KEEP_FILES)
+        with suppress(BuildError), files.hold(cache_key(lines), fill) as folder:
             return folder / "constraints.txt"
         return None
 
     def _install(self, shell: Shell, requires: list[Requirement]) -> None:
-        self._installer.install(shell, list(map(str, requires)))
+        wanted = list(map(str, requires))
+        held = [f"{name}=={version}" for name, version in self._template.pins.items()]
+        try:
+            # So that the other packages come in versions that work with the pinned ones.
+            self._installer.install(shell, [*wanted, *held], or_pip=not held)
+        except BuildError:
+            if not held:
+                raise
+            self._installer.install(shell, wanted)
         self.settle(shell, requires)
 
     def _preferred(self) -> dict[str, str]:
         try:
             stored = (self._folder / "versions.json").read_bytes()
         except FileNotFoundError:
-            return versions(Path(self._base.prefix))
+            return versions(Path(self._template.prefix))
         return msgspec.json.decode(stored, type=dict[str, str])
 
 

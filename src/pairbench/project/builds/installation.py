@@ -1,6 +1,5 @@
 """Building one checked-out commit and installing it in an environment of its own."""
 
-import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import Distribution
@@ -9,8 +8,9 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from pairbench.errors import BuildError, UserError
-from pairbench.project.builds.build_inputs import build_system, commands_of
+from pairbench.errors import BuildError
+from pairbench.project.builds.asv.commands import run_commands
+from pairbench.project.builds.build_inputs import build_system
 from pairbench.project.builds.dependencies import Dependencies
 from pairbench.project.builds.environment_files import (
     clone,
@@ -18,9 +18,9 @@ from pairbench.project.builds.environment_files import (
     installed,
     site_packages,
 )
-from pairbench.project.builds.environments import Base
 from pairbench.project.builds.installer import Installer, run_uv
 from pairbench.project.builds.shell import Shell, tail
+from pairbench.project.builds.template import Template
 from pairbench.project.builds.wheels import Wheel, import_names, own_wheel
 from pairbench.project.config.project import Commands
 
@@ -36,42 +36,60 @@ class Installed(NamedTuple):
 
 @dataclass
 class Installation:
-    """asv's steps (uninstall, build, install), with the config's commands where it has any."""
+    """Uninstall, build and install, with the config's commands where it has any."""
 
     shell: Shell
-    base: Base
+    template: Template
     installer: Installer
     dependencies: Dependencies
     checkout: Path
-    commit: str
+    #: What the suite needs beside the project's own requirements.
+    suite_needs: list[str]
 
     def run(self) -> Installed:
-        keys, prefix = self.shell.project.keys, self.shell.prefix
+        recipe, prefix = self.shell.project.recipe, self.shell.prefix
         if not self._source.is_dir():
-            raise BuildError(f'it has no folder {keys.repo_subdir}, which "repo_subdir" names')
-        clone(Path(self.base.prefix), prefix)
+            raise BuildError(f"it has no folder {recipe.subdir}, where the package should be")
+        clone(Path(self.template.prefix), prefix)
+        self._link_checkout()
         self._wheels.mkdir()
-        self._run(keys.uninstall_command, self.shell.project.env_dir)
+        self._run(recipe.uninstall_command, self.shell.project.state_dir.parent)
         wheel = self._build()
-        if wheel:
-            pristine = file_names(prefix) == file_names(Path(self.base.prefix))
-            requires = self.dependencies.applicable(wheel.requires)
-            self.dependencies.provide(self.shell, requires, pristine=pristine)
+        self._provide(wheel)
+        self._link_checkout()
         self._install(wheel)
         own = self._own_distributions(wheel)
-        requires = self.dependencies.applicable(r for d in own.values() for r in d.requires or [])
-        self.dependencies.settle(self.shell, requires, own)
+        requires = [text for dist in own.values() for text in dist.requires or []]
+        applicable = self.dependencies.applicable([*requires, *self.suite_needs])
+        self.dependencies.settle(self.shell, applicable, own)
         packages = self._packages(own)
         self._compile(packages)
-        shutil.rmtree(self._wheels)
-        if keys.build_command is None and keys.install_command is None:
-            # The project's own commands may leave an install that still needs its sources.
-            shutil.rmtree(self.checkout, ignore_errors=True)
+        for other in set(self._wheels.glob("*.whl")) - {wheel and wheel.path}:
+            other.unlink()
         return Installed(set(own), packages)
+
+    def _link_checkout(self) -> None:
+        """asv promises it in the environment, which may yet be swapped for a cached one."""
+        if not (link := self.shell.prefix / "project").exists():
+            link.symlink_to(Path("..", self.checkout.name))
+
+    def _provide(self, wheel: Wheel | None) -> None:
+        pristine = not self._added_files() - {"project"}
+        requires = self.dependencies.applicable(
+            [*(wheel.requires if wheel else ()), *self.suite_needs]
+        )
+        try:
+            self.dependencies.provide(self.shell, requires, pristine=pristine)
+        except BuildError as error:
+            advice = "`extras` and `groups` in [tool.pairbench] choose what the suite gets."
+            raise BuildError(f"{error}\n{advice}" if self.suite_needs else error) from error
+
+    def _added_files(self) -> set[str]:
+        return file_names(self.shell.prefix) ^ file_names(Path(self.template.prefix))
 
     @cached_property
     def _source(self) -> Path:
-        return self.checkout / self.shell.project.keys.repo_subdir
+        return self.checkout / self.shell.project.recipe.subdir
 
     @cached_property
     def _wheels(self) -> Path:
@@ -79,11 +97,11 @@ class Installation:
 
     def _build(self) -> Wheel | None:
         project = self.shell.project
-        commands = project.keys.build_command
+        commands = project.recipe.build_command
         log = self._build_wheel() if commands is None else self._run(commands, self._source)
         wheel = own_wheel(self._wheels, project.name)
-        install = project.keys.install_command
-        if wheel is None and (install is None or "{wheel_file}" in "".join(commands_of(install))):
+        install = project.recipe.install_command
+        if wheel is None and (install is None or "{wheel_file}" in "".join(install)):
             raise BuildError(
                 'the build put no wheel in {build_cache_dir}; correct "build_command", '
                 f'or give an "install_command" that needs none:\n{tail(log)}'
@@ -101,17 +119,18 @@ class Installation:
         elif constraints := self.dependencies.for_building(self.shell, requires):
             flags += ["--build-constraints", constraints.as_uri()]
         else:
-            return self._run("python -m pip wheel --no-deps -w {build_cache_dir} .", self._source)
-        told = self._variables
-        return self.installer.uv(self.shell, "build", self._source, *flags, variables=told)
+            return self.shell.run(
+                ["python", "-m", "pip", "wheel", "--no-deps", "-w", self._wheels, self._source]
+            )
+        return self.installer.uv(self.shell, "build", self._source, *flags)
 
     def _install(self, wheel: Wheel | None) -> None:
         project = self.shell.project
         name = wheel.name if wheel else canonicalize_name(project.name)
-        commands = project.keys.install_command
+        commands = project.recipe.install_command
         # A dependency may have brought a release of the project, which pip would take for this one.
         present = installed(self.shell.prefix).get(name)
-        if present and not self._is_built_here(present) and commands_of(commands):
+        if present and not self._is_built_here(present) and commands:
             run_uv(self.shell, "pip", "uninstall", name)
         if commands is None and wheel:
             flags = ["--no-deps", "--no-index", "--no-cache", "--reinstall"]
@@ -135,55 +154,27 @@ class Installation:
         names = {name for dist in own.values() for name in import_names(dist)}
         # Commands that copy files leave no record, but the project's name is a good guess.
         guess = filter(str.isidentifier, [project.name.replace("-", "_")])
-        return (names or set(guess)) - {project.suite_dir.name}
+        # An asv suite is imported under its folder's name, and hides a package of that name.
+        hidden = {project.suite.folder.name for s in project.suite.sources if s.adapter == "asv"}
+        return (names or set(guess)) - hidden
 
     def _compile(self, packages: set[str]) -> None:
         """Otherwise one side could compile at each import while the other does not."""
         prefix = self.shell.prefix
         site = site_packages(prefix)
-        added = {prefix / name for name in file_names(prefix) - file_names(Path(self.base.prefix))}
+        added = {prefix / name for name in self._added_files()}
         tops = {name.partition(".")[0] for name in packages}
         places = [site, self._source, self._source / "src"]
         targets = {place / f"{top}{end}" for place in places for top in tops for end in ("", ".py")}
-        if self.shell.project.keys.install_command is None:
+        if self.shell.project.recipe.install_command is None:
             targets = {path for path in targets if path.parent == site}
         else:
             targets |= {path for path in added if path.parent == site}
         self.shell.compile(sorted(filter(Path.exists, targets)))
 
-    @property
-    def _variables(self) -> dict[str, str]:
-        return {
-            "ASV_COMMIT": self.commit,
-            "ASV_BUILD_DIR": str(self._source),
-            "ASV_BUILD_CACHE_DIR": str(self._wheels),
-        }
-
     def _run(self, commands: Commands, folder: Path, wheel: Wheel | None = None) -> str:
-        """Run one of the config's lists of commands, and return them with their output."""
-        if not commands_of(commands):
-            return ""
-        from asv.util import UserError as AsvError
-        from asv.util import interpolate_command
-
-        project, cell = self.shell.project, self.shell.cell
-        told = self._variables
-        values = {name.removeprefix("ASV_").lower(): value for name, value in told.items()} | {
-            "project": project.name,
-            "conf_dir": str(project.root),
-            "env_name": cell.environment.name,
-            "env_dir": str(self.shell.prefix),
-            "env_type": cell.tool,
-        }
-        if wheel:
-            values["wheel_file"] = str(wheel.path)
-        log = []
-        for command in commands_of(commands):
-            try:
-                words, variables, codes, place = interpolate_command(command, values)
-            except (AsvError, ValueError, IndexError) as error:
-                raise UserError(f"{project.path}: cannot read {command!r}: {error}") from error
-            where = project.root / place if place else folder
-            output = self.shell.run(words, folder=where, variables=told | variables, codes=codes)
-            log += [f"$ {command}", output]
-        return "\n".join(log)
+        return (
+            run_commands(self.shell, commands, folder, wheel.path if wheel else None)
+            if commands
+            else ""
+        )

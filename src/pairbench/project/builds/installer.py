@@ -31,8 +31,8 @@ _TRUE = ("1", "true", "yes", "on")
 class Installer:
     """Changes the environments of one cell of the matrix."""
 
-    def __init__(self, base: Shell) -> None:
-        self._base = base
+    def __init__(self, template: Shell) -> None:
+        self._template = template
 
     def install(self, shell: Shell, arguments: Sequence[str], *, or_pip: bool = True) -> None:
         """Install and byte-compile. What uv cannot do, such as logging in as pip does, pip may."""
@@ -44,7 +44,7 @@ class Installer:
                 raise
             shell.run([python_of(shell.prefix), "-m", "pip", "install", "--no-input", *arguments])
 
-    def uv(self, shell: Shell, *arguments: str | Path, variables: Mapping[str, str] = {}) -> str:
+    def uv(self, shell: Shell, *arguments: str | Path) -> str:
         """Run a uv command that consults the index."""
         flags = self._each("--find-links", "find-links")
         flags += self._each("--no-binary", "no-binary") if arguments[0] == "pip" else []
@@ -57,7 +57,7 @@ class Installer:
         told = {_VARIABLES[name]: " ".join(self._pip[name].split()) for name in known}
         # pip takes the best version from all its indexes, and uv otherwise stops at the first.
         told["UV_INDEX_STRATEGY"] = "unsafe-best-match"
-        return run_uv(shell, *arguments, *flags, variables=told | dict(variables))
+        return run_uv(shell, *arguments, *flags, variables=told)
 
     def _each(self, flag: str, setting: str) -> list[str]:
         values = self._pip.get(setting, "").split()
@@ -68,7 +68,9 @@ class Installer:
     @cached_property
     def _pip(self) -> dict[str, str]:
         """pip's settings, as the environment's own pip reads them."""
-        listing = self._base.run([python_of(self._base.prefix), "-m", "pip", "config", "list"])
+        listing = self._template.run(
+            [python_of(self._template.prefix), "-m", "pip", "config", "list"]
+        )
         found = re.findall(r"^([^.\s]+)\.([\w-]+)=(['\"].*)$", listing, re.MULTILINE)
         return {
             name: ast.literal_eval(value)

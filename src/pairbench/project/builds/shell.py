@@ -4,47 +4,37 @@ import os
 import shlex
 import subprocess
 import tempfile
+import time
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pairbench.errors import BuildError
-from pairbench.project.builds.matrix import Cell
+from pairbench.project.builds.asv.variables import asv_variables
+from pairbench.project.builds.cells import Cell
 from pairbench.project.config.project import Project
-from pairbench.project.git.command import callers_variables, without_logins
+from pairbench.project.git.command import without_logins
 
 #: The end of a failed command's output that is shown: enough for a compiler's last errors.
 _TAIL = 6000
-
-
-def asv_variables(project: Project, cell: Cell, prefix: Path) -> dict[str, str]:
-    """The process environment that asv gives whatever it runs in `prefix`."""
-    variables = callers_variables() | cell.build_variables
-    variables.pop("PYTHONPATH", None)
-    if "ASV_PYTHONPATH" in variables:
-        variables["PYTHONPATH"] = variables.pop("ASV_PYTHONPATH")
-    if cell.tool == "conda":
-        variables["PYTHONNOUSERSITE"] = "True"
-    return variables | {
-        "ASV": "true",
-        "ASV_PROJECT": project.name,
-        "ASV_CONF_DIR": str(project.root),
-        "ASV_ENV_NAME": cell.environment.name,
-        "ASV_ENV_DIR": str(prefix),
-        "ASV_ENV_TYPE": cell.tool,
-        "PATH": f"{prefix / 'bin'}{os.pathsep}{variables.get('PATH', os.defpath)}",
-        "PIP_USER": "false",
-    }
+#: Seconds between looks at whether a command has written anything.
+_LOOK_EVERY = 0.25
 
 
 @dataclass(frozen=True)
 class Shell:
-    """Runs commands for one environment, without a terminal and within `install_timeout`."""
+    """Runs commands for one environment, without a terminal."""
 
     project: Project
     cell: Cell
     prefix: Path
+    #: The commit that is installed there, if any.
+    commit: str | None = None
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return asv_variables(self.project, self.cell, self.prefix, self.commit)
 
     def run(
         self,
@@ -56,9 +46,9 @@ class Shell:
     ) -> str:
         """Return the output. `codes` are the exit codes that count as success; None means all."""
         shown = without_logins(shlex.join(map(str, command)))
-        environ = asv_variables(self.project, self.cell, self.prefix)
+        limit = self.project.recipe.timeout
         # A `uv pip` among the project's commands must not find the user's own environment.
-        environ |= {"VIRTUAL_ENV": str(self.prefix), **(variables or {})}
+        environ = self.variables | {"VIRTUAL_ENV": str(self.prefix), **(variables or {})}
         # A file, since a compiler's server may keep a pipe open long after the command has ended.
         with tempfile.TemporaryFile() as log:
             try:
@@ -72,12 +62,12 @@ class Shell:
                 )
             except OSError as error:
                 raise BuildError(f"`{shown}` could not start: {error}") from error
-            code = _wait(process, self.project.keys.install_timeout)
+            code = _wait(process, log.fileno(), limit)
             log.seek(0)
             output = log.read().decode(errors="replace").strip()
         if code is None:
-            limit = self.project.keys.install_timeout
-            raise BuildError(f'`{shown}` ran past "install_timeout", {limit:g} s:\n{tail(output)}')
+            what = f'was silent for longer than "install_timeout", {limit:g} s'
+            raise BuildError(f"`{shown}` {what}:\n{tail(output)}")
         if codes is not None and code not in codes:
             raise BuildError(f"`{shown}` exited with code {code}:\n{tail(output)}")
         return output
@@ -93,11 +83,15 @@ def tail(output: str) -> str:
     return shown if len(shown) <= _TAIL else f"[...]{shown[-_TAIL:]}"
 
 
-def _wait(process: "subprocess.Popen[bytes]", timeout: float) -> int | None:
-    """None for a timeout. Then, as on an interrupt, its descendants are ended too."""
+def _wait(process: "subprocess.Popen[bytes]", log: int, timeout: float) -> int | None:
+    """None after `timeout` without output. Then, as on an interrupt, its descendants end too."""
+    size, heard = 0, time.monotonic()
     try:
-        return process.wait(timeout)
-    except subprocess.TimeoutExpired:
+        while time.monotonic() - heard < timeout:
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(_LOOK_EVERY)
+            if size != (size := os.fstat(log).st_size):
+                heard = time.monotonic()
         return None
     finally:
         if process.returncode is None:

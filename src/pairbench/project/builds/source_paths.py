@@ -8,11 +8,9 @@ from pairbench.project.config.project import Project
 
 def locator(project: Project) -> Callable[[str], str]:
     """Paths from the repository's root, for the files that the working tree has."""
-    repository = (project.root / project.keys.repo).resolve()
-    if not repository.is_dir():
-        repository = project.root
-    code = repository / project.keys.repo_subdir
-    folders = [project.suite_dir.parent, code, code / "src", code / "lib", code.parent]
+    repository = project.repo if isinstance(project.repo, Path) else project.root
+    code = project.source_dir
+    folders = [project.suite.folder.parent, code, code / "src", code / "lib", code.parent]
 
     def locate(file: str) -> str:
         # By its package, as base may have a file that the working tree has lost.

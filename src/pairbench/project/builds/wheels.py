@@ -70,6 +70,7 @@ def _outermost(files: Iterable[PurePosixPath]) -> set[str]:
     }
     modules = {parts for parts in modules if all(map(str.isidentifier, parts))}
     packages = {parts[:-1] for parts in modules if parts[-1] == "__init__"}
-    top = {parts for parts in modules if len(parts) == 1}
-    nested = {parts for parts in packages if any(parts[:n] in packages for n in range(len(parts)))}
-    return {".".join(parts) for parts in (packages - nested) | top}
+    # A module that no regular package holds is at the top, or in a namespace package.
+    found = packages | {parts for parts in modules if parts[-1] != "__init__"}
+    nested = {parts for parts in found if any(parts[:n] in packages for n in range(1, len(parts)))}
+    return {".".join(parts) for parts in found - nested if parts}

@@ -1,11 +1,14 @@
-"""The config's `"pairbench"` object, and the percentages and durations that flags share with it."""
+"""The settings in either config file, and the kinds of value that flags share with them."""
 
+import os
 import re
+import shlex
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any, get_args
 
 from pairbench.errors import UserError
-from pairbench.records.settings import BenchmarkSettings, Direction, LaunchMethod, Settings
+from pairbench.records.settings import BenchmarkSettings, Direction, LaunchMethod
 
 _NUMBER = r"(\d{1,12}(?:\.\d*)?|\.\d+)"
 _SECONDS = {"h": 3600, "m": 60, "min": 60, "s": 1}
@@ -39,20 +42,52 @@ def parse_duration(text: str | float) -> float:
     )
 
 
-def read_settings(config: Mapping[str, Any]) -> Settings:
-    """Check and convert what a parsed asv config says about measuring."""
-    own = _read_object(config.get("pairbench"), "pairbench", _STANDING)
-    patterns = own.pop("benchmarks", {})
-    benchmarks = {
-        _pattern(pattern): BenchmarkSettings(
-            **_read_object(entry, f'pairbench.benchmarks["{pattern}"]', _PER_BENCHMARK)
-        )
-        for pattern, entry in patterns.items()
+def read_settings(
+    value: Any, where: str, folder: Path, others: Iterable[str] = ()
+) -> dict[str, Any]:
+    """Check and convert the settings in a file of `folder`. The keys `others` are let through."""
+    readers = {
+        **_STANDING,
+        "with": _each(lambda text: read_requirement(text, folder)),
+        **dict.fromkeys(others, lambda item: item),
     }
-    inherited = _read_object({key: config.get(key) for key in _FROM_ASV}, "", _FROM_ASV)
-    if "default_benchmark_timeout" in inherited:
-        inherited["timeout"] = inherited.pop("default_benchmark_timeout")
-    return Settings(**own, **inherited, benchmarks=benchmarks)
+    values = _read_object(value, where, readers)
+    if "suite" in values:
+        values["suite_from"] = folder
+    if "benchmarks" in values:
+        values["benchmarks"] = {
+            pattern: BenchmarkSettings(
+                **_read_object(entry, f'{where}.benchmarks["{pattern}"]', _PER_BENCHMARK)
+            )
+            for pattern, entry in values["benchmarks"].items()
+        }
+    return values
+
+
+def read_requirement(text: str, folder: Path) -> str:
+    """A requirement, a URL, or a path, which is made absolute."""
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    text = text.strip()
+    if text.startswith((".", "/", "~")) or (text.endswith(".whl") and ":" not in text):
+        if not (path := folder / os.path.expanduser(text)).exists():
+            raise UserError(f"there is no {path} to install; check the path")
+        return str(path.resolve())
+    try:
+        return text if re.match(r"[\w+]+://", text) else str(Requirement(text))
+    except InvalidRequirement:
+        raise UserError(
+            f"{text!r} is no requirement; write one like numpy or 'numpy==2.1', or a path like "
+            "./vendor, and give each its own --with"
+        ) from None
+
+
+def read_pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise UserError(f'"{text}" is not a regular expression: {error}') from None
+    return text
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
@@ -68,14 +103,15 @@ def _read_object(value: Any, where: str, readers: _Readers) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise UserError(f"{where} must be an object with any of the keys {', '.join(readers)}")
     values = {}
-    for key, item in value.items():
+    for spelt, item in value.items():
+        key = spelt.replace("-", "_") if where.startswith("tool.") else spelt
         if key not in readers:
             raise UserError(f'unknown key "{key}" in {where}; {_advice(key, readers)}')
         try:
             if item is not None:
                 values[key] = readers[key](item)
         except UserError as error:
-            raise UserError(f"{where}.{key}: {error}".lstrip(".")) from None
+            raise UserError(f"{where}.{key}: {error}") from None
     return values
 
 
@@ -89,14 +125,24 @@ def _advice(key: str, readers: _Readers) -> str:
     return f"the keys are {', '.join(readers)}"
 
 
-def _pattern(text: str) -> str:
+def _each(read: Callable[[str], str] = str) -> Callable[[Any], tuple[str, ...]]:
+    """A list of texts, or a single one."""
+
+    def read_all(value: Any) -> tuple[str, ...]:
+        texts = value if isinstance(value, list) else [value]
+        if not all(isinstance(text, str) and text.strip() for text in texts):
+            raise UserError(f'{value!r} must be a list of texts that are not empty, as in ["a"]')
+        return tuple(map(read, texts))
+
+    return read_all
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    """A list of arguments, or one text that a shell would split into them."""
     try:
-        re.compile(text)
-    except re.error as error:
-        raise UserError(
-            f'pairbench.benchmarks: "{text}" is not a regular expression: {error}'
-        ) from None
-    return text
+        return _each()(shlex.split(value) if isinstance(value, str) else value)
+    except ValueError as error:
+        raise UserError(f"{value!r} cannot be split into arguments: {error}") from None
 
 
 def _threshold(value: Any) -> float:
@@ -132,7 +178,7 @@ def _advisory(value: Any) -> str:
 def _by_pattern(value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise UserError('it must be an object, as in {"REGEX": {"threshold": "10%"}}')
-    return value
+    return {read_pattern(pattern): entry for pattern, entry in value.items()}
 
 
 _STANDING: _Readers = {
@@ -140,15 +186,24 @@ _STANDING: _Readers = {
     "fail_above": parse_percent,
     "budget": parse_duration,
     "benchmarks": _by_pattern,
+    "affected": _flag,
+    "ignore_broken": _flag,
+    "setup_once": _flag,
+    "launch_method": _one_of(get_args(LaunchMethod)),
+    "timeout": parse_duration,
+    "exclude": _each(read_pattern),
+    "environments": _each(),
+    "suite": _each(),
+    "with": _each(),
+    "extras": _each(),
+    "groups": _each(),
+    "pytest_args": _words,
 }
 _PER_BENCHMARK: _Readers = {
     "threshold": _threshold,
     "direction": _one_of(get_args(Direction)),
     "advisory": _advisory,
     "one_side_alive": _flag,
+    "setup_once": _flag,
     "launch_method": _one_of(get_args(LaunchMethod)),
-}
-_FROM_ASV: _Readers = {
-    "launch_method": _one_of(get_args(LaunchMethod)),
-    "default_benchmark_timeout": parse_duration,
 }

@@ -23,6 +23,7 @@ _LOCATORS = frozenset(
 )
 #: The mode of a submodule's entry in a tree.
 GITLINK = "160000"
+_SHA1_LENGTH = 40
 
 
 class GitError(UserError):
@@ -62,6 +63,13 @@ def ask(folder: Path, *arguments: str, variables: Mapping[str, str] | None = Non
         return git(folder, *arguments, variables=variables)
     except GitError:
         return None
+
+
+def init_repository(folder: Path, like: str) -> None:
+    """An empty repository for hashes `like` this one. git before 2.29 knows only SHA-1."""
+    folder.mkdir(parents=True, exist_ok=True)
+    hashing = [] if len(like) == _SHA1_LENGTH else ["--object-format=sha256"]
+    git(folder, "init", "--quiet", "--template=", *hashing)
 
 
 def reading_also(stores: Iterable[Path]) -> dict[str, str]:

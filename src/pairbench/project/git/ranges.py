@@ -33,12 +33,11 @@ class Ranges:
         self._with_results = with_results
 
     def select(self, spec: str, steps: int | None) -> list[Side]:
-        """Oldest first. `steps` picks that many, evenly spaced and from the newest, as asv does."""
+        """Oldest first. `steps` picks that many, evenly spaced from the oldest to the newest."""
         commits = self._all_of(spec)
-        if steps is not None:
-            from asv.util import pick_n
-
-            commits = pick_n(commits[::-1], steps)[::-1]
+        if steps is not None and steps < len(commits):
+            last, gaps = len(commits) - 1, max(steps - 1, 1)
+            commits = [commits[last - round(n * last / gaps)] for n in reversed(range(steps))]
         if spec == "NEW":
             # The last commit that has results may lack some: after a kill, or of a new benchmark.
             commits = self._in_order([*self._last_measured(), *commits])
@@ -68,7 +67,7 @@ class Ranges:
     def _branches(self) -> list[list[Side]]:
         """The first-parent commits of each branch in the config, newest first."""
         repository = self._repository
-        names = [name or repository.main_branch for name in self._project.keys.branches or [None]]
+        names = [name or repository.main_branch for name in self._project.branches or [None]]
         return [repository.commits(repository.resolve(name).commit or "")[::-1] for name in names]
 
     def _last_measured(self) -> list[Side]:

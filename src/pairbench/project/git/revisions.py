@@ -1,6 +1,5 @@
 """The project's git repository: names, ranges and the working tree, as sides."""
 
-import fcntl
 import re
 import shlex
 import shutil
@@ -9,10 +8,13 @@ from functools import cached_property
 from pathlib import Path
 
 from pairbench.errors import UserError
-from pairbench.project.builds.cache import digest, locked
+from pairbench.files import locked
+from pairbench.project.cache_keys import cache_key
 from pairbench.project.config.project import Project
+from pairbench.project.git.checkouts import check_out
 from pairbench.project.git.command import GitError, ask, git, without_logins
-from pairbench.project.git.working_tree import take_snapshot
+from pairbench.project.git.working_tree import commit_of, snapshot_stores, take_snapshot
+from pairbench.project.outputs import remember_outputs
 from pairbench.records.run import Side
 
 WORKING_TREE = "working tree"
@@ -29,28 +31,28 @@ class Repository:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        repo = project.keys.repo
-        self._local = (project.root / repo).resolve()
-        #: Whether `repo` is a URL, which is mirrored under `env_dir`.
-        self.is_remote = bool(re.match(r"[\w+.@-]+:", repo)) and not self._local.is_dir()
+        #: Whether `repo` is a URL, which is mirrored in the state folder.
+        self.is_remote = isinstance(project.repo, str)
 
     @cached_property
     def path(self) -> Path:
         """The top of the checkout, or a bare repository. Asking for it fetches nothing."""
-        project = self._project
-        if project.keys.dvcs == "hg" or (self._local / ".hg").is_dir():
+        project, local = self._project, Path(self._project.repo)
+        if project.is_mercurial or (local / ".hg").is_dir():
             raise UserError(
                 "only git repositories can be built; for Mercurial, install each side yourself "
                 "and name the interpreters with `gate --base-python` and `--head-python`"
             )
         if self.is_remote:
-            return project.state_dir / f"mirror-{digest(project.keys.repo)}.git"
-        if not (self._local / ".git").exists() and not (self._local / "objects").is_dir():
+            return project.state_dir / f"mirror-{cache_key(project.repo)}.git"
+        if not (local / ".git").exists() and not (local / "objects").is_dir():
+            named = f', which "repo" in {project.path} names,' if project.recipe.asv else ""
             raise UserError(
-                f'"repo" in {project.path} leads to {self._local}, which is not the top of a git '
-                "repository; correct it, or measure what is installed with `pairs -E existing`"
+                f"{local}{named} is not the top of a git repository; name one with --repo, or "
+                "measure what is installed with --base-python and --head-python, or "
+                "`pairs -E existing`"
             )
-        return self._local
+        return local
 
     @property
     def has_working_tree(self) -> bool:
@@ -58,12 +60,12 @@ class Repository:
 
     @property
     def main_branch(self) -> str:
-        return self._main_branch()[0]
+        return next(iter(self._branches()))
 
     @property
     def where(self) -> str:
         """Its URL or path, for messages."""
-        return without_logins(self._project.keys.repo) if self.is_remote else str(self.path)
+        return without_logins(str(self._project.repo)) if self.is_remote else str(self.path)
 
     def resolve(self, rev: str) -> Side:
         """The commit that `rev` names. A branch that only a remote has is found too."""
@@ -75,18 +77,17 @@ class Repository:
         raise UserError(f"{self.where} has no commit {rev!r}; {self._how_to_get(rev)}")
 
     def working_tree(self, ignore: Sequence[Path] = ()) -> Side:
-        """The checkout as it is now, less `ignore` and asv's own folders.
+        """The checkout as it is now, less `ignore` and all else that pairbench wrote.
 
         With edits it has no commit. Where there is no checkout, it is the main branch's tip.
         """
         if not self.has_working_tree:
-            return self.resolve(self._main_branch()[0])
+            return self.resolve(self.main_branch)
         head = self.resolve("HEAD")
         project = self._project
-        source = self.path / project.keys.repo_subdir
-        outputs = [project.env_dir, project.state_dir, project.results_dir, project.html_dir]
-        outputs += [path.resolve() for path in ignore]
-        outputs = [path for path in outputs if not source.is_relative_to(path)]
+        remember_outputs(ignore, project)
+        outputs = [*project.generated_dirs, *(path.resolve() for path in ignore)]
+        outputs = [path for path in outputs if not project.source_dir.is_relative_to(path)]
         tree = take_snapshot(project, self.path, outputs)
         if tree not in (None, head.tree):
             return Side(label=WORKING_TREE, tree=tree)
@@ -99,16 +100,26 @@ class Repository:
         )
 
     def fork_point(self, head: str = "HEAD") -> Side:
-        """The commit where `head` left the main branch."""
-        branch, *refs = self._main_branch()
-        commit = ask(self._fetched, "merge-base", "--end-of-options", head, *refs)
-        if commit is None:
+        """The nearest commit where `head` left any of the project's branches."""
+        branches, where = self._branches(), self._fetched
+        refs = [ref for each in branches.values() for ref in each]
+        forks = ask(where, "merge-base", "--all", "--end-of-options", head, *refs)
+        if forks is None:
             self.resolve(head)
+            branch = self.main_branch
             advice = self._how_to_get(branch) if self._is_shallow() else "name one with --base"
             raise UserError(f"{head} and {branch} share no commit in {self.where}; {advice}")
+        commit = min(
+            forks.split(), key=lambda fork: int(git(where, "rev-list", "--count", head, f"^{fork}"))
+        )
         (line,) = self._list("-1", commit)
-        tips = git(self._fetched, "rev-parse", *refs).split()
-        return _side(line, label=branch if commit == tips[0] else None)
+        tips = (name for name in branches if git(where, "rev-parse", branches[name][0]) == commit)
+        return _side(line, label=next(tips, None))
+
+    def check_out(self, side: Side, target: Path) -> None:
+        """Write all of `side`'s files in `target`."""
+        project = self._project
+        check_out(self.path, commit_of(project, side), target, snapshot_stores(project, side))
 
     def commits(self, range_spec: str) -> list[Side]:
         """The first-parent commits of one of asv's ranges, such as `v1.0..main`, oldest first."""
@@ -141,18 +152,29 @@ class Repository:
         # rev-list puts a line "commit HASH" before each entry.
         return (ask(self._fetched, "rev-list", _FORMAT, *arguments, "--") or "").split("\n")[1::2]
 
-    def _main_branch(self) -> list[str]:
-        """Its name, and then each ref that stands for it."""
-        named = [name for name in self._project.keys.branches if name and name != "HEAD"]
+    def _branches(self) -> dict[str, list[str]]:
+        """The config's branches or else the default one, each with the refs that stand for it."""
+        named = [name for name in self._project.branches if name and name != "HEAD"]
         listing = git(self._fetched, "for-each-ref", "--format=%(refname) %(symref)", *_BRANCH_REFS)
         targets = dict(line.split(" ") for line in listing.split("\n") if line)
-        default = targets.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
+        # A contributor's remote may have the change itself on its main branch.
+        remotes = git(self._fetched, "remote").split()
+        remotes = [name for name in _REMOTES if name in remotes] or remotes or ["origin"]
+        prefix = f"refs/remotes/{remotes[0]}/"
+        default = targets.get(f"{prefix}HEAD", "").removeprefix(prefix)
         if not self.has_working_tree:
             default = ask(self.path, "symbolic-ref", "--short", "HEAD") or ""
-        for name in [*named[:1], default, "main", "master"]:
-            places = ["heads", "remotes", *(f"remotes/{remote}" for remote in _REMOTES)]
-            if refs := [ref for place in places if (ref := f"refs/{place}/{name}") in targets]:
-                return [name, *refs]
+        places = ["heads", "remotes", *(f"remotes/{remote}" for remote in remotes)]
+        found = {
+            name: refs
+            for name in (default, "main", "master", *named)
+            if (refs := [ref for place in places if (ref := f"refs/{place}/{name}") in targets])
+        }
+        usual = [name for name in found if name in (default, "main", "master")][:1]
+        if len(named) < len(self._project.branches) or found.keys().isdisjoint(named):
+            named += usual
+        if chosen := {name: refs for name, refs in found.items() if name in named}:
+            return chosen
         wanted = named[0] if named else "main"
         raise UserError(
             f"{self.where} has no branch {wanted!r} to compare with; name the base with --base, "
@@ -168,19 +190,19 @@ class Repository:
         wanted = ""
         if re.fullmatch(r"[0-9a-f]{40,}", name):
             wanted = f" {name}"
-        elif name in (*self._project.keys.branches, "main", "master") and name != "HEAD":
+        elif name in (*self._project.branches, "main", "master") and name != "HEAD":
             wanted = " " + shlex.quote(f"+refs/heads/{name}:refs/remotes/origin/{name}")
         elif self._is_shallow():
             wanted = " '+refs/heads/*:refs/remotes/origin/*'"
         if self._is_shallow():
             return f"as this clone is shallow, run `git fetch --unshallow --tags origin{wanted}`"
         if self.is_remote:
-            return 'check the name; commits that were never pushed need a local "repo"'
+            return "check the name; commits that were never pushed need a local --repo"
         return f"check the name, or run `git fetch origin{wanted}`"
 
 
 def _update_mirror(project: Project, mirror: Path) -> None:
-    with locked(project.make_state_dir() / "mirror.lock", fcntl.LOCK_EX):
+    with locked(project.make_state_dir() / "mirror.lock"):
         if mirror.exists():
             git(
                 mirror,
@@ -194,7 +216,7 @@ def _update_mirror(project: Project, mirror: Path) -> None:
         else:
             draft = mirror.with_suffix(".draft")
             shutil.rmtree(draft, ignore_errors=True)
-            git(project.root, "clone", "--bare", "--", project.keys.repo, str(draft))
+            git(project.root, "clone", "--bare", "--", str(project.repo), str(draft))
             draft.rename(mirror)
 
 

@@ -1,25 +1,23 @@
-"""The working tree as git objects, stored under `env_dir` and never in the user's repository."""
+"""The working tree as git objects, kept in the state folder and never in the user's repository."""
 
-import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pairbench.errors import UserError
 from pairbench.files import DRAFT_NAME
-from pairbench.project.builds.cache import Slots
 from pairbench.project.config.project import Project
+from pairbench.project.folder_cache import FolderCache
 from pairbench.project.git.command import GITLINK, git
+from pairbench.project.outputs import remembered_outputs
+from pairbench.records.run import Side
 
 #: A snapshot holds only the trees and the edited files, and matters only until it is built.
 _KEEP = 8
 #: Settings to turn off for an index of our own.
 _PLAIN_INDEX = ("core.splitIndex", "core.sparseCheckout", "index.sparse", "core.safecrlf")
-#: How the files of --json, --markdown and --junit begin.
-_OUTPUT_START = re.compile(
-    rb'{"format":\d+,"kind":"|### pairbench: |<\?xml.*\n.*\n *<testsuite name="pairbench '
-)
 
 
 class Snapshot(NamedTuple):
@@ -37,7 +35,7 @@ class _Edit(NamedTuple):
 
 def take_snapshot(project: Project, top: Path, ignore: Sequence[Path]) -> str | None:
     """Store the checkout at `top` and return its tree, or None if it has no edits."""
-    edits = _edits(top, ignore)
+    edits = _edits(top, ignore, remembered_outputs(project))
     if not edits:
         return None
     with tempfile.TemporaryDirectory(dir=project.make_state_dir()) as scratch:
@@ -50,21 +48,33 @@ def take_snapshot(project: Project, top: Path, ignore: Sequence[Path]) -> str | 
             objects.rename(folder / "objects")
             (folder / "commit").write_text(commit)
 
-        with _slots(project).hold(tree, fill):
+        with _snapshots(project).hold(tree, fill):
             return tree
 
 
-def find_snapshot(project: Project, tree: str) -> Snapshot | None:
+def find_snapshot(project: Project, tree: str) -> Snapshot:
     """The stored snapshot of `tree`."""
-    folder = _slots(project).find(tree)
-    return Snapshot((folder / "commit").read_text(), folder / "objects") if folder else None
+    folder = _snapshots(project).find(tree)
+    if folder is None:
+        raise UserError("the snapshot of the working tree is gone; run the command again")
+    return Snapshot((folder / "commit").read_text(), folder / "objects")
 
 
-def _slots(project: Project) -> Slots:
-    return Slots(project.state_dir / "snapshots", _KEEP)
+def snapshot_stores(project: Project, *sides: Side) -> list[Path]:
+    """The folders in which git finds the files of those sides that are no commits."""
+    return [find_snapshot(project, str(side.tree)).objects for side in sides if not side.commit]
 
 
-def _edits(top: Path, ignore: Sequence[Path]) -> list[_Edit]:
+def commit_of(project: Project, side: Side) -> str:
+    """Its own commit, or that of its snapshot."""
+    return side.commit or find_snapshot(project, str(side.tree)).commit
+
+
+def _snapshots(project: Project) -> FolderCache:
+    return FolderCache(project.state_dir / "snapshots", _KEEP)
+
+
+def _edits(top: Path, ignore: Sequence[Path], outputs: Container[Path] = ()) -> list[_Edit]:
     inside = [path.relative_to(top) for path in ignore if top in path.parents]
     listing = git(
         top,
@@ -79,7 +89,8 @@ def _edits(top: Path, ignore: Sequence[Path]) -> list[_Edit]:
             path = entry[2:]
             # With a closing slash it is another repository, which merely lies in this one.
             foreign = path.endswith("/") or any(map(in_tooling, Path(path).parents[:-1]))
-            if not foreign and not _is_earlier_output(top / path):
+            ours = top / path in outputs or DRAFT_NAME.fullmatch(Path(path).name)
+            if not foreign and not ours:
                 edits.append(_Edit(path, unstaged=True, submodule=False))
         elif entry.startswith(("1 ", "u ")):
             _, state, kind, *_, path = entry.split(" ", 8 if entry[0] == "1" else 10)
@@ -90,16 +101,6 @@ def _edits(top: Path, ignore: Sequence[Path]) -> list[_Edit]:
 def is_tooling(folder: Path) -> bool:
     """Whether it holds bytecode, git's files or a virtual environment, and so no sources."""
     return folder.name in ("__pycache__", ".git") or (folder / "pyvenv.cfg").exists()
-
-
-def _is_earlier_output(path: Path) -> bool:
-    """Else one shard's files would make the next one's working tree a different side."""
-    if DRAFT_NAME.fullmatch(path.name):
-        return True
-    if path.suffix not in (".json", ".md", ".xml") or not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        return bool(_OUTPUT_START.match(stream.read(256)))
 
 
 def _write_tree(top: Path, edits: list[_Edit], objects: Path, ignore: Sequence[Path]) -> str:

@@ -1,0 +1,1 @@
+"""What builds take from asv: its matrix, its syntax for commands, and its environment types."""

@@ -1,0 +1,134 @@
+"""What the suite needs installed. Like the suite, it is the working tree's, for every commit."""
+
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from packaging.dependency_groups import resolve_dependency_groups
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from pairbench.errors import UserError
+from pairbench.project.builds.shell import tail
+from pairbench.project.cache_keys import cache_key
+from pairbench.project.config.project import Project
+from pairbench.project.config.pyproject import PYPROJECT, parse_toml, table_in
+from pairbench.project.folder_cache import FolderCache
+from pairbench.project.git.revisions import Repository
+
+#: The usual names of extras and dependency groups.
+_FOR_BENCHMARKS = re.compile(r"bench(marks?|marking)?|perf(ormance)?|codspeed")
+_FOR_TESTS = re.compile(r"tests?|testing")
+_METADATA = (
+    "import sys, build.util; data = build.util.project_wheel_metadata(sys.argv[1]); "
+    "open(sys.argv[2], 'w').write('\\n'.join([data['Name'], *data.get_all('Requires-Dist', [])]))"
+)
+_EXTRA_CLAUSE = re.compile(r"""extra *== *["']([\w.-]+)["']""")
+
+_Lists = Mapping[str, list[str]]
+
+
+def suite_requirements(project: Project) -> list[str]:
+    """The runner of the suite, and the extras and groups that are named or else the usual ones."""
+    recipe = project.recipe
+    usual = recipe.extras is None and recipe.groups is None
+    if not (recipe.suite_needs if usual else recipe.extras or recipe.groups):
+        return list(recipe.suite_needs)
+    path = project.source_dir / PYPROJECT
+    document = parse_toml(path)
+    name, extras = _extras(project, document, needed=bool(recipe.extras))
+    try:
+        groups = _groups(document)
+        for_tests = "pytest" in recipe.suite_needs
+        if usual:
+            chosen = _usual([*extras.items(), *groups.items()], for_tests)
+        else:
+            chosen = _named(extras, recipe.extras, "extra") + _named(groups, recipe.groups, "group")
+        return sorted(set(_expanded([*recipe.suite_needs, *chosen], name, extras, set())))
+    except (InvalidRequirement, ExceptionGroup, TypeError, AttributeError) as error:
+        cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+        raise UserError(f"{path}: its extras or groups cannot be read: {cause}") from error
+
+
+def _usual(lists: list[tuple[str, list[str]]], for_tests: bool) -> list[str]:
+    """pytest loads the project's conftest files and plugins, so it needs what the tests need."""
+
+    def matching(pattern: re.Pattern[str]) -> list[str]:
+        return [text for name, texts in lists if pattern.fullmatch(name) for text in texts]
+
+    found = matching(_FOR_BENCHMARKS) + (matching(_FOR_TESTS) if for_tests else [])
+    return found or (matching(re.compile("dev")) if for_tests else [])
+
+
+def _named(lists: _Lists, names: Iterable[str] | None, kind: str) -> list[str]:
+    for name in names or ():
+        if canonicalize_name(name) not in lists:
+            known = ", ".join(lists) or "none"
+            raise UserError(f'the project has no {kind} "{name}" for `{kind}s`; it has {known}')
+    return [text for name in names or () for text in lists[canonicalize_name(name)]]
+
+
+def _expanded(texts: Iterable[str], own: str, extras: _Lists, seen: set[str]) -> Iterator[str]:
+    """A project that names itself, as in `demo[plots]`, means this commit and not a release."""
+    for requirement in map(Requirement, texts):
+        if canonicalize_name(requirement.name) != canonicalize_name(own):
+            yield str(requirement)
+            continue
+        for extra in set(map(canonicalize_name, requirement.extras)) - seen:
+            yield from _expanded(extras.get(extra, []), own, extras, seen | {extra})
+
+
+def _groups(document: dict[str, Any]) -> _Lists:
+    table = table_in(document, "dependency-groups")
+    found = {name: list(resolve_dependency_groups(table, name)) for name in table}
+    for name in table_in(document, "tool.poetry.group"):
+        entries = table_in(document, f"tool.poetry.group.{name}.dependencies")
+        found.setdefault(name, [_from_poetry(*entry) for entry in entries.items()])
+    return {canonicalize_name(name): texts for name, texts in found.items()}
+
+
+def _from_poetry(name: str, constraint: object) -> str:
+    """Of Poetry's own syntax, only the usual `^1.2` is kept."""
+    caret = re.fullmatch(r"\^((\d+)[\d.]*)", str(constraint))
+    return f"{name}>={caret[1]},=={caret[2]}.*" if caret else name
+
+
+def _extras(project: Project, document: dict[str, Any], needed: bool) -> tuple[str, _Lists]:
+    """The project's own name, and its extras. Only the build backend knows those of a setup.py."""
+    table = table_in(document, "project")
+    static = table_in(table, "optional-dependencies")
+    files = [project.source_dir / name for name in (PYPROJECT, "setup.py", "setup.cfg")]
+    texts = [file.read_bytes() for file in files if file.is_file()]
+    unknown = not table or "optional-dependencies" in table.get("dynamic", ())
+    if not unknown or not re.search(rb"extras|optional-dependencies", b"".join(texts)):
+        return table.get("name", project.name), {canonicalize_name(n): static[n] for n in static}
+    repository = Repository(project)
+
+    def fill(folder: Path) -> None:
+        repository.check_out(repository.working_tree(), folder / "project")
+        arguments = [folder / "project" / project.recipe.subdir, folder / "requires"]
+        command = [sys.executable, "-P", "-c", _METADATA, *map(str, arguments)]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        if done.returncode and needed:
+            raise UserError(
+                "the project's extras cannot be read; list what the suite needs in `with` "
+                f"instead:\n{tail(done.stderr)}"
+            )
+        if done.returncode:
+            (folder / "requires").write_text(project.name)
+
+    lists = ("requirements*.txt", "*requirements.txt", "requirements/*")
+    listed = sorted(f for pattern in lists for f in project.source_dir.glob(pattern) if f.is_file())
+    key = cache_key(texts, [file.read_bytes() for file in listed], needed)
+    with FolderCache(project.make_state_dir() / "extras", keep=1).hold(key, fill) as folder:
+        name, *requires = (folder / "requires").read_text().splitlines()
+    extras = defaultdict(list)
+    for text in requires:
+        for extra in _EXTRA_CLAUSE.findall(text):
+            # A clause that always holds takes its place among the other markers.
+            extras[canonicalize_name(extra)].append(_EXTRA_CLAUSE.sub('os_name != ""', text))
+    return name, {str(extra): texts for extra, texts in extras.items()}

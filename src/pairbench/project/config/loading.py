@@ -1,0 +1,166 @@
+"""Finding the project around the current folder, and applying the settings and flags to it."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from pairbench.errors import UserError
+from pairbench.project.config.asv_conf import ASV_NAMES, read_asv_conf
+from pairbench.project.config.project import Project
+from pairbench.project.config.pyproject import (
+    OWN_KEYS,
+    PYPROJECT,
+    TABLE,
+    pairbench_table,
+    read_pyproject,
+)
+from pairbench.project.config.settings import read_requirement, read_settings
+from pairbench.project.config.text import blaming, locate_repo
+from pairbench.records.settings import Settings
+
+_PACKAGING = (PYPROJECT, "setup.py", "setup.cfg")
+
+
+def read_project(config: Path | None = None, *, repo: str | Path | None = None) -> Project:
+    """The project at `config` (a file or its folder), or the one nearest the current folder.
+
+    This is for commands that measure nothing: the benchmarks are not searched for.
+    """
+    return _read(_locate(config), repo)[0]
+
+
+def load_project(
+    config: Path | None = None,
+    *,
+    repo: str | Path | None = None,
+    suite: Sequence[str | Path] = (),
+    requirements: Sequence[str] = (),
+) -> Project:
+    """The project with its suite. The keywords are `--repo`, `--suite` and `--with`."""
+    project, values = _read(_locate(config, needed=False), repo)
+    added = [read_requirement(text, Path.cwd()) for text in requirements]
+    recipe = replace(project.recipe, requirements=(*project.recipe.requirements, *added))
+    project = replace(project, recipe=recipe)
+    if suite or values.get("suite") or not project.suite.sources:
+        return _with_suite(project, list(map(str, suite)), values)
+    if not (project.suite.folder / "__init__.py").is_file():
+        raise UserError(
+            f"{project.suite.folder} has no __init__.py, so it is no asv suite; "
+            'create one, or correct "benchmark_dir" in the config'
+        )
+    return project
+
+
+def _with_suite(project: Project, given: Sequence[str], values: dict[str, Any]) -> Project:
+    from pairbench.project.config.suite_search import describe, find_suite
+
+    named = given or values.get("suite", ())
+    start = Path.cwd() if given else values.get("suite_from", project.root)
+    suite = find_suite(
+        project.source_dir if project.recipe.asv else project.root,
+        named,
+        pytest_args=values.get("pytest_args", ()),
+        relative_to=start,
+        not_suite=project.suite.not_suite,
+    )
+    folders = [(start / name).resolve() for name in named if os.path.isdir(start / name)]
+    needs = sorted({source.adapter for source in suite.sources} & {"pytest", "pyperf"})
+    return replace(
+        project,
+        suite=suite,
+        searched=tuple(folders) if named else (suite.folder,),
+        recipe=replace(project.recipe, suite_needs=tuple(needs)),
+        notes=() if named else (describe(suite),),
+    )
+
+
+def _read(path: Path, repo: str | Path | None) -> tuple[Project, dict[str, Any]]:
+    """The project, and the settings as they were read, of which some concern only the suite."""
+    if path.suffix == ".toml":
+        project, own = read_pyproject(path), None
+    else:
+        with blaming(path):
+            project, own = read_asv_conf(path)
+    if repo is not None:
+        project = replace(project, repo=locate_repo(str(repo), Path.cwd()))
+        if isinstance(project.repo, Path) and not (project.repo / ".git").exists():
+            _check_bare(project.repo)
+    table = project.source_dir / PYPROJECT if project.recipe.asv else path
+    values = _settings_in(table, beside_asv=table != path)
+    with blaming(path):
+        values |= read_settings(own, "pairbench", path.parent)
+    standing = {key: values[key] for key in Settings.__struct_fields__ if key in values}
+    recipe = replace(
+        project.recipe,
+        requirements=values.get("with", ()),
+        extras=values.get("extras"),
+        groups=values.get("groups"),
+    )
+    settings = replace(project.settings, **standing)
+    return replace(project, settings=settings, recipe=recipe), values
+
+
+def _check_bare(folder: Path) -> None:
+    if not (folder / "objects").is_dir():
+        raise UserError(f"--repo {folder} is not the top of a git repository; check the path")
+
+
+def _settings_in(path: Path, beside_asv: bool) -> dict[str, Any]:
+    if beside_asv and not _mentions_pairbench(path):
+        return {}
+    table = pairbench_table(path)
+    if beside_asv:
+        # It names another suite, which the user has passed over by choosing the asv config.
+        table.pop("suite", None)
+    with blaming(path):
+        return read_settings(table, TABLE, path.parent, others=OWN_KEYS)
+
+
+def _mentions_pairbench(path: Path) -> bool:
+    """Whatever else is wrong with this file is for the build to report."""
+    with suppress(OSError):
+        return b"pairbench" in path.read_bytes()
+    return False
+
+
+def _locate(config: Path | None, needed: bool = True) -> Path:
+    """The config file. Scripts need no project around them, so it may be one that is not there."""
+    if config and not config.exists():
+        raise UserError(f"the config {config} does not exist; check the path after --config")
+    if config and not config.is_dir():
+        file = config.with_name(PYPROJECT) if config.name in _PACKAGING else config
+        return file.parent.resolve() / file.name
+    start = (config or Path.cwd()).resolve()
+    folders = [start] if config else _up_to_the_checkouts_top(start)
+    packages = [f / PYPROJECT for f in folders if any((f / n).exists() for n in _PACKAGING)]
+    for file in filter(_mentions_pairbench, packages):
+        if "suite" in pairbench_table(file):
+            return file
+    for folder in folders:
+        # One folder down too, as in benchmarks/.
+        found = _asv_configs(folder) or ([] if config else _asv_configs(folder, "*/"))
+        if len(found) > 1:
+            listed = ", ".join(map(str, found))
+            raise UserError(f"there are several asv configs ({listed}); choose one with --config")
+        if found:
+            return found[0].parent.resolve() / found[0].name
+    if needed and not packages and not (folders[-1] / ".pairbench").is_dir():
+        raise UserError(
+            f"no pyproject.toml, setup.py or asv.conf.json in or near {start}; "
+            "run this in a project's checkout, or name one with --config"
+        )
+    return packages[0] if packages else folders[-1] / PYPROJECT
+
+
+def _up_to_the_checkouts_top(start: Path) -> list[Path]:
+    folders = [start, *start.parents]
+    top = next((n for n, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+    return folders[: top + 1]
+
+
+def _asv_configs(folder: Path, below: str = "") -> list[Path]:
+    return sorted(path for name in ASV_NAMES for path in folder.glob(below + name))

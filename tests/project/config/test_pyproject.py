@@ -1,0 +1,185 @@
+"""A project without an asv config."""
+
+import json
+
+import pytest
+
+from pairbench.errors import UserError
+from pairbench.project.builds.suite_requirements import suite_requirements
+from pairbench.project.config.loading import load_project, read_project
+from pairbench.project.git.revisions import Repository
+from pairbench.project.shipping import pack_files, unpack
+from tests.support.projects import built, evaluate, make_project, make_wheel, pyproject
+
+TEST = "def test_work(benchmark):\n    benchmark(sum, [1])\n"
+SCRIPT = "import pyperf\npyperf.Runner().bench_func('work', sum, [1])\n"
+LISTS = """
+[project.optional-dependencies]
+Tests = ["hypothesis", "demo[plots]"]
+plots = ["matplotlib; os_name == 'posix'", "Demo[tests]"]
+docs = ["sphinx"]
+[dependency-groups]
+benchmark = [{include-group = "data"}]
+data = ["pooch>=1"]
+dev = ["ruff"]
+"""
+
+
+@pytest.fixture
+def demo(tmp_path, monkeypatch):
+    gone = dict.fromkeys(["asv.conf.json", "benchmarks/suite.py", "benchmarks/__init__.py"])
+    project = make_project(tmp_path / "dé mo", gone | {"bench/test_work.py": TEST})
+    monkeypatch.chdir(project.root)
+    return project
+
+
+def configure(demo, text):
+    demo.write({"pyproject.toml": pyproject() + text})
+
+
+def paths(project):
+    return [source.path for source in project.suite.sources]
+
+
+def test_the_project_and_its_benchmarks_are_found_from_any_folder(demo, monkeypatch):
+    monkeypatch.chdir(demo.root / "demo")
+    project = load_project()
+    assert (project.name, project.repo, paths(project)) == (
+        "demo",
+        demo.root,
+        ["bench/test_work.py"],
+    )
+    assert "bench" in project.notes[0]
+    assert project.results_dir.is_relative_to(project.state_dir)
+
+
+def test_a_package_in_a_folder_of_the_repository(demo, monkeypatch):
+    demo.write({"libs/other/setup.py": ""})
+    monkeypatch.chdir(demo.root / "libs/other")
+    project = read_project()
+    assert (project.repo, project.recipe.subdir) == (demo.root, "libs/other")
+
+
+@pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_the_table_holds_the_settings(demo, save):
+    demo.write({"run.py": SCRIPT})
+    table = (
+        '[tool.pairbench]\nsuite = "run.py"\nwith = ["six"]\nfail-above = "10%"\n'
+        'branches = ["dev"]\n[tool.pairbench.benchmarks."a-b"]\nsetup-once = true\n'
+    )
+    demo.write({"pyproject.toml": save(pyproject() + table)})
+    project = load_project(requirements=["attrs"])
+    assert (paths(project), project.branches) == (["run.py"], ("dev",))
+    assert project.recipe.requirements == ("six", "attrs")
+    assert (project.settings.fail_above, project.settings.benchmarks["a-b"].setup_once) == (
+        0.1,
+        True,
+    )
+    assert paths(load_project(suite=["bench"])) == ["bench/test_work.py"]
+
+
+def test_beside_an_asv_config_the_table_gives_settings_or_another_suite(demo):
+    demo.write({"benchmarks/__init__.py": ""})
+    demo.configure(version=1, repo=".", pairbench={"threshold": 7})
+    configure(demo, "[tool.pairbench]\nthreshold = 5\nbudget = 9\n")
+    project = load_project()
+    assert (project.settings.threshold, project.settings.budget) == (0.07, 9)
+    configure(demo, '[tool.pairbench]\nsuite = ["bench"]\n')
+    assert load_project().suite.sources[0].adapter == "pytest"
+    assert load_project(demo.config).suite.sources[0].adapter == "asv"
+
+
+def test_repo_replaces_the_configs(demo, tmp_path):
+    other = make_project(tmp_path / "suite", repo="https://example.invalid/demo.git")
+    assert load_project(other.root, repo=".").repo == demo.root
+    with pytest.raises(UserError, match="--repo"):
+        load_project(other.root, repo="bench")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[tool.pairbench\n", "line 9"),
+        ("[tool.pairbenc]\n", "did you mean [tool.pairbench]"),
+        ("[tool]\npairbench = 1\n", "must be a table"),
+        ("[tool.pairbench]\nsuites = []\n", 'did you mean "suite"'),
+        ("[tool.pairbench]\nextras = [1]\n", "list of texts"),
+        ("[tool.pairbench]\nbranches = 1\n", "branches"),
+        ('[tool.pairbench]\nstate_dir = "."\n', "a folder of its own"),
+        ('[tool.pairbench]\nwith = "./absent"\n', "check the path"),
+    ],
+)
+def test_a_bad_table_is_named_with_the_cause(demo, text, message):
+    configure(demo, text)
+    with pytest.raises(UserError) as caught:
+        load_project()
+    assert all(part in str(caught.value) for part in ("pyproject.toml", message))
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("", []),
+        (LISTS, ["hypothesis", 'matplotlib; os_name == "posix"', "pooch>=1"]),
+        (LISTS + '[tool.pairbench]\nextras = ["docs"]', ["sphinx"]),
+        (LISTS + "[tool.pairbench]\ngroups = []", []),
+        ('[dependency-groups]\ndev = ["mock"]', ["mock"]),
+        ('[tool.poetry.group.test.dependencies]\nmock = "^4.1"', ["mock==4.*,>=4.1"]),
+    ],
+)
+def test_what_a_pytest_suite_needs(demo, text, wanted):
+    configure(demo, text)
+    assert suite_requirements(load_project()) == sorted([*wanted, "pytest"])
+
+
+def test_a_script_needs_no_test_extra(demo):
+    configure(demo, LISTS)
+    demo.write({"run.py": SCRIPT})
+    assert suite_requirements(load_project(suite=["run.py"])) == ["pooch>=1", "pyperf"]
+
+
+def test_an_unknown_extra_names_those_there_are(demo):
+    configure(demo, LISTS + '[tool.pairbench]\nextras = ["test"]')
+    with pytest.raises(UserError, match="it has tests, plots, docs"):
+        suite_requirements(load_project())
+
+
+@pytest.mark.slow
+def test_the_extras_of_a_setup_py(demo):
+    extras = json.dumps({"test": ["mock; os_name == 'posix'"], "docs": ["sphinx"]})
+    setup = (
+        f"import setuptools; setuptools.setup(name='demo', packages=[], extras_require={extras})"
+    )
+    demo.commit(files={"pyproject.toml": None, "setup.py": setup})
+    assert [text.partition(";")[0] for text in suite_requirements(load_project())] == [
+        "mock",
+        "pytest",
+    ]
+    assert demo.git("status", "--short", "--ignored") == "!! .pairbench/"
+
+
+def test_the_cluster_gets_the_same_project(demo, tmp_path):
+    configure(demo, LISTS)
+    project = load_project()
+    there = unpack([pack_files(project)], tmp_path / "there", tmp_path / "cache")
+    assert suite_requirements(there) == suite_requirements(project)
+    assert (there.suite.folder / paths(there)[0]).read_text() == TEST
+
+
+def test_both_sides_get_the_working_trees_needs_and_the_checkout_stays_clean(
+    demo, tmp_path, monkeypatch
+):
+    make_wheel(tmp_path / "wheels", "pbhelper", "1.0", ["demo"])
+    make_wheel(tmp_path / "wheels", "demo", "9999")
+    for version in ("1.0", "2.0"):
+        make_wheel(tmp_path / "wheels", "pbpinned", version)
+    monkeypatch.setenv("PIP_FIND_LINKS", (tmp_path / "wheels").as_uri())
+    configure(demo, '[dependency-groups]\ntest = ["pbhelper", "pbpinned>=2"]')
+    for rev in ("HEAD", None):
+        with built(demo, rev, requirements=["pbpinned==1.0"]) as build:
+            found = evaluate(
+                build, "pytest, pbhelper, pbpinned, demo", "pbpinned.VERSION, demo.SIZE"
+            )
+            assert (found, build.packages) == ("1.0 1000", ("demo",))
+    assert demo.git("status", "--short") == "M pyproject.toml"
+    assert Repository(load_project()).working_tree().commit is None
