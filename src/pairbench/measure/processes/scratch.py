@@ -1,15 +1,14 @@
 """The folders that workers see: their own copies of the suite, and working directories."""
 
 import itertools
-import shutil
+import os
 import tempfile
 from pathlib import Path
 
 from pairbench.measure.engine import SideName
+from pairbench.measure.processes.copying import copy_folder
+from pairbench.measure.processes.view import View
 from pairbench.records.suite import Build, Suite
-
-# Larger files are data that is only read, and are linked instead of copied.
-_LARGEST_COPY = 8 << 20
 
 
 class Scratch:
@@ -21,15 +20,16 @@ class Scratch:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._copies: dict[tuple[Suite, SideName, str | None], Path] = {}
+        self._copies: dict[tuple[Suite, SideName, str | None, str | None], Path] = {}
         self._numbers = itertools.count()
 
     def copy_of(self, suite: Suite, build: Build, side: SideName, group: str | None = None) -> Path:
         """The copy of the suite's folder that belongs to a side, or to one group on it."""
-        key = suite, side, group
+        # A view of the checkout holds one build's code.
+        key = suite, side, group, build.executable if _runs_in_checkout(suite) else None
         if key not in self._copies:
             # Numbers of one width, as the length of a path can move what is allocated after it.
-            self._copies[key] = _mirror(suite, self.root / f"{next(self._numbers):05}")
+            self._copies[key] = _mirror(suite, build, self.root / f"{next(self._numbers):05}")
         return self._copies[key]
 
     def new_folder(self) -> Path:
@@ -51,34 +51,29 @@ def _top(suite: Suite) -> Path:
     return next((each for each in folder.parents if (each / ".git").exists()), folder.parent)
 
 
-def _mirror(suite: Suite, copy: Path) -> Path:
-    source = _top(suite)
-    for name in suite.folder.resolve().relative_to(source).parts:
+def _mirror(suite: Suite, build: Build, root: Path) -> Path:
+    top, folder = _top(suite), suite.folder.resolve()
+    if not _runs_in_checkout(suite):
+        copy = _link_around(folder, top, root)
+        copy_folder(folder, copy, {each.resolve() for each in suite.not_suite})
+        return copy
+    # A source may lie beside the project's folder, elsewhere in its repository.
+    files = [os.path.normpath(folder / source.path) for source in suite.sources]
+    holder = Path(os.path.commonpath([folder, *files]))
+    View(suite, build, top).make(holder, _link_around(holder, top, root))
+    return root / folder.relative_to(top)
+
+
+def _runs_in_checkout(suite: Suite) -> bool:
+    return any(source.adapter in ("pytest", "pyperf") for source in suite.sources)
+
+
+def _link_around(folder: Path, source: Path, copy: Path) -> Path:
+    """Rebuild the folders from `source` down to `folder`, and return where that one belongs."""
+    for name in folder.relative_to(source).parts:
         copy.mkdir()
         for entry in source.iterdir():
             if entry.name != name:
                 (copy / entry.name).symlink_to(entry)
         source, copy = source / name, copy / name
-    _copy(source, copy, {folder.resolve() for folder in suite.not_suite})
     return copy
-
-
-def _copy(source: Path, copy: Path, not_suite: set[Path]) -> None:
-    copy.mkdir()
-    for entry in source.iterdir():
-        if entry.name == "__pycache__":
-            continue
-        if entry in not_suite or _is_linked(entry):
-            (copy / entry.name).symlink_to(entry)
-        elif entry.is_dir():
-            _copy(entry, copy / entry.name, not_suite)
-        else:
-            shutil.copy2(entry, copy / entry.name)
-
-
-def _is_linked(entry: Path) -> bool:
-    if entry.is_symlink():
-        return True
-    if entry.is_dir():
-        return entry.name.startswith(".") or (entry / "pyvenv.cfg").exists()
-    return not entry.is_file() or entry.stat().st_size > _LARGEST_COPY

@@ -1,0 +1,122 @@
+"""Describing the benchmarks that pytest collected."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import inspect
+import textwrap
+from collections import defaultdict
+from typing import Any
+
+from ...labels import label_axis
+from . import sharing
+from .fixture import marker_of
+
+# A parameter may be a whole document.
+_LONGEST_LABEL = 60
+_PLAIN = (str, int, float, bool, type(None))
+
+
+def describe(items: dict[str, Any], path: str, view: str) -> dict[str, Any]:
+    leaders = sharing.leaders(list(items.values()))
+    functions = defaultdict(list)
+    for item in items.values():
+        functions[_name(item)].append(item)
+    cases, benchmarks = [], {}
+    for name, variants in functions.items():
+        params = _params(variants)
+        benchmarks[name] = entry = _entry(name, variants[0], params, view)
+        for item, labels in zip(variants, params):
+            leader = leaders.get(item.nodeid)
+            cases.append(
+                {
+                    "id": item.nodeid,
+                    "name": name,
+                    "params": labels,
+                    "version": entry["version"],
+                    "module": f"{path} {leader}" if leader else path,
+                    "within": [path],
+                    "address": item.nodeid,
+                }
+            )
+    return {"cases": cases, "benchmarks": benchmarks}
+
+
+def _name(item: Any) -> str:
+    file, separator, test = item.nodeid.partition("::")
+    return str(file + separator + test.partition("[")[0])
+
+
+def _entry(name: str, item: Any, params: list[dict[str, str]], view: str) -> dict[str, Any]:
+    """As in asv, the version covers the benchmark's own code and that of its setup."""
+    known = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+    fixtures = [each.func for _, definitions in sorted(known.items()) for each in definitions]
+    sources = [_source(function, view) for function in (getattr(item, "obj", None), *fixtures)]
+    code = "\n\n".join(filter(None, sources))
+    names = list(params[0])
+    marker = marker_of(item)
+    group = marker.kwargs.get("group") if marker else None
+    return {
+        "name": name,
+        "code": code,
+        "version": hashlib.sha256(code.encode(errors="replace")).hexdigest(),
+        "type": "time",
+        "unit": "seconds",
+        "param_names": names,
+        "params": [list(dict.fromkeys(each[key] for each in params)) for key in names],
+        **({} if group is None else {"group": str(group)}),
+    }
+
+
+def _source(function: Any, view: str) -> str:
+    """Nothing for the fixtures of plugins, which are no part of the suite."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return _text(code, code.co_filename) if code and code.co_filename.startswith(view) else ""
+
+
+@functools.cache
+def _text(code: Any, file: str) -> str:
+    """`file` is part of the key, as equal code objects may come from different files."""
+    try:
+        return textwrap.dedent(inspect.getsource(code)).strip()
+    except OSError:
+        return ""
+
+
+def _params(variants: list[Any]) -> list[dict[str, str]]:
+    specs = [getattr(item, "callspec", None) for item in variants]
+    if not all(specs):
+        return [{} for _ in variants]
+    columns = {name: _labels(name, specs) for name in specs[0].params}  # type: ignore[union-attr]
+    return [{name: labels[i] for name, labels in columns.items()} for i in range(len(variants))]
+
+
+def _labels(name: str, specs: list[Any]) -> list[str]:
+    """A label for one parameter in each test. Different values get different labels."""
+    keys, shown = [], {}
+    for spec in specs:
+        value = spec.params.get(name)
+        keys.append(repr(value) if type(value) in _PLAIN else id(value))
+        shown.setdefault(keys[-1], _Shown(_label(name, value, spec)))
+    labels = dict(zip(shown, label_axis(list(shown.values()))))
+    return [labels[key] for key in keys]
+
+
+def _label(name: str, value: Any, spec: Any) -> str:
+    """A short value is its own label, as in asv. For others, pytest's id says more."""
+    text = label_axis([value])[0]
+    short = len(text) <= _LONGEST_LABEL and "\n" not in text
+    if short and "<" not in text[:1]:
+        return text
+    ids = list(getattr(spec, "_idlist", ()))
+    if len(ids) == len(spec.params):
+        text = str(ids[list(spec.params).index(name)])
+    text = " ".join(text.split())
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 3] + "..."
+
+
+class _Shown(str):
+    """Text that `label_axis` takes as it is."""
+
+    __repr__ = str.__str__

@@ -1,0 +1,158 @@
+"""pytest's session for one file, taken apart so that it collects once and runs tests in forks."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import re
+import shutil
+import traceback
+from collections.abc import Callable, Collection, Generator
+from typing import Any
+
+import pytest
+
+# `pytest.main` cannot pause between collecting and running. These steps are those of its own
+# `wrap_session`, unchanged from pytest 7 to 9.
+from _pytest.config import ConftestImportFailure, _prepareconfig
+
+from ... import folders
+from ...adapter import Failed, OpenCase, Skipped, summarize
+from ..missing import with_advice
+from . import sharing, stand_ins
+from .fixture import BenchmarkPlugin, is_benchmark
+
+# Projects keep benchmarks out of their everyday test run with `-m "not benchmark"`.
+_EXCLUSION = re.compile(r"\bnot\s+(\w*(?:bench|codspeed|perf)\w*)")
+
+
+class FileSession:
+    """A collected file. It is also the plugin that hears how collecting and running went."""
+
+    def __init__(self, file: str, arguments: list[str], packages: Collection[str]) -> None:
+        self._arguments, self._packages = arguments, packages
+        self._benchmarks = BenchmarkPlugin()
+        self._troubles: list[Exception] = []
+        self._pid = os.getpid()
+        self._shared: list[Any] = []
+        self._temporary = f"{folders.working}-pytest"
+        try:
+            self._session = self._collect(file)
+        except ConftestImportFailure as error:
+            cause = error.__context__ or error
+            detail = traceback.format_exception(type(cause), cause, _below_pytest(cause))
+            raise self._failed(f"conftest.py: {summarize(cause)}", "".join(detail)) from None
+        except (pytest.UsageError, ImportError) as error:
+            self._raise_first_trouble()
+            lines = str(error).splitlines() or [summarize(error)]
+            reason = next((line for line in lines if "error: " in line), lines[0])
+            raise self._failed(f"pytest: {reason.split('error: ')[-1]}", str(error)) from None
+        self._raise_first_trouble()
+        self.items = {item.nodeid: item for item in self._session.items if is_benchmark(item)}
+
+    def _collect(self, file: str) -> pytest.Session:
+        options = [
+            *self._arguments,
+            # Output goes to the worker's own file, and pytest's would be shared by the forks.
+            "--capture=no",
+            f"--basetemp={self._temporary}",
+            "--override-ini=required_plugins=",
+            "-pno:faulthandler",
+            "--color=no",
+            "--no-header",
+            file,
+        ]
+        config = _prepareconfig(options, [self, self._benchmarks, *stand_ins.plugins()])
+        self._adjust(config.option)
+        session = pytest.Session.from_config(config)
+        config._do_configure()
+        config.hook.pytest_sessionstart(session=session)
+        atexit.register(self._finish, session)
+        config.hook.pytest_collection(session=session)
+        return session
+
+    def _adjust(self, option: Any) -> None:
+        """Turn off what would run a test elsewhere, twice, or otherwise than the other side."""
+        vars(option).update(stand_ins.MEASURING, usepdb=False, trace=False, maxfail=0, reruns=0)
+        option.verbose, option.tbstyle = -2, "short"
+        if getattr(option, "randomly_seed", None) in ("default", "last"):
+            option.randomly_seed = 0
+        if not any(argument.startswith("-m") for argument in self._arguments):
+            option.markexpr = _EXCLUSION.sub(r"(\1 or not \1)", option.markexpr)
+
+    def _finish(self, session: pytest.Session) -> None:
+        try:
+            session.config.option.no_summary = True
+            session.config.hook.pytest_sessionfinish(session=session, exitstatus=0)
+            session.config._ensure_unconfigure()
+        finally:
+            shutil.rmtree(self._temporary, ignore_errors=True)
+
+    def share(self, nodeids: list[str]) -> None:
+        self._shared = sharing.set_up([self.items[key] for key in nodeids if key in self.items])
+
+    def run(self, nodeid: str, hold: Callable[[OpenCase], None]) -> None:
+        item = self.items.get(nodeid)
+        if item is None:
+            raise Failed(
+                "pytest did not collect it again: its id must be the same in every process"
+            )
+        sharing.hand_over(item, self._shared, forked=os.getpid() != self._pid)
+        self._benchmarks.prepare(item, hold)
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+        self._raise_first_trouble()
+        if not self._benchmarks.held:
+            raise Skipped("the test does not call its benchmark fixture")
+
+    def _raise_first_trouble(self) -> None:
+        failures = [trouble for trouble in self._troubles if isinstance(trouble, Failed)]
+        for trouble in failures or self._troubles:
+            raise trouble from None
+
+    def _failed(self, reason: str, detail: str) -> Failed:
+        return Failed(with_advice(reason, self._packages), detail)
+
+    def _hear(self, report: Any) -> None:
+        if report.failed:
+            text = report.longreprtext
+            step = f"at {report.when}: " if report.when in ("setup", "teardown") else ""
+            self._troubles.append(self._failed(step + _headline(report, text)[:300], text))
+        elif report.skipped and hasattr(report, "wasxfail"):
+            self._troubles.append(Skipped(f"xfail: {report.wasxfail or 'expected to fail'}"))
+        elif report.skipped:
+            reason = str(report.longrepr[2]).removeprefix("Skipped: ")
+            self._troubles.append(Skipped(with_advice(reason, self._packages)))
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._hear(report)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._hear(report)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_report_teststatus(self) -> Generator[None, Any, None]:
+        """No dots and letters in the output that is shown with a failure."""
+        outcome = yield
+        category, _, word = outcome.get_result()
+        outcome.force_result((category, "", word))
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_timeout_set_timer(self) -> bool:
+        """pytest-timeout would count the time in which the test waits for the other side."""
+        return True
+
+
+def _headline(report: Any, text: str) -> str:
+    """The line that pytest's own summary would show."""
+    crash = getattr(report.longrepr, "reprcrash", None)
+    marked = [line[1:] for line in text.splitlines() if line.startswith("E ")]
+    errors = [line for line in marked if re.match(r"\s*[\w.]+(Error|Exception)\b", line)]
+    lines = crash.message.splitlines() if crash else errors[-1:] or marked or text.splitlines()
+    return lines[0].strip() if lines else "failed"
+
+
+def _below_pytest(error: BaseException) -> Any:
+    frames = error.__traceback__
+    while frames and frames.tb_next and "conftest" not in frames.tb_frame.f_code.co_filename:
+        frames = frames.tb_next
+    return frames

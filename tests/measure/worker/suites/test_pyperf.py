@@ -1,0 +1,85 @@
+"""pyperf scripts on the real engine."""
+
+import pytest
+
+from tests.support.checkouts import logged, measure, write
+
+SCRIPT = """
+import pickle, sys, pyperf
+from beside import SECONDS
+log("definitions")
+
+class Own: ...
+
+async def nap(word):
+    log(word)
+
+if __name__ == "__main__":
+    runner = pyperf.Runner()
+    runner.argparser.add_argument("--factor", type=int)
+    factor = runner.parse_args().factor
+    for n in range(2):
+        runner.bench_func(f"late {n}", lambda: log("late", n, bool(pickle.dumps(Own()))))
+    runner.bench_time_func("own", lambda loops, x: loops * x, SECONDS * factor, inner_loops=4)
+    runner.bench_time_func("size", lambda loops: 10 * loops, metadata={"unit": "byte"})
+    runner.bench_async_func("async", nap, "awaited")
+    runner.timeit("timeit", "log(word)", setup="word = 'statement'", duplicate=2, globals=globals())
+    runner.bench_command("command", [sys.executable, "-S", "-c", "pass"])
+    runner.bench_command("bad command", ["false"])
+    log("end")
+"""
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    return tmp_path_factory.mktemp("pyperf")
+
+
+@pytest.fixture(scope="module")
+def cases(root):
+    files = {
+        "b/run.py": SCRIPT,
+        "b/beside.py": "SECONDS = 2.0",
+        "b/lacking.py": "import pyperf, not_there\npyperf.Runner()",
+        "b/twice.py": "import pyperf\nr = pyperf.Runner()\nfor _ in 'ab': r.bench_func('a', int)",
+    }
+    write(root / "checkout", files)
+    return measure(root, "b/run.py --factor 6", "b/run.py --wrong", "b/lacking.py", "b/twice.py")
+
+
+@pytest.mark.parametrize("name", ["late 0", "late 1", "own", "async", "timeit", "command"])
+def test_each_method_of_the_runner_is_measured(cases, name):
+    case = cases[f"b/run.py::{name}"]
+    assert case.verdict == "unsure", (case.reason, case.failures)
+
+
+def test_a_value_is_the_scripts_own_over_its_inner_loops(cases):
+    assert list(cases["b/run.py::own"].rounds[0].head) == [3.0]
+    size = cases["b/run.py::size"]
+    assert (list(size.rounds[0].head), size.unit) == ([10.0], "bytes")
+
+
+def test_a_benchmark_runs_at_its_place_in_the_script(cases, root):
+    lines = logged(root)
+    assert lines[lines.index("late 0 True") + 1] == "end"
+    assert (lines.count("late 1 True"), lines.count("awaited"), lines.count("statement")) == (
+        1,
+        1,
+        2,
+    )
+    # Two discoveries, and one load for all cases.
+    assert lines.count("definitions") == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("b/run.py::bad command", "exit status 1"),
+        ("b/run.py --wrong", "unrecognized arguments: --wrong"),
+        ("b/lacking.py", "add it with --with not-there"),
+        ("b/twice.py", "two benchmarks are called 'a'"),
+    ],
+)
+def test_a_failure_has_its_reason(cases, name, reason):
+    assert cases[name].verdict == "failed"
+    assert reason in cases[name].reason
