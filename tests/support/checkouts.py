@@ -11,7 +11,7 @@ from pairbench.records.run import Side
 from pairbench.records.settings import Options, Settings
 from pairbench.records.suite import Build, Environment
 from pairbench.workflows.comparison.comparison import compare
-from pairbench.workflows.comparison.plan import BuildPair, Plan
+from pairbench.workflows.comparison.plan import BuiltSides, Plan
 
 PRELUDE = """\
 import os
@@ -59,7 +59,7 @@ def measure(root, *named, packages=(), pytest_args=(), quick=True, **options):
         kind="gate",
         base=Side(label="base"),
         head=Side(label="head"),
-        builds=[BuildPair(*builds)],
+        builds=[BuiltSides(*builds)],
         suite=find_suite(root / "checkout", named, pytest_args=pytest_args),
         settings=Settings(),
         options=Options(quick=quick, **options),

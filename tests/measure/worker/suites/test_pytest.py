@@ -7,7 +7,8 @@ from tests.support.checkouts import logged, measure, write
 INI = """
 [pytest]
 addopts = --strict-markers --strict-config -m "not benchmark and not slow" --cov=x --cov-report term
-    -p no:benchmark -n 2 --benchmark-skip --benchmark-disable --benchmark-columns=min --codspeed-mode walltime
+    -p no:benchmark -n 2 --benchmark-skip --benchmark-disable
+    --benchmark-columns=min --codspeed-mode walltime
 required_plugins = pytest-benchmark
 markers = slow
 faulthandler_timeout = 5

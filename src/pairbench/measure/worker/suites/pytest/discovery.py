@@ -94,7 +94,8 @@ def _params(variants: list[Any]) -> list[dict[str, str]]:
 
 def _labels(name: str, specs: list[Any]) -> list[str]:
     """A label for one parameter in each test. Different values get different labels."""
-    keys, shown = [], {}
+    keys = []
+    shown: dict[object, str] = {}
     for spec in specs:
         value = spec.params.get(name)
         keys.append(repr(value) if type(value) in _PLAIN else id(value))
