@@ -11,7 +11,6 @@ from pairbench.cli.sides import Base, BasePython, Head, HeadPython, SideFlags
 from pairbench.errors import UserError
 from pairbench.measure.profiling.instructions import find_valgrind
 from pairbench.measure.profiling.profiler import ProcessProfilingEngine
-from pairbench.project.builds.source_paths import locator
 from pairbench.render.terminal.explain import print_explanations
 from pairbench.render.terminal.progress import open_progress
 from pairbench.render.wording.text import log_text
@@ -71,7 +70,7 @@ def command(
             if flags.list_cases:
                 cases, found = list_cases(engine, plan), None
             else:
-                cases, found = [], explain(engine, plan, progress, instructions, locator(project))
+                cases, found = [], explain(engine, plan, progress, instructions, plan.locate)
     if found is None:
         print(log_text("\n".join(dict.fromkeys(case.id for case in cases))))
         return

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pairbench.errors import UserError
+from pairbench.project.outputs import remember_outputs
 from pairbench.render.wording.text import log_text
 from pairbench.store.runs import load_run
 from pairbench.workflows.export import Format, export, files_written
@@ -29,5 +30,6 @@ def command(
     """
     if run.resolve() in [path.resolve() for path in files_written(to, out)]:
         raise UserError(f"the export would replace the run file {run}; choose another -o")
+    remember_outputs(files_written(to, out))
     for message in export(load_run(run), to, out):
         print(log_text(message), file=sys.stderr)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from pairbench.cli.measuring import finish
 from pairbench.cli.options import Flags, with_flags
 from pairbench.errors import UserError
+from pairbench.project.outputs import remember_outputs
 from pairbench.workflows.merge import merge
 
 
@@ -31,4 +32,5 @@ def command(
     for path in flags.outputs:
         if path.resolve() in [run.resolve() for run in runs]:
             raise UserError(f"{path} is both an input and an output; choose another name to write")
+    remember_outputs(flags.outputs)
     finish(merge(runs), flags)

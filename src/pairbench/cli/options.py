@@ -5,6 +5,7 @@ import functools
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -13,9 +14,12 @@ from typer import Option
 
 from pairbench.errors import UserError
 from pairbench.files import is_stream
-from pairbench.project.config.project import Project, load_project
+from pairbench.project.config.loading import load_project
+from pairbench.project.config.project import Project
 from pairbench.project.config.settings import parse_duration, parse_percent
+from pairbench.project.outputs import remember_outputs
 from pairbench.records.settings import Options, Shard
+from pairbench.render.wording.text import log_text
 from pairbench.workflows.comparison.patterns import pattern_problem
 
 T = TypeVar("T")
@@ -128,7 +132,16 @@ class Flags:
         return tuple(word for pair in pairs for word in pair)
 
     def load_project(self) -> Project:
-        return load_project(self.config)
+        project = load_project(
+            self.config,
+            repo=self.repo,
+            suite=self.suite or (),
+            requirements=self.requirements or (),
+        )
+        remember_outputs(self.outputs, project)
+        for note in project.notes:
+            print(log_text(note), file=sys.stderr)
+        return project
 
     def options(self, **more: Any) -> Options:
         """Raises UserError for a bad flag, so call it before anything slow."""

@@ -64,6 +64,7 @@ class Round(Struct, kw_only=True, omit_defaults=True):
     apart: Annotated[bool, doc("Each side was measured alone, from its setup to its teardown.")] = (
         False
     )
+    setup_once: Annotated[bool, doc("The calls shared one setup in each process.")] = False
 
 
 class Cost(Struct, kw_only=True, omit_defaults=True):
@@ -109,7 +110,7 @@ class Case(Struct, kw_only=True):
         float | None, doc("The base side's value, per call; null where there is none.")
     ] = None
     head: Annotated[
-        float | None, doc("The head side's value, per call; null where there is none.")
+        float | None, doc("Likewise head's. For a timed case it is base times the ratio.")
     ] = None
     reason: Annotated[
         str | None, doc("One line, for a verdict that needs explaining; otherwise null.")

@@ -2,54 +2,32 @@
 
 import math
 import secrets
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec.structs import replace
 
 from pairbench.errors import PairbenchError, UserError
-from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.config.project import Project
 from pairbench.project.shipping import as_commit, pack_code, pack_files
-from pairbench.records.progress import Progress, Silent
+from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run
 from pairbench.records.settings import Options, Shard
 from pairbench.render.wording.units import format_count
 from pairbench.workflows.cluster.dispatch import Cluster, Task
-from pairbench.workflows.comparison.comparison import compare, list_cases
+from pairbench.workflows.cluster.gate_tasks import (
+    GateCall,
+    Split,
+    Unsaved,
+    find_shards,
+    list_all,
+    measure_shard,
+)
 from pairbench.workflows.comparison.journal import Journal
-from pairbench.workflows.comparison.lineup import Lineup, workload_of
-from pairbench.workflows.comparison.plan import Plan
-from pairbench.workflows.comparison.shards import take_shard
-from pairbench.workflows.gate import Sides, gate_command, plan_gate
+from pairbench.workflows.gate import Sides, old_suite
 from pairbench.workflows.merge import join
-
-#: Every shard starts its own interpreters in every round, so a small suite is not cut finely.
-_CASES_PER_SHARD = 25
-#: Enough to even out slow and quick shards, and to bound what a lost worker takes with it.
-_MOST_SHARDS_PER_HOST = 8
-
-
-@dataclass(frozen=True)
-class GateCall:
-    """The command line of `gate`, as a host gets it."""
-
-    sides: Sides
-    #: The same, with a commit that stands for uncommitted edits.
-    buildable: Sides
-    environments: Sequence[str]
-    options: Options
-    project_arguments: Sequence[str]
-
-
-class _Split(NamedTuple):
-    shards: list[list[Case]]
-    #: Where nothing built, the run that says why.
-    unbuilt: Run | None = None
 
 
 class ClusterGate:
@@ -66,11 +44,13 @@ class ClusterGate:
         self._cluster = cluster
         self._budget = options.budget or project.settings.budget
         buildable = sides._replace(head=as_commit(project, sides.head))
-        self._call = GateCall(sides, buildable, environments, options, project_arguments)
+        with old_suite(project, sides) as old:
+            old = old and replace(old, folder=project.suite.folder.relative_to(project.repo))
+        self._call = GateCall(sides, buildable, environments, options, project_arguments, old)
         self._archives = pack_files(project, outputs), pack_code(project, [sides.base, sides.head])
 
     def list_cases(self) -> list[Case]:
-        task = Task("listing the cases", partial(_list_cases, self._call), self._archives)
+        task = Task("listing the cases", partial(list_all, self._call), self._archives)
         self._cluster.add(task)
         return self._cluster.wait([task]).result()
 
@@ -105,16 +85,16 @@ class ClusterGate:
             return whole.as_run("interrupted")
         return whole.as_run("finished")
 
-    def _split(self, seed: int, hosts: int) -> _Split:
+    def _split(self, seed: int, hosts: int) -> Split:
         """All hosts are asked, so that they build at once, and one that cannot is found early."""
-        work = partial(_find_shards, self._call, seed, hosts)
+        work = partial(find_shards, self._call, seed, hosts)
         tasks = [Task("building both sides", work, self._archives) for _ in range(hosts)]
         for task in tasks:
             self._cluster.add(task)
         splits = [self._cluster.wait([task]).result() for task in tasks]
         for task, split in zip(tasks, splits, strict=True):
             if split.unbuilt:
-                return _Split([], _from_host(split.unbuilt, task.host))
+                return Split([], _from_host(split.unbuilt, task.host))
         for task, split in zip(tasks, splits, strict=True):
             if list(map(_keys, split.shards)) != list(map(_keys, splits[0].shards)):
                 raise _other_suite(task.host)
@@ -123,10 +103,10 @@ class ClusterGate:
     def _task(self, whole: "_WholeRun", index: int, seed: int, journal: Journal) -> Task[Run]:
         shard = Shard(index + 1, len(whole.shards))
         options = replace(self._call.options, shard=shard, seed=seed, budget=whole.share(index))
-        resumed = _Unsaved(journal.path, whole.earlier_part(index, shard))
+        resumed = Unsaved(journal.path, whole.earlier_part(index, shard))
         cases = format_count(len(whole.shards[index]), "case")
         name = f"shard {shard.index}/{shard.count} ({cases})"
-        task = Task(name, partial(_measure_shard, self._call, options, resumed), self._archives)
+        task = Task(name, partial(measure_shard, self._call, options, resumed), self._archives)
         self._cluster.add(task)
         return task
 
@@ -180,17 +160,6 @@ class _WholeRun:
         )
 
 
-class _Unsaved(Journal):
-    """Resumes on a host. The client does the saving."""
-
-    def __init__(self, path: Path, earlier: Run | None) -> None:
-        super().__init__(path)
-        self.earlier = earlier
-
-    def save(self, run: Run) -> None:
-        pass
-
-
 def _keys(cases: list[Case]) -> set[tuple[str, str]]:
     return {(case.id, case.env) for case in cases}
 
@@ -204,36 +173,3 @@ def _other_suite(host: str) -> UserError:
         f"{host} finds other cases or environments than the other hosts; "
         "give all of them the same Python and the same packages"
     )
-
-
-@contextmanager
-def _plan(call: GateCall, options: Options, project: Project) -> Iterator[Plan]:
-    with plan_gate(project, call.buildable, call.environments, options, Silent()) as plan:
-        command = (*gate_command(call.sides), *call.project_arguments)
-        yield replace(plan, head=call.sides.head, command=command)
-
-
-def _list_cases(call: GateCall, project: Project) -> list[Case]:
-    """Runs on a host."""
-    with _plan(call, call.options, project) as plan:
-        return list_cases(ProcessEngine(), plan)
-
-
-def _find_shards(call: GateCall, seed: int, hosts: int, project: Project) -> _Split:
-    """Runs on a host."""
-    engine = ProcessEngine()
-    with _plan(call, call.options, project) as plan:
-        if not plan.builds:
-            return _Split([], compare(engine, plan, Silent()))
-        with engine.open(workload_of(plan, seed)) as bench:
-            chosen = Lineup(bench, plan).chosen
-    count = hosts * min(math.ceil(len(chosen) / hosts / _CASES_PER_SHARD), _MOST_SHARDS_PER_HOST)
-    shards = [take_shard(chosen, Shard(index + 1, count)) for index in range(count)]
-    # Where there are fewer groups of cases than shards, the last ones are empty.
-    return _Split([[candidate.case for candidate in shard] for shard in shards if shard])
-
-
-def _measure_shard(call: GateCall, options: Options, journal: Journal, project: Project) -> Run:
-    """Runs on a host."""
-    with _plan(call, options, project) as plan:
-        return compare(ProcessEngine(), plan, Silent(), journal)

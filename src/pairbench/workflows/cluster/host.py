@@ -1,6 +1,5 @@
 """What runs inside a dask worker: one assignment at a time on its host, each in a subprocess."""
 
-import fcntl
 import os
 import platform
 import shutil
@@ -8,11 +7,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO
 
 from pairbench.errors import PairbenchError
+from pairbench.files import locked
 from pairbench.project.builds.shell import tail
 
 #: Seconds between looks at whether the work is still wanted; rare enough not to disturb a sample.
@@ -62,8 +61,8 @@ def run_assignment(assignment: bytes, wanted: Callable[[], bool]) -> bytes | Non
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     home = cache.resolve() / "pairbench" / platform.node()
     home.mkdir(parents=True, exist_ok=True)
-    with (home / "lock").open("a") as lock:
-        while not _try_lock(lock):
+    with ExitStack() as held:
+        while (lock := _try_lock(home / "lock", held)) is None:
             if not wanted():
                 return None
             time.sleep(_LOOK_EVERY)
@@ -77,15 +76,13 @@ def run_assignment(assignment: bytes, wanted: Callable[[], bool]) -> bytes | Non
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _try_lock(lock: IO[str]) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+def _try_lock(file: Path, held: ExitStack) -> int | None:
+    with suppress(BlockingIOError):
+        return held.enter_context(locked(file, wait=False))
+    return None
 
 
-def _supervise(folder: Path, envs: Path, lock: IO[str], wanted: Callable[[], bool]) -> bytes | None:
+def _supervise(folder: Path, envs: Path, lock: int, wanted: Callable[[], bool]) -> bytes | None:
     with (
         (folder / "log").open("wb") as log,
         subprocess.Popen(
@@ -95,7 +92,7 @@ def _supervise(folder: Path, envs: Path, lock: IO[str], wanted: Callable[[], boo
             stdout=log,
             stderr=log,
             # If this worker is killed, the host stays locked until the assignment has cleaned up.
-            pass_fds=[lock.fileno()],
+            pass_fds=[lock],
             start_new_session=True,
         ) as process,
     ):

@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from pairbench.errors import UserError
 from pairbench.measure.engine import Bench, Job, SideName, Workload
 from pairbench.records.run import Case
 from pairbench.records.settings import BenchmarkSettings
@@ -17,11 +16,6 @@ from pairbench.workflows.comparison.selection import Selection
 
 
 def workload_of(plan: Plan, seed: int) -> Workload:
-    if plan.suite.sources[0].adapter == "asv" and not (plan.suite.folder / "__init__.py").is_file():
-        raise UserError(
-            f"{plan.suite.folder} has no __init__.py, so it is no asv suite; "
-            'create one, or correct "benchmark_dir" in the config'
-        )
     return Workload(
         seed=seed,
         quick=plan.options.quick,

@@ -53,10 +53,7 @@ class Plan(Struct, frozen=True, kw_only=True):
 def plan_for(project: Project, **fields: Any) -> Plan:
     """A plan with all that the project's config decides filled in."""
     known: dict[str, Any] = {
-        "suite": Suite(
-            folder=project.suite_dir,
-            not_suite=(project.env_dir, project.results_dir, project.html_dir),
-        ),
+        "suite": project.suite,
         "settings": project.settings,
         "state_dir": project.state_dir,
         "locate": locator(project),
@@ -64,4 +61,5 @@ def plan_for(project: Project, **fields: Any) -> Plan:
         "show_commit_url": project.show_commit_url,
         "machine": describe_machine(),
     }
-    return Plan(**(known | fields))
+    notes = [*project.notes, *fields.pop("notes", ())]
+    return Plan(**(known | fields), notes=notes)
