@@ -32,6 +32,31 @@ _CROWD = 0.08
 #: back and there again), or single commits have crossed between its two levels this often.
 _TURNS = 2
 _SWITCHES = 8
+#: In a suite-wide move, a case has stayed put if it moved by less than this share of the jump, and
+#: by this many of its standard errors less. It has moved from `_MOVED` standard errors on.
+_STILL_SHARE = 0.25
+_SURELY_LESS = 4.0
+_MOVED = 2.5
+#: A jump of this many standard errors is more than the machine's noise.
+_REAL = 3.0
+#: The share of cases that must move by about the jump for a small one to count as everything's.
+_ALIKE = 0.9
+#: Sensitivities: below the first a case hardly follows the machine, and below the second it says
+#: nothing about the typical case's jump.
+_FOLLOWS, _INFORMS = 0.5, 0.3
+#: A sensitivity is known to about this share.
+_SENSITIVITY_ERROR = 0.05
+#: How many readings of a jump are weighed. A reading's log prior is `_PARSIMONY` times the log of
+#: the share of cases that it leaves unchanged, less `_MAJORITY_COST` where those are a minority.
+_READINGS = 50
+_PARSIMONY, _MAJORITY_COST = 3.0, 2.0
+#: Two levels are distinct if at most this share of the values lie in the middle third between them.
+_BETWEEN = 0.03
+#: Results that give the old level, where the typical case has no step of its own.
+_RECENT = 5
+#: A median's standard error over a mean's, for normal noise: the root of pi / 2.
+_MEDIAN_ERROR = 1.25
+_TINY = 1e-9
 
 
 class Event(NamedTuple):
@@ -111,10 +136,9 @@ def jumps_at(tracks: Sequence[Track], cuts: Sequence[Sequence[int]], place: Step
         if len(old) and len(new) and not any(first <= at <= last for at in track.breaks):
             before, after = median(old), median(new)
             scale = noise_scale(np.concatenate([old - before, new - after]))
-            # A median is a quarter less precise than a mean.
             sizes[i], errors[i] = (
                 after - before,
-                1.25 * scale * math.hypot(len(old) ** -0.5, len(new) ** -0.5),
+                _MEDIAN_ERROR * scale * math.hypot(len(old) ** -0.5, len(new) ** -0.5),
             )
     return Jumps(sizes, errors)
 
@@ -153,10 +177,10 @@ def _judge(
     jump = abs(step.size.estimate)
     # Each case's whole move, in the direction of the typical one's.
     moves = (own.sizes + sensitivity * step.size.estimate) * math.copysign(1, step.size.estimate)
-    stayed = (moves < 0.25 * jump) & (jump - moves > 4 * own.errors)
-    share = float(np.mean(np.abs(moves) > np.maximum(2.5 * own.errors, 0.25 * jump)))
+    stayed = (moves < _STILL_SHARE * jump) & (jump - moves > _SURELY_LESS * own.errors)
+    share = float(np.mean(np.abs(moves) > np.maximum(_MOVED * own.errors, _STILL_SHARE * jump)))
     witnessed = stayed.mean() >= _WITNESSES
-    real = jump > 3 * step.size.error
+    real = jump > _REAL * step.size.error
     cause: Cause = "code"
     if described and share > 0.5:
         cause = "machine"
@@ -167,10 +191,10 @@ def _judge(
         and _recurs(split.typical, steps, step)
     ):
         # Staying put means nothing in cases that never follow the machine, such as a sleep.
-        if not witnessed or median(sensitivity[stayed]) < 0.5:
+        if not witnessed or median(sensitivity[stayed]) < _FOLLOWS:
             cause = "recurring"
     elif real and not witnessed and split.benchmarks >= FEWEST_FOR_EVERYTHING:
-        alike = np.mean(np.abs(moves - jump) < np.maximum(jump / 2, 3 * own.errors)) > 0.9
+        alike = np.mean(np.abs(moves - jump) < np.maximum(jump / 2, _REAL * own.errors)) > _ALIKE
         if jump >= smallest or (alike and jump > smallest / 2):
             cause = "everything"
     return Event(step, cause, share, len(moves))
@@ -183,22 +207,22 @@ def _anchored(place: Step, own: Jumps, sensitivity: Floats) -> Step:
     moved. So weigh each reading by the typical case's own jump, and by how many cases it leaves
     unchanged.
     """
-    seen, error = place.size.estimate, max(place.size.error, 1e-9)
-    follows = sensitivity > 0.3
+    seen, error = place.size.estimate, max(place.size.error, _TINY)
+    follows = sensitivity > _INFORMS
     zeros = -own.sizes[follows] / sensitivity[follows]
     if not len(zeros):
         return place
-    blur = np.hypot(own.errors[follows] / sensitivity[follows], 0.05 * zeros) + 1e-9
-    readings = np.quantile(zeros, np.linspace(0, 1, 50), method="nearest")
-    fits = np.abs(zeros - readings[:, None]) < 2.5 * blur
+    blur = np.hypot(own.errors[follows] / sensitivity[follows], _SENSITIVITY_ERROR * zeros) + _TINY
+    readings = np.quantile(zeros, np.linspace(0, 1, _READINGS), method="nearest")
+    fits = np.abs(zeros - readings[:, None]) < _MOVED * blur
     unchanged = fits.mean(axis=1)
     # Most commits leave most cases alone, so a reading in which most moved needs more evidence.
-    prior = 3 * np.log(unchanged) - 2 * (unchanged < 0.5)
+    prior = _PARSIMONY * np.log(unchanged) - _MAJORITY_COST * (unchanged < 0.5)
     scores = prior - ((readings - seen) / error) ** 2 / 2
-    if scores.max() < 3 * math.log(_WITNESSES) - 2:
+    if scores.max() < _PARSIMONY * math.log(_WITNESSES) - _MAJORITY_COST:
         return place
     group = fits[scores.argmax()]
-    precision = 1.25 * median(blur[group]) / math.sqrt(group.sum())
+    precision = _MEDIAN_ERROR * median(blur[group]) / math.sqrt(group.sum())
     weight = error**2 / (error**2 + precision**2)
     jump = weight * median(zeros[group]) + (1 - weight) * seen
     return replace(place, size=around(jump, Z * precision * math.sqrt(weight)))
@@ -214,11 +238,13 @@ def _recurs(typical: Floats, steps: Sequence[Step], step: Step) -> bool:
     own = [
         other for other in steps if other.last_old - NEAR < step.position <= other.first_new + NEAR
     ]
-    middle = (own[0].before if own else median(values[max(position - 5, 0) : position])) + jump / 2
+    middle = (
+        own[0].before if own else median(values[max(position - _RECENT, 0) : position])
+    ) + jump / 2
 
     large = [s.size.estimate for s in steps if s.confirmed and abs(s.size.estimate) > abs(jump) / 2]
     turns = np.count_nonzero(np.diff(np.sign(large)))
     # Crossings count only where the levels are distinct: plain noise crosses all the time.
-    distinct = np.mean(np.abs(values - middle) < abs(jump) / 6) < 0.03
+    distinct = np.mean(np.abs(values - middle) < abs(jump) / 6) < _BETWEEN
     switches = np.count_nonzero(np.diff(values > middle))
     return bool(turns >= _TURNS or (distinct and switches >= _SWITCHES))
