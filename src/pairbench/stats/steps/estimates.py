@@ -20,6 +20,8 @@ _RESIDUALS = 120
 _WIDTHS = (0.02, 0.06, 0.2, 0.45, 0.9)
 #: The share of values that may lie anywhere at all.
 _STRAYS = 0.01
+#: One level may be noisier than the rest. So this share lies about this part of a jump from it.
+_LOOSE, _LOOSE_WIDTH = 0.05, 0.1
 
 
 class Place(NamedTuple):
@@ -51,7 +53,10 @@ class Noise:
         squares = (residuals[:, None] - self._residuals) ** 2
         own = np.flatnonzero((self._kept >= first) & (self._kept < first + len(residuals)))
         squares[self._kept[own] - first, own] = np.inf
-        return self._log_density(squares, self._width, self._range + abs(jump))
+        usual = self._log_density(squares, self._width, self._range + abs(jump))
+        width = max(_LOOSE_WIDTH * abs(jump), self.deviation, self._width)
+        loose = math.log(_LOOSE / (width * math.sqrt(math.tau))) - (residuals / width) ** 2 / 2
+        return np.asarray(np.logaddexp(usual, loose))
 
     @staticmethod
     def _log_density(squares: Floats, width: float, reach: float) -> Floats:

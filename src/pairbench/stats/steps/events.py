@@ -17,8 +17,9 @@ from pairbench.stats.steps.shared_noise import QUORUM
 from pairbench.stats.steps.tracks import Track, present, track_steps
 
 #: `code`: some cases stayed put. `machine`: its description changed there. `recurring`: the jump
-#: comes and goes. `everything`: all cases moved, and nothing says why.
-Cause = Literal["code", "machine", "recurring", "everything"]
+#: comes and goes. `everything`: all cases moved, and nothing says why. `both ways`: most moved,
+#: some up and some down, among runners that are known to differ.
+Cause = Literal["code", "machine", "recurring", "everything", "both ways"]
 
 #: Cuts this near each other are taken as one.
 NEAR = 2
@@ -41,6 +42,8 @@ _MOVED = 2.5
 _REAL = 3.0
 #: The share of cases that must move by about the jump for a small one to count as everything's.
 _ALIKE = 0.9
+#: The share of cases that must clearly rise, and that must fall, in a move both ways.
+_EACH_WAY = 0.1
 #: Sensitivities: below the first a case hardly follows the machine, and below the second it says
 #: nothing about the typical case's jump.
 _FOLLOWS, _INFORMS = 0.5, 0.3
@@ -197,7 +200,19 @@ def _judge(
         alike = np.mean(np.abs(moves - jump) < np.maximum(jump / 2, _REAL * own.errors)) > _ALIKE
         if jump >= smallest or (alike and jump > smallest / 2):
             cause = "everything"
+    # Where the typical case's jump is lost in its noise, only how the cases parted is known.
+    parted = moves if abs(place.size.estimate) > _REAL * place.size.error else own.sizes
+    if cause == "code" and share > 0.5 and _both_ways(split, parted, own.errors, smallest):
+        cause = "both ways"
     return Event(step, cause, share, len(moves))
+
+
+def _both_ways(split: Split, moves: Floats, errors: Floats, smallest: float) -> bool:
+    """Another processor is quicker at some cases and slower at others. Code seldom does that."""
+    if split.benchmarks < FEWEST_FOR_EVERYTHING or noise_scale(present(split.typical)) < smallest:
+        return False
+    clear = np.maximum(_MOVED * errors, smallest / 2)
+    return bool(min(np.mean(moves > clear), np.mean(moves < -clear)) >= _EACH_WAY)
 
 
 def _anchored(place: Step, own: Jumps, sensitivity: Floats) -> Step:

@@ -46,6 +46,8 @@ class Step(Struct, frozen=True, kw_only=True):
     confirmed: bool = True
     #: Most cases moved here.
     suite_wide: bool = False
+    #: Its size in the values as stored, where the runner's noise hides it there.
+    stored: float | None = None
 
     @property
     def after(self) -> float:

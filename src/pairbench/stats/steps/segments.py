@@ -15,6 +15,8 @@ _TRY_EVERY_CUT_UP_TO = 30
 #: A split whose rank statistic is below this many standard deviations is not worth testing.
 _PROMISING = 3.0
 _REFINEMENTS = 4
+#: This many values in a row, each this many deviations to one side of their level, are an episode.
+_EPISODE, _FAR = 4, 4.0
 
 
 def find_cuts(stretches: Sequence[Stretch]) -> list[list[int]]:
@@ -43,10 +45,19 @@ def _settle(stretch: Stretch, proposed: list[int]) -> list[int]:
             cuts = _moved(values, scale, cuts)
         edges = [0, *cuts, len(values)]
         splits = [a + split for a, b in pairwise(edges) if (split := _rank_split(values[a:b]))]
-        cuts, earlier = _prune(stretch, scale, sorted([*cuts, *splits])), cuts
+        splits += _episodes(values - levels_of(values, cuts), scale)
+        cuts, earlier = _prune(stretch, scale, sorted({*cuts, *splits})), cuts
         if cuts == earlier:
             break
     return cuts
+
+
+def _episodes(residuals: Floats, scale: float) -> list[int]:
+    """The ends of runs far from their level. In a noisy one, no two values propose one level."""
+    side = np.sign(residuals) * (np.abs(residuals) > _FAR * scale)
+    edges = [0, *(np.flatnonzero(np.diff(side)) + 1).tolist(), len(side)]
+    runs = (run for run in pairwise(edges) if side[run[0]] and run[1] - run[0] >= _EPISODE)
+    return [edge for run in runs for edge in run if 0 < edge < len(side)]
 
 
 def _stated_jumps(stretch: Stretch) -> list[int]:

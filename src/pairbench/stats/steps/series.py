@@ -1,6 +1,5 @@
 """The steps and drifts of series that are each taken on their own."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,10 +10,9 @@ from pairbench.stats.steps.candidates import noise_scale
 from pairbench.stats.steps.drifts import find_drifts
 from pairbench.stats.steps.estimates import Noise, Place, locate, locate_stated, measure
 from pairbench.stats.steps.records import Size, Step, Stretch
-from pairbench.stats.steps.segments import levels_of, median
+from pairbench.stats.steps.segments import levels_of
+from pairbench.stats.steps.wandering import despite_wandering, standing_drifts, widened
 
-#: Where neighbours' noise is correlated, a step must be this many of its wider standard errors.
-_THROUGH_CORRELATION = 5.5
 #: The newest value alone is suspect once it lies this many standard deviations out, half as far
 #: again as any other value, after at least this many others.
 _SUSPECT = 6.0
@@ -28,12 +26,14 @@ def describe(stretch: Stretch, cuts: Sequence[int], smallest: float) -> list[Ste
     absorbed = {cut for drift in drifts for cut in drift.cuts}
     flat = Stretch(stretch.values - trend, stretch.errors)
     cuts = [cut for cut in cuts if cut not in absorbed]
+    widening = 1.0
+    if stretch.errors is None and (cuts or drifts):
+        cuts, widening = despite_wandering(flat.values, cuts)
     residuals = flat.values - levels_of(flat.values, cuts)
     steps = [*_steps(flat, cuts, residuals), *_newest_alone(flat, cuts, residuals)]
     steps = [replace(step, before=step.before + trend[step.position - 1]) for step in steps]
-    steps += [drift.step for drift in drifts]
-    if stretch.errors is None and steps:
-        steps = _despite_correlation(steps, residuals)
+    steps = [widened(step, widening) for step in steps]
+    steps += standing_drifts([drift.step for drift in drifts], widening, residuals)
     return sorted(steps, key=lambda step: step.position)
 
 
@@ -77,25 +77,3 @@ def _newest_alone(stretch: Stretch, cuts: Sequence[int], residuals: Floats) -> l
     step = _step(Place(last, last, last), *measure(stretch, noise, start, last, last + 1))
     # A value that has always repeated exactly, such as a count, has no outliers.
     return [replace(step, confirmed=not others.any())]
-
-
-def _despite_correlation(steps: list[Step], residuals: Floats) -> list[Step]:
-    """Noise that wanders fakes small steps, as neighbours are then less than independent."""
-    limit = 4 * median(np.abs(residuals))
-    if not limit:
-        return steps
-    tamed = np.clip(residuals, -limit, limit)
-    tamed -= tamed.mean()
-    correlation = float(tamed[1:] @ tamed[:-1] / (tamed @ tamed))
-    if correlation < 2.5 / math.sqrt(len(tamed)):
-        return steps
-    # Each fitted level has taken some of the wandering with it.
-    correlation = min(correlation + 4 * (len(steps) + 1) / len(tamed), 0.8)
-    widening = math.sqrt((1 + correlation) / (1 - correlation))
-    kept = []
-    for step in steps:
-        estimate, low, high = step.size
-        size = Size(estimate, *(estimate + (end - estimate) * widening for end in (low, high)))
-        if abs(estimate) > min(_THROUGH_CORRELATION * size.error, 1.5 * limit):
-            kept.append(replace(step, size=size))
-    return kept

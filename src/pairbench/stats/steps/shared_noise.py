@@ -9,10 +9,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import median_filter
 from scipy.sparse.linalg import svds
 
 from pairbench.records.history import Floats
-from pairbench.stats.steps.tracks import Track, track_levels
+from pairbench.stats.steps.candidates import noise_scale
+from pairbench.stats.steps.segments import median
+from pairbench.stats.steps.tracks import Track, present, track_levels
 
 #: With fewer cases there is no majority to tell the machine from one case's change.
 QUORUM = 3
@@ -24,6 +27,8 @@ _OUTLYING = 2.5
 _ONE_CASE = 0.7
 _FITS = 4
 _TINY = 1e-9
+#: A leap is this many standard deviations, in a running median of this many values.
+_LEAP, _LEAP_WINDOW = 5.0, 5
 #: No timing is steadier than this; the floor keeps the regressions well conditioned.
 _STILL = 1e-5
 
@@ -36,15 +41,49 @@ class SharedNoise(NamedTuple):
 
 
 def typical_case(tracks: Sequence[Track]) -> Floats:
-    """At each commit, how far the median case lies from its usual level."""
+    """At each commit, how far the median case lies from its own level.
+
+    Levels end at each case's large steps. Otherwise the cases would lie far apart, and their median
+    would jump whenever one of them joined, left or moved.
+    """
     values = np.array([track.values for track in tracks])
     enough = np.isfinite(values).sum(axis=0) >= min(QUORUM, len(tracks))
-    typical = np.zeros(values.shape[1])
+    typical = _summed_moves(tracks)
+    # Where no stored value leaps, a leap from this rough path is the path's own error.
+    seen = {at for row in values for at in _leaps(row)}
+    cuts = [[*t.breaks, *seen.intersection(_leaps(t.values - typical))] for t in tracks]
     # A case that joined late has its usual level from other commits; polishing lines them up.
     for _ in range(3):
-        levels = [track_levels(track.values - typical, track.breaks) for track in tracks]
+        levels = [track_levels(row - typical, own) for row, own in zip(values, cuts, strict=True)]
         typical = np.where(enough, _medians(values - levels, axis=0), 0)
     return np.where(enough, typical, np.nan)
+
+
+def _summed_moves(tracks: Sequence[Track]) -> Floats:
+    """A first typical case, from each case's move since its last result. Its errors add up."""
+    path = np.zeros(len(tracks[0].values))
+    offsets = np.full(len(tracks), np.nan)
+    columns = np.array([track.values for track in tracks]).T
+    fresh = np.zeros(columns.shape, dtype=bool)
+    for i, track in enumerate(tracks):
+        fresh[list(track.breaks), i] = True
+    for at, column in enumerate(columns):
+        offsets[fresh[at]] = np.nan
+        known = present(column - offsets)
+        path[at] = median(known) if len(known) else path[at - 1]
+        offsets = np.where(np.isfinite(column), column - path[at], offsets)
+    return path
+
+
+def _leaps(values: Floats) -> list[int]:
+    """Where a series moves for good, and by far more than its noise."""
+    at = np.flatnonzero(np.isfinite(values))
+    if len(at) < _LEAP_WINDOW:
+        return []
+    # A running median drops outliers, and keeps a step's edge.
+    smooth = median_filter(values[at], _LEAP_WINDOW, mode="mirror")
+    leaps = np.abs(np.diff(smooth)) > _LEAP * noise_scale(values[at])
+    return [int(position) for position in at[1:][leaps]]
 
 
 def sensitivities(values: Floats, typical: Floats) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from pairbench.records.history import Floats
+from pairbench.stats.steps.as_stored import held_against_stored
 from pairbench.stats.steps.candidates import noise_scale
 from pairbench.stats.steps.estimates import around
 from pairbench.stats.steps.events import (
@@ -41,12 +42,14 @@ _SMALL_SUITE = 8
 _ECHO_REACH = 10
 
 
-class Findings(NamedTuple):
+class SuiteSteps(NamedTuple):
     """What a suite's history holds."""
 
     #: For each track.
     steps: list[list[Step]]
     events: list[Event]
+    #: What was taken out of each track.
+    noise: Floats
     #: The typical case's scatter between commits, where it is more than chance and was removed.
     shared_scatter: float = 0.0
     #: The typical case's jump at the newest commit, where that stands out alone.
@@ -55,7 +58,7 @@ class Findings(NamedTuple):
 
 def search_suite(
     tracks: Sequence[Track], benchmarks: int, machine_changes: Collection[int], smallest: float
-) -> Findings:
+) -> SuiteSteps:
     """`machine_changes` are the positions at which the machine's description changed."""
     split = _split(tracks, benchmarks)
     events = find_events(split, machine_changes, smallest)
@@ -65,25 +68,27 @@ def search_suite(
         for event in events
         if event.step.shape == "step"
         and (
-            event.cause == "machine"
+            event.cause in ("machine", "both ways")
             or (event.cause == "everything" and abs(event.step.size.estimate) >= smallest)
         )
     ]
     noise = _noise(tracks, split, events, breaks)
-    positions = [step.position for step in breaks]
+    shared, positions = noise.any(), [step.position for step in breaks]
     cleaned = [t._replace(values=t.values - row) for t, row in zip(tracks, noise, strict=True)]
     steps = track_steps([t._replace(breaks=[*t.breaks, *positions]) for t in cleaned])
     for event in events:
         if event.cause == "code" and event.share > 0.5:
             widened = ([_with_event(step, event) for step in own] for own in steps)
             steps = [[s for s in own if s.size.low * s.size.high > 0] for own in widened]
+    broken = (track._replace(breaks=[*track.breaks, *positions]) for track in tracks)
+    steps = [list(held_against_stored(*each)) for each in zip(broken, noise, steps, strict=True)]
     if benchmarks >= FEWEST_FOR_EVERYTHING:
-        _add_exceptions(cleaned, steps, breaks)
-    if not noise.any():
-        return Findings(steps, events)
+        _add_exceptions(cleaned, noise, steps, breaks)
+    if not shared:
+        return SuiteSteps(steps, events, noise)
     (typical,) = track_steps([Track(split.typical, smallest=smallest)])
     newest = next((step.size.estimate for step in typical if not step.confirmed), None)
-    return Findings(steps, events, noise_scale(present(split.typical)), newest)
+    return SuiteSteps(steps, events, noise, noise_scale(present(split.typical)), newest)
 
 
 def _split(tracks: Sequence[Track], benchmarks: int) -> Split:
@@ -189,9 +194,12 @@ def _with_event(step: Step, event: Event) -> Step:
 
 
 def _add_exceptions(
-    tracks: Sequence[Track], steps: list[list[Step]], breaks: Sequence[Step]
+    tracks: Sequence[Track], noise: Floats, steps: list[list[Step]], breaks: Sequence[Step]
 ) -> None:
-    """Add the cases that moved at a change of runner, but quite unlike all the others."""
+    """Add the cases that moved at a change of runner, but quite unlike all the others.
+
+    Such a step is net of the others' jump, which therefore joins the case's `noise`.
+    """
     edges = {0, len(tracks[0].values), *(step.position for step in breaks)}
     cuts = [
         sorted({*edges, *track.breaks, *(step.position for step in own)})
@@ -208,5 +216,6 @@ def _add_exceptions(
         for i in np.flatnonzero(odd).tolist():
             old = track_levels(tracks[i].values, cuts[i])[place.position - 1]
             size = around(float(sizes[i] - usual), Z * float(spread[i]))
-            steps[i].append(replace(place, before=float(old + usual), size=size))
+            steps[i].append(replace(place, before=float(old + usual), size=size, stored=sizes[i]))
+            noise[i, : place.position] -= usual
             steps[i].sort(key=lambda step: step.position)

@@ -13,7 +13,7 @@ from pairbench.records.run import Case
 from pairbench.records.settings import DEFAULT_THRESHOLD, Options, Settings
 from pairbench.stats.steps.events import Event
 from pairbench.stats.steps.records import Step
-from pairbench.stats.steps.suite import Findings, search_suite
+from pairbench.stats.steps.suite import SuiteSteps, search_suite
 from pairbench.stats.steps.tracks import Track, track_steps
 from pairbench.workflows.comparison.selection import matches, settings_for
 
@@ -115,7 +115,7 @@ class TimelineSearch:
                 found.runner_changes.append(self._runner_change(event, len(recurring)))
         found.notes += self._notes(findings, smallest)
 
-    def _notes(self, findings: Findings, smallest: float) -> Iterator[str]:
+    def _notes(self, findings: SuiteSteps, smallest: float) -> Iterator[str]:
         where = f"On {self._timeline.machine}, {self._timeline.env}"
         if findings.shared_scatter >= smallest:
             yield (
