@@ -21,19 +21,21 @@ def folder(tmp_path, monkeypatch):
 
 def test_the_whole_output(folder, capsys):
     assert run(["changes", "results", "--json", "out.json"]) == 0
-    slow, fixed = commit_hash(10)[:8], commit_hash(20)[:8]
+    good, slow, last, fixed = (commit_hash(at)[:8] for at in (9, 10, 19, 20))
     assert capsys.readouterr().out.splitlines() == [
-        f"{slow}  2023-11-15",
-        f"  worse   +50.0%  [+50.0%, +50.0%]  2.00 ms -> 3.00 ms  s.time_a  undone at {fixed}",
-        "  worse    +4.0%    [+4.0%, +4.0%]  2.00 ms -> 2.08 ms  s.time_[red]\\x1b",
+        "Worse, and not recovered:",
+        f"{good}..{slow}  2023-11-15",
+        "  worse   +4.0%    [+4.0%, +4.0%]  2.00 ms -> 2.08 ms  s.time_[red]\\x1b",
+        f"  worse  +50.0%  [+50.0%, +50.0%]  2.00 ms -> 3.00 ms  s.time_a  undone at {fixed}",
         "",
-        f"{fixed}  2023-11-15",
+        "Other changes:",
+        f"{last}..{fixed}  2023-11-15",
         "  better  -33.3%  [-33.3%, -33.3%]  3.00 ms -> 2.00 ms  s.time_a",
         "",
         "Commits are ordered by author date, as the results came without their repository. "
         "A rebased commit may be out of place, and unmeasured ones may lie between two results.",
         "3 changes of 3% or more in 3 series over 30 commits: 2 worse, 1 better. "
-        "Intervals and ranges are at 95%.",
+        "Intervals and ranges are at 95%. Still worse: 1.",
     ]
     document = json.loads((folder.parent / "out.json").read_text())
     assert (document["format"], document["kind"]) == (1, "changes")
@@ -47,7 +49,7 @@ def test_the_whole_output(folder, capsys):
         "commit": commit_hash(10),
         "commit_range": [commit_hash(9), commit_hash(10)],
     }
-    assert {key: document["changes"][0][key] for key in expected} == expected
+    assert {key: document["changes"][1][key] for key in expected} == expected
 
 
 def test_the_config_names_the_folder_and_the_threshold(folder, capsys):

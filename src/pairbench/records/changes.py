@@ -22,6 +22,15 @@ class Commit(Struct, frozen=True, kw_only=True, omit_defaults=True):
     depth: int | None = None
 
 
+def suspects(old: Commit, new: Commit) -> int | None:
+    """How many commits lie after `old` up to `new`. None where that is not known."""
+    if new.parent == old.hash:
+        return 1
+    # On different branches the depths may be near each other, and say nothing.
+    apart = 0 if old.depth is None or new.depth is None else new.depth - old.depth
+    return apart if apart > 1 else None
+
+
 class Change(Struct, kw_only=True):
     """One case's move to a new level."""
 
@@ -115,6 +124,7 @@ class RunnerChange(Struct, kw_only=True):
     evidence: str
     #: False where every case moved and the results do not say whether the runner changed.
     certain: bool = True
+    suspects: int | None = None
 
 
 class MethodChange(Struct, kw_only=True):

@@ -57,6 +57,7 @@ def test_a_change_of_method_is_no_change_of_speed_and_older_data_stays(
     assert [(c.id, c.commit, c.cause) for c in found.method_changes] == [
         (FIRST, commit_hash(25), cause)
     ]
+    assert found.method_changes[0].ratio == pytest.approx(3, rel=0.1)
     assert [change.commit for change in found.changes] == [commit_hash(10)]
 
 
@@ -148,6 +149,15 @@ def test_cases_are_matched_by_label_when_parameters_change(tmp_path):
     (series,) = [each for each in timeline.series if each.id.endswith("(10)")]
     assert (series.id, series.params, series.unit) == (f"{FIRST}(10)", {"n": "10"}, "items")
     assert series.values.tolist() == [1, 4]
+
+
+def test_a_benchmark_that_gains_a_parameter_is_named_with_its_move(tmp_path):
+    write_folder(tmp_path, np.ones((1, 9)))
+    edit(tmp_path, range(3, 6), lambda d: d.update(results={FIRST: [[2], [["1"]]]}))
+    edit(tmp_path, range(6, 9), lambda d: d.update(results={FIRST: [[2, 5], [["1", "2"]]]}))
+    (change,) = find_changes(read_history(tmp_path)).method_changes
+    assert (change.id, change.commit, change.cause) == (f"{FIRST}(1)", commit_hash(3), "params")
+    assert (change.old, change.new, change.ratio) == ("", "1", 2)
 
 
 def test_paired_results_are_a_timeline_of_their_own(tmp_path):

@@ -171,12 +171,13 @@ def test_direction_and_threshold_come_from_the_settings():
     assert find_changes(history, Options(threshold=0.05)).changes == []
 
 
-def test_changes_are_grouped_by_commit_and_ranked_by_size():
+def test_changes_are_grouped_by_commit_and_standing_regressions_lead():
     values = suite()
     for row, position, factor in [(0, 20, 1.2), (1, 50, 1.3), (2, 20, 0.5), (3, 50, 1.7)]:
         values[row, position:] *= factor
+    values[4, 30:40] *= 5
     found = find_changes(history_of(values))
-    assert [change.id for change in found.changes] == [case_name(row) for row in (2, 0, 3, 1)]
+    assert [change.id for change in found.changes] == [case_name(r) for r in (3, 1, 0, 2, 4, 4)]
 
 
 def test_a_filter_keeps_the_other_cases_for_telling_the_noise():
@@ -184,6 +185,96 @@ def test_a_filter_keeps_the_other_cases_for_telling_the_noise():
     values[:2, 40:] *= 1.15
     found = find_changes(history_of(values), Options(bench=("000[01]",), exclude=("0001",)))
     assert (steps(found), found.series) == ([(0, 40)], 1)
+
+
+@pytest.mark.parametrize(("first", "joining"), [(45, 90), (3, 3)])
+def test_cases_that_join_invent_no_step_in_the_others(first, joining):
+    rng = np.random.default_rng(3)
+    values = np.exp(rng.normal(0, 0.01, (first + joining, 120)))
+    values[first:, :45] = np.nan
+    values[:, 20:70] /= rng.uniform(3, 25, (len(values), 1))
+    found = find_changes(history_of(values))
+    assert {position for _, position in steps(found)} <= {20, 70}
+    assert [runner.commit for runner in found.runner_changes] == [commit_hash(20), commit_hash(70)]
+
+
+def test_a_step_under_the_runners_noise_comes_with_what_was_taken_out():
+    values = suite(noise="mixed runners")
+    values[3, 40:] *= 1.1
+    values[4, 60:] *= 9
+    found = find_changes(history_of(values))
+    plain, hidden = found.changes
+    assert plain.stored_ratio is None
+    assert hidden.stored_ratio is not None
+    (correction,) = found.corrections
+    assert correction.id == hidden.id == case_name(3)
+    shown = np.array(correction.values)
+    assert np.median(shown[40:]) / np.median(shown[:40]) == pytest.approx(1.1, abs=0.03)
+    assert np.log(shown[:40]).std() < np.log(values[3, :40]).std() / 3
+
+
+def test_an_episode_that_is_noisier_than_the_rest_is_found_with_both_ends():
+    rng = np.random.default_rng(0)
+    values = np.exp(rng.normal(0, 0.003, (40, 200)))
+    starts = rng.integers(10, 170, len(values))
+    for row, start in zip(values, starts, strict=True):
+        row[start : start + 11] *= 2 * np.exp(rng.normal(0, 0.05, 11))
+    expected = [(row, start + end) for row, start in enumerate(starts) for end in (0, 11)]
+    assert steps(find_changes(history_of(values))) == expected
+
+
+def test_noise_that_wanders_rarely_gives_a_change_and_hides_no_clear_one():
+    values = suite(100, 200, "wandering")
+    values[0, 90:] *= 1.15
+    found = steps(find_changes(history_of(values)))
+    assert (0, pytest.approx(90, abs=2)) in found
+    assert len({row for row, _ in found}) <= 2
+
+
+def test_a_kind_of_runner_that_is_quicker_at_some_cases_and_slower_at_others():
+    values = suite(40, 20)
+    values[:, [2, 5, 9, 13, 17]] *= 1.4
+    values[:, 11:] *= np.exp(np.linspace(-0.2, 0.2, 40))[:, None]
+    found = find_changes(history_of(values))
+    assert found.changes == []
+    assert [(r.commit, r.certain) for r in found.runner_changes] == [(commit_hash(11), False)]
+
+
+def failing(*patterns):
+    """A dot is a value, an x a failure, and a space a skip."""
+    marks = np.array([list(pattern) for pattern in patterns])
+    history = history_of(np.where(marks == ".", 1.0, np.nan))
+    for series, row in zip(history.timelines[0].series, marks, strict=True):
+        series.failed = row == "x"
+    at = {commit.hash: i for i, commit in enumerate(history.commits)}
+    found = find_changes(history).failures
+    return [(f.state, *map(at.get, (*f.commit_range, f.recovered_at))) for f in found]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("... xxxx", [("failing", 2, 4, None)]),
+        ("..xx x..", [("failing", 1, 2, 6), ("fixed", 5, 6, None)]),
+        ("xxx.....", [("fixed", 2, 3, None)]),
+        ("xxxxxxxx", [("failing", 0, 0, None)]),
+        ("...x....", []),
+        ("....    ", []),
+    ],
+)
+def test_where_a_case_began_or_stopped_failing(pattern, expected):
+    assert failing(pattern, "........") == expected
+
+
+def test_builds_that_failed_for_a_while_are_no_failure_of_a_case():
+    assert failing("..xxx..", "..xxx..") == []
+    assert failing("....xx", "....xx") == [("failing", 3, 4, None)] * 2
+
+
+def test_commits_without_values_are_not_counted_as_searched():
+    values = suite(3, 30)
+    values[:, 8:] = np.nan
+    assert find_changes(history_of(values)).without_values == 22
 
 
 def test_two_paired_commits_are_enough():

@@ -1,25 +1,24 @@
-"""The changes in a history on a terminal: by commit, the largest first."""
+"""The changes in a history on a terminal: by commit, what needs attention first."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from datetime import UTC, datetime
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from pairbench.records.changes import Change, Changes, MethodChange, RunnerChange
+from pairbench.records.changes import Change, Changes, FailureChange, MethodChange, RunnerChange
 from pairbench.render.terminal.run import STYLES, open_console
-from pairbench.render.wording import units
+from pairbench.render.wording import history, units
+from pairbench.render.wording.history import CommitGroup
 from pairbench.render.wording.text import log_line
 
-#: Enough to see what a commit did; --json and the report have every row.
-MAX_ROWS_OF_A_COMMIT = 12
-MAX_COMMITS = 40
-_METHOD_NAMES = 3
-#: The year 9999 in milliseconds, beyond which Python has no dates.
-_LAST_DATE = 253_402_300_799_000
+#: Enough to see what to act on; --json and the report have every row.
+_ROWS = 5
+_COMMITS = 10
+#: Where no more rows than this are to be shown, none is left out.
+_FEW = 40
 
 
 def print_changes(changes: Changes, console: Console | None = None) -> None:
@@ -31,27 +30,32 @@ class _Printer:
     def __init__(self, changes: Changes, console: Console) -> None:
         self._found = changes
         self._console = console
-        self._commits = {commit.hash: commit for commit in changes.commits}
         self._positions = {commit.hash: i for i, commit in enumerate(changes.commits)}
         listed = [*changes.changes, *changes.unconfirmed]
-        places: list[Change | RunnerChange | MethodChange] = [
+        places: list[Change | RunnerChange | MethodChange | FailureChange] = [
             *listed,
             *changes.runner_changes,
             *changes.method_changes,
+            *changes.failures,
         ]
         self._machines = {each.machine for each in places}
         self._environments = {each.env for each in places}
-        columns = zip(*map(_cells, listed), strict=True)
-        self._widths = [max(map(cell_len, column)) for column in columns]
+        self._all_rows = len(listed) <= _FEW
+        self._widths: list[int] = []
 
     def print(self) -> None:
         found = self._found
         for runner in found.runner_changes:
             self._runner(runner)
-        self._groups(found.changes)
-        if found.unconfirmed:
-            self._line("Only the newest result shows these, so they may be outliers:", "bold")
-            self._groups(found.unconfirmed)
+        groups = history.by_commit(found)
+        standing = [group for group in groups if group.standing]
+        self._groups("Worse, and not recovered:", standing)
+        self._failures(found.failures)
+        self._groups("Other changes:" if standing else "", groups[len(standing) :])
+        self._groups(
+            "Only the newest result shows these, so they may be outliers:",
+            history.by_commit(found, found.unconfirmed),
+        )
         self._methods(found.method_changes)
         for note in found.notes:
             self._line(note, "dim", wrap=True)
@@ -60,7 +64,7 @@ class _Printer:
     def _runner(self, runner: RunnerChange) -> None:
         what = "The runner changed" if runner.certain else "The whole suite moved"
         moved = f"{units.format_change(runner.ratio)} in {units.format_count(runner.cases, 'case')}"
-        self._line(self._heading(runner.commit), "bold")
+        self._title(CommitGroup(runner.commit, runner.commit_range, runner.suspects, []))
         style = (
             "cyan" if runner.certain else STYLES["worse" if (runner.ratio or 1) > 1 else "better"]
         )
@@ -71,29 +75,56 @@ class _Printer:
             self._line(f"  To find out: pairbench gate --base {base} --head {head}")
         self._console.print()
 
-    def _groups(self, changes: Sequence[Change]) -> None:
-        groups = [list(group) for _, group in groupby(changes, lambda change: change.commit)]
-        for group in groups[:MAX_COMMITS]:
-            wide = "  (most of the suite)" if any(change.suite_wide for change in group) else ""
-            self._line(self._heading(group[0].commit) + wide, "bold")
-            for change in group[:MAX_ROWS_OF_A_COMMIT]:
-                self._row(change)
-            if rest := group[MAX_ROWS_OF_A_COMMIT:]:
+    def _title(self, where: CommitGroup | FailureChange, suffix: str = "") -> None:
+        self._line(history.group_title(self._found, where) + suffix, "bold")
+
+    def _groups(self, heading: str, groups: Sequence[CommitGroup]) -> None:
+        commits, rows = (_FEW, _FEW) if self._all_rows else (_COMMITS, _ROWS)
+        if groups and heading:
+            self._line(heading, "bold underline")
+        shown = [change for group in groups[:commits] for change in group.changes[:rows]]
+        columns = zip(*map(_cells, shown), strict=True)
+        self._widths = [max(map(cell_len, column)) for column in columns]
+        for group in groups[:commits]:
+            self._title(group, "  (most of the suite)" * any(c.suite_wide for c in group.changes))
+            for change in group.changes[:rows]:
+                self._row(change, group)
+            if rest := group.changes[rows:]:
                 self._line(f"  and {len(rest):,} more: {_verdicts(rest)}", "dim")
             self._console.print()
-        if rest := [change for group in groups[MAX_COMMITS:] for change in group]:
-            more = units.format_count(len(rest), "smaller change")
-            self._line(f"Not listed: {more}. --json has them all.", "dim")
+        if rest := [change for group in groups[commits:] for change in group.changes]:
+            more = units.format_count(len(groups) - commits, "more commit")
+            self._line(f"And {more}, with {_verdicts(rest)}. --json has them all.", "dim")
             self._console.print()
 
-    def _row(self, change: Change) -> None:
+    def _failures(self, failures: Sequence[FailureChange]) -> None:
+        groups = defaultdict(list)
+        for failure in failures:
+            if failure.standing:
+                groups[failure.commit_range].append(failure)
+        if not groups:
+            return
+        self._line("Failing:", "bold underline")
+        newest = sorted(groups.values(), key=lambda group: -self._positions[group[0].commit])
+        for group in newest[:_COMMITS]:
+            old, new = group[0].commit_range
+            self._title(group[0], "  (never ran)" * (old == new))
+            for failure in group[:_ROWS]:
+                self._line(f"  failed  {failure.id}{self._where(failure)}", STYLES["failed"])
+            if len(group) > _ROWS:
+                self._line(f"  and {len(group) - _ROWS:,} more", "dim")
+        if older := sum(map(len, newest[_COMMITS:])):
+            self._line(f"And {older:,} that began to fail earlier.", "dim")
+        self._console.print()
+
+    def _row(self, change: Change, group: CommitGroup) -> None:
         """Ids are never cut: where one does not fit beside its figures, it goes above them."""
         verdict, size, interval, levels = (
             " " * (width - cell_len(cell)) + cell if i else cell.ljust(width)
             for i, (cell, width) in enumerate(zip(_cells(change), self._widths, strict=True))
         )
         name = Text(log_line(change.id + self._where(change)))
-        remarks = Text("".join(f"; {remark}" for remark in self._remarks(change))[2:], "dim")
+        remarks = Text(log_line("; ".join(_remarks(change, group))), "dim")
         lead = Text.assemble("  ", (f"{verdict}  {size}", STYLES[change.verdict]), "  ")
         figures = Text.assemble((interval, "dim"), "  ", levels)
         lines = [Text.assemble(lead, figures, "  ", name, "  ", remarks)]
@@ -103,44 +134,23 @@ class _Printer:
             line.rstrip()
             self._console.print(line, soft_wrap=True)
 
-    def _remarks(self, change: Change) -> list[str]:
-        old, new = change.commit_range
-        span = f"{old[:8]}..{new[:8]}"
-        apart = self._positions.get(new, 0) - self._positions.get(old, 0)
-        remarks = []
-        if change.shape == "drift":
-            remarks.append(f"drift over {span}")
-        elif apart > 1:
-            remarks.append(f"one of {apart} in {span}")
-        if change.recovered_at:
-            remarks.append(f"undone at {change.recovered_at[:8]}")
-        return [log_line(remark) for remark in remarks]
-
     def _methods(self, changes: Sequence[MethodChange]) -> None:
+        """One line for each commit and cause, with the case whose value moved furthest."""
         if not changes:
             return
-        groups: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-        for change in sorted(changes, key=lambda change: self._positions.get(change.commit, 0)):
-            groups[change.commit, change.cause][change.name] = None
-        self._line("Changes of method, across which nothing is compared:", "bold")
-        for (commit, cause), names in list(groups.items())[-MAX_COMMITS:]:
-            shown = ", ".join(list(names)[:_METHOD_NAMES])
-            more = f" and {len(names) - _METHOD_NAMES:,} more" if len(names) > _METHOD_NAMES else ""
-            self._line(f"  {commit[:8]}  new {cause}: {shown}{more}")
-        if len(groups) > MAX_COMMITS:
-            self._line(f"  and {len(groups) - MAX_COMMITS:,} earlier ones", "dim")
+        groups = defaultdict(list)
+        for change in sorted(changes, key=_moved, reverse=True):
+            groups[change.commit, change.cause].append(change)
+        self._line("Changes of method, which get no verdict:", "bold underline")
+        for first, *rest in list(groups.values())[:_COMMITS]:
+            more = f"; and {units.format_count(len(rest), 'more case')}" * bool(rest)
+            case = first.id + self._where(first)
+            self._line(f"  {first.commit[:8]}  {case}: {history.method_text(first)}{more}")
+        if len(groups) > _COMMITS:
+            self._line(f"  and smaller ones in {len(groups) - _COMMITS:,} more places", "dim")
         self._console.print()
 
-    def _heading(self, commit: str) -> str:
-        words = [commit[:8]]
-        if known := self._commits.get(commit):
-            if known.date is not None and 0 <= known.date <= _LAST_DATE:
-                words.append(f"{datetime.fromtimestamp(known.date / 1000, UTC):%Y-%m-%d}")
-            words += [f"({', '.join(known.tags)})"] if known.tags else []
-            words += [known.subject] if known.subject else []
-        return "  ".join(words)
-
-    def _where(self, change: Change | RunnerChange) -> str:
+    def _where(self, change: Change | RunnerChange | MethodChange | FailureChange) -> str:
         words = [change.machine] * (len(self._machines) > 1)
         words += [change.env] * (len(self._environments) > 1)
         return f" [{', '.join(words)}]" if words else ""
@@ -148,18 +158,25 @@ class _Printer:
     def _tally(self) -> str:
         found = self._found
         limit = units.format_percent(found.threshold)
-        searched = (
-            f"{found.series:,} series over {units.format_count(len(found.commits), 'commit')}"
-        )
+        searched = f"{found.series:,} series over {history.searched_commits(found)}"
         if found.changes:
             tally = (
                 f"{units.format_count(len(found.changes), 'change')} of {limit} or more in "
                 f"{searched}: {_verdicts(found.changes)}. "
                 f"Intervals and ranges are at {found.confidence:.0%}."
             )
+            standing = sum(change.standing for change in found.changes)
+            if standing < sum(change.verdict == "worse" for change in found.changes):
+                tally += f" Still worse: {standing:,}."
+        elif found.without_values == len(found.commits):
+            tally = f"Nothing was searched: {searched}."
         else:
             other = " in single cases" if found.runner_changes else ""
             tally = f"No change of {limit} or more{other} was found in {searched}."
+        if failing := sum(failure.standing for failure in found.failures):
+            tally += f" Now failing: {units.format_count(failing, 'case')}."
+        if mended := sum(failure.state == "fixed" for failure in found.failures):
+            tally += f" Failures that ended: {mended:,}."
         if doubtful := sum(not runner.certain for runner in found.runner_changes):
             tally += (
                 f" The whole suite moved at {units.format_count(doubtful, 'commit')}; see above."
@@ -168,6 +185,21 @@ class _Printer:
 
     def _line(self, text: str, style: str = "", wrap: bool = False) -> None:
         self._console.print(Text(log_line(text), style), soft_wrap=not wrap)
+
+
+def _remarks(change: Change, group: CommitGroup) -> Iterator[str]:
+    if change.shape == "drift":
+        yield f"drift over {history.blame(change)}"
+    elif change.commit_range != group.commit_range:
+        yield f"somewhere in {history.blame(change)}"
+    if change.recovered_at:
+        yield f"undone at {change.recovered_at[:8]}"
+    if change.stored_ratio is not None:
+        yield history.correction_text(change)
+
+
+def _moved(change: MethodChange) -> float:
+    return abs(math.log(change.ratio or 1))
 
 
 def _cells(change: Change) -> list[str]:

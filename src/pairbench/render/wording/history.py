@@ -1,18 +1,12 @@
-"""A results folder in a few words, and its changes placed on their series."""
+"""What the terminal, the page, the README and the feed all say about a history's changes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-import numpy as np
-
-from pairbench.records.changes import Change, Changes, FailureChange, MethodChange, RunnerChange
-from pairbench.records.history import Floats, Series, Timeline
-from pairbench.records.report import Folder, Marked
-from pairbench.records.run import Case
-from pairbench.render.wording import summary, units
-from pairbench.render.wording.runs import Facts, count_cases, describe_machine
+from pairbench.records.changes import Change, Changes, FailureChange, MethodChange
+from pairbench.render.wording import units
 
 #: The year 9999 in milliseconds, beyond which Python has no dates.
 _LAST_DATE = 253_402_300_799_000
@@ -29,23 +23,6 @@ class CommitGroup(NamedTuple):
     @property
     def standing(self) -> list[Change]:
         return [change for change in self.changes if change.standing]
-
-
-class Placed(NamedTuple):
-    """A change on its series. All numbers are positions in the timeline."""
-
-    change: Change
-    timeline: Timeline
-    series: Series
-    position: int
-    #: The last result surely at the old level, and the first surely at the new.
-    doubt: tuple[int, int]
-    #: From where the old level began to where the new one ended.
-    span: tuple[int, int]
-    #: False where only the newest result shows it.
-    confirmed: bool
-    #: The series without the runner's noise, where the stored values do not show the change.
-    corrected: Floats | None
 
 
 def by_commit(found: Changes, rows: Sequence[Change] | None = None) -> list[CommitGroup]:
@@ -116,110 +93,3 @@ def searched_commits(found: Changes) -> str:
     count = units.format_count(len(found.commits) - found.without_values, "commit")
     verb = "has" if found.without_values == 1 else "have"
     return count + f" ({found.without_values:,} more {verb} no values)" * bool(found.without_values)
-
-
-def timeline_label(folder: Folder, timeline: Timeline) -> str:
-    """What tells it from the folder's other timelines."""
-    others = folder.history.timelines
-    parts = [timeline.machine] if any(t.machine != timeline.machine for t in others) else []
-    if any(other.env != timeline.env for other in others) or not parts:
-        parts.append(timeline.env)
-    return " / ".join([*parts, "paired"] if timeline.paired else parts)
-
-
-def headline(folder: Folder) -> str:
-    """As in "3 cases got worse, 14 got better over 200 commits"."""
-    standing = [change for change in folder.changes.changes if not change.recovered_at]
-    counts = [
-        (len({(c.id, c.machine, c.env) for c in standing if c.verdict == verdict}), phrase)
-        for verdict, phrase in [("worse", "got worse"), ("better", "got better"), ("changed",) * 2]
-    ]
-    counts.append((sum(failure.standing for failure in folder.changes.failures), "now failing"))
-    parts = [(count, phrase) for count, phrase in counts if count]
-    over = f"over {searched_commits(folder.changes)}"
-    if not parts:
-        return f"No lasting change found {over}"
-    return f"{count_cases(parts)} {over}"
-
-
-def folder_facts(folder: Folder) -> Facts:
-    history = folder.history
-    names = dict.fromkeys(timeline.machine for timeline in history.timelines)
-    machines = (describe_machine({"machine": n, **history.machines.get(n, {})}) for n in names)
-    cases = {series.id for timeline in history.timelines for series in timeline.series}
-    return [
-        ("Machine", "; ".join(machines)),
-        ("Environment", ", ".join(dict.fromkeys(timeline.env for timeline in history.timelines))),
-        ("Cases", f"{len(cases):,}"),
-        ("Threshold", units.format_percent(folder.changes.threshold)),
-    ]
-
-
-def change_figures(change: Change) -> summary.Figures:
-    """A change is written as a case is, with its old level for base and its new one for head."""
-    shared = ("id", "name", "params", "env", "unit", "ratio", "interval", "difference")
-    fields = {name: getattr(change, name) for name in (*shared, "difference_interval")}
-    return summary.figures(Case(base=change.before, head=change.after, **fields))
-
-
-def marked_text(marked: Marked) -> str:
-    ratio = f"{units.format_ratio(marked.ratio)} ({units.format_interval(marked.interval)})"
-    step, noise = ("paired step", "its") if marked.timeline.paired else ("step", "asv's")
-    if marked.clear:
-        return f"The {step} at the marked commit is {ratio}, larger than {noise} noise."
-    return f"The {step} at the marked commit is smaller than {noise} noise: {ratio}."
-
-
-def place_changes(folder: Folder) -> list[Placed]:
-    """In the order of the folder's changes, and then the unconfirmed ones."""
-    every = folder.changes.changes + folder.changes.unconfirmed
-    unconfirmed = set(map(id, folder.changes.unconfirmed))
-    by_series: dict[tuple[str, str, bool, str], list[Change]] = defaultdict(list)
-    for change in every:
-        by_series[change.machine, change.env, change.paired, change.id].append(change)
-    corrections = {(c.machine, c.env, c.id): c.values for c in folder.changes.corrections}
-    placed = {}
-    for timeline in folder.history.timelines:
-        positions = commit_positions(folder, timeline)
-        runners = [positions[runner.commit] for runner in runner_changes(folder, timeline)]
-        for series in timeline.series:
-            changes = by_series[timeline.machine, timeline.env, timeline.paired, series.id]
-            breaks = [*runners, *(mark.position for mark in series.marks)]
-            breaks += [positions[change.commit] for change in changes]
-            for change in changes:
-                at = positions[change.commit]
-                last_old, first_new = (positions[commit] for commit in change.commit_range)
-                known = np.flatnonzero(~np.isnan(series.values))
-                start = max((other for other in breaks if other < at), default=int(known[0]))
-                end = min((other for other in breaks if other > at), default=int(known[-1]) + 1)
-                span = (min(start, last_old), max(end - 1, first_new))
-                doubt, confirmed = (last_old, first_new), id(change) not in unconfirmed
-                corrected = None
-                if change.stored_ratio is not None:
-                    corrected = np.array(corrections[change.machine, change.env, change.id], float)
-                placed[id(change)] = Placed(
-                    change, timeline, series, at, doubt, span, confirmed, corrected
-                )
-    return [placed[id(change)] for change in every]
-
-
-def commit_positions(folder: Folder, timeline: Timeline) -> dict[str, int]:
-    commits = folder.history.commits
-    return {commits[order].hash: position for position, order in enumerate(timeline.commits)}
-
-
-def method_changes(folder: Folder, timeline: Timeline) -> dict[str, dict[int, MethodChange]]:
-    """By case id, and then by position in the timeline."""
-    positions = commit_positions(folder, timeline)
-    found: dict[str, dict[int, MethodChange]] = defaultdict(dict)
-    where = (timeline.machine, timeline.env, timeline.paired)
-    for each in folder.changes.method_changes:
-        if (each.machine, each.env, each.paired) == where:
-            found[each.id][positions[each.commit]] = each
-    return found
-
-
-def runner_changes(folder: Folder, timeline: Timeline) -> list[RunnerChange]:
-    """A paired timeline has none, since its anchor ran on the same runner."""
-    where = None if timeline.paired else (timeline.machine, timeline.env)
-    return [each for each in folder.changes.runner_changes if (each.machine, each.env) == where]

@@ -1,6 +1,7 @@
 """Splitting series into segments: propose cuts, then keep those that the evidence supports."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -39,14 +40,16 @@ def median(values: Floats) -> float:
 
 def _settle(stretch: Stretch, proposed: list[int]) -> list[int]:
     values, scale = stretch.values, noise_scale(stretch.values)
-    cuts = _prune(stretch, scale, sorted({*proposed, *_stated_jumps(stretch)}))
+    # Most cuts keep their neighbours from one refinement to the next.
+    weigh = cache(partial(margin, stretch, scale))
+    cuts = _prune(weigh, len(values), sorted({*proposed, *_stated_jumps(stretch)}))
     for _ in range(_REFINEMENTS):
         if stretch.errors is None:
             cuts = _moved(values, scale, cuts)
         edges = [0, *cuts, len(values)]
         splits = [a + split for a, b in pairwise(edges) if (split := _rank_split(values[a:b]))]
         splits += _episodes(values - levels_of(values, cuts), scale)
-        cuts, earlier = _prune(stretch, scale, sorted({*cuts, *splits})), cuts
+        cuts, earlier = _prune(weigh, len(values), sorted({*cuts, *splits})), cuts
         if cuts == earlier:
             break
     return cuts
@@ -70,15 +73,15 @@ def _stated_jumps(stretch: Stretch) -> list[int]:
     return [int(i) + 1 for i in np.flatnonzero(jumps)]
 
 
-def _prune(stretch: Stretch, scale: float, cuts: list[int]) -> list[int]:
+def _prune(weigh: Callable[[int, int, int], float], count: int, cuts: list[int]) -> list[int]:
     """Drop the weakest cut, which joins its two segments, until all that are left stand."""
-    edges = [0, *cuts, len(stretch.values)]
-    margins = [margin(stretch, scale, *edges[i : i + 3]) for i in range(len(cuts))]
+    edges = [0, *cuts, count]
+    margins = [weigh(*edges[i : i + 3]) for i in range(len(cuts))]
     while margins and (weakest := min(margins)) <= 0:
         gone = margins.index(weakest)
         del margins[gone], edges[gone + 1]
         for i in range(max(gone - 1, 0), min(gone + 1, len(margins))):
-            margins[i] = margin(stretch, scale, *edges[i : i + 3])
+            margins[i] = weigh(*edges[i : i + 3])
     return edges[1:-1]
 
 

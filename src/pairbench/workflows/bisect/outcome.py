@@ -74,6 +74,7 @@ def _change(case: Case, finding: Finding, commits: Sequence[Side], machine: str)
         interval=None,
         commit=commits[old + 1 if finding.kind == "spread" else new].commit or "",
         commit_range=(commits[old].commit or "", commits[new].commit or ""),
+        suspects=new - old,
         machine=machine,
         verdict="worse" if case.verdict == "worse" else "changed",
         shape="drift" if finding.kind == "spread" else "step",

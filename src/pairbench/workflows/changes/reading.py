@@ -10,6 +10,7 @@ from pairbench.records.changes import Commit
 from pairbench.records.history import History
 from pairbench.store.asv.archive import read_archive
 from pairbench.store.history import stored_machines
+from pairbench.store.pytest_benchmark import holds_saved_runs, read_saved_runs
 from pairbench.workflows.changes.paired import PairedResults
 
 
@@ -27,6 +28,8 @@ def read_history(folder: Path, repository: Repository | None = None) -> History:
     machines = stored_machines(folder)
     paired = [PairedResults(folder, machine) for machine in machines]
     arranger = _Arranger(repository, paired)
+    if not any(folder.rglob("machine.json")) and holds_saved_runs(folder):
+        return arranger.complete(read_saved_runs(folder, arranger.arrange))
     history = arranger.complete(read_archive(folder, arranger.arrange, exported=machines))
     if not history.timelines:
         raise UserError(

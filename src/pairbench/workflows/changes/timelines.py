@@ -4,77 +4,44 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
-import numpy as np
-
-from pairbench.records.changes import Change, Changes, MethodChange, RunnerChange
-from pairbench.records.history import History, Series, Timeline
-from pairbench.records.run import Case
-from pairbench.records.settings import DEFAULT_THRESHOLD, Options, Settings
+from pairbench.records.changes import (
+    Change,
+    Changes,
+    Correction,
+    FailureChange,
+    MethodChange,
+    RunnerChange,
+    suspects,
+)
+from pairbench.records.history import Floats, History, Series, Timeline
+from pairbench.stats.history.failures import failing_spells, passing_outages
 from pairbench.stats.steps.events import Event
 from pairbench.stats.steps.records import Step
 from pairbench.stats.steps.suite import SuiteSteps, search_suite
-from pairbench.stats.steps.tracks import Track, track_steps
-from pairbench.workflows.comparison.selection import matches, settings_for
+from pairbench.stats.steps.tracks import track_steps
+from pairbench.workflows.changes.methods import NewMethod, new_methods
+from pairbench.workflows.changes.subjects import Subject
 
-#: A stored 99% interval is this many standard errors wide.
-_ERRORS_IN_INTERVAL = 2 * 2.576
 #: Without trusted errors, a step needs two results on each side.
 _FEWEST_RESULTS = 4
 #: A field of the machine that differs at more of the commits than this says nothing about one.
 _RESTLESS = 0.25
 _LARGEST_LOG = 700.0
-
-
-class _Subject:
-    """A series with its settings, on the scale on which it is searched."""
-
-    def __init__(self, series: Series, paired: bool, options: Options, settings: Settings) -> None:
-        case = Case(
-            id=series.id, name=series.name, params={}, env="", unit=series.unit, type=series.type
-        )
-        own = settings_for(case, settings, options)
-        self.series = series
-        self.direction = own.direction
-        self.threshold = own.threshold or DEFAULT_THRESHOLD
-        self.chosen = (not options.bench or matches(options.bench, case)) and not matches(
-            options.exclude, case
-        )
-        self.results = int(np.isfinite(series.values).sum())
-        self.logarithmic = not (series.values <= 0).any()
-        self.is_timing = self.logarithmic and series.unit == "seconds" and self.results > 1
-        self.steps: list[Step] = []
-        self.track = self._track(paired)
-
-    def _track(self, paired: bool) -> Track:
-        series = self.series
-        values, low, high = series.values, series.low, series.high
-        smallest = math.log1p(self.threshold) if self.logarithmic else 0.0
-        if self.logarithmic:
-            values, low, high = (np.log(np.where(x > 0, x, np.nan)) for x in (values, low, high))
-        errors = (high - low) / _ERRORS_IN_INTERVAL
-        breaks = [mark.position for mark in series.marks]
-        if not paired or not (errors >= 0).any():
-            return Track(values, breaks, None, smallest)
-        # A value without an interval is taken to be as unsure as the least sure one.
-        errors = np.where(errors >= 0, errors, np.nanmax(errors))
-        return Track(values, breaks, np.maximum(errors, 1e-9), smallest)
-
-    def matters(self, step: Step) -> bool:
-        if self.logarithmic:
-            return abs(step.size.estimate) >= self.track.smallest - 1e-9
-        return abs(step.size.estimate) > self.threshold * min(abs(step.before), abs(step.after))
+#: A step is undone once no more than this share of it is left.
+_LEFT_WHEN_UNDONE = 0.25
 
 
 class TimelineSearch:
     """Finds the changes of one machine and environment."""
 
-    def __init__(
-        self, history: History, timeline: Timeline, options: Options, settings: Settings
-    ) -> None:
+    def __init__(self, history: History, timeline: Timeline, subjects: Sequence[Subject]) -> None:
         self._timeline = timeline
-        self._hashes = [history.commits[i].hash for i in timeline.commits]
-        self._subjects = [_Subject(s, timeline.paired, options, settings) for s in timeline.series]
+        self._commits = [history.commits[i] for i in timeline.commits]
+        self._hashes = [commit.hash for commit in self._commits]
+        self._suite = history.benchmarks
+        self._subjects = subjects
         self._chosen = [subject for subject in self._subjects if subject.chosen]
         self._timings = [s for s in self._subjects if s.is_timing and not timeline.paired]
         self._machine_changes = _machine_changes(timeline.params)
@@ -92,11 +59,12 @@ class TimelineSearch:
         for subject, steps in zip(others, track_steps([s.track for s in others]), strict=True):
             subject.steps = steps
         for subject in self._chosen:
-            steps = [step for step in subject.steps if subject.matters(step)]
-            for step in steps:
+            for step in filter(subject.matters, subject.steps):
                 listing = found.changes if step.confirmed else found.unconfirmed
-                listing.append(self._change(subject, step, steps))
-            found.method_changes += self._method_changes(subject.series)
+                listing.append(self._change(subject, step))
+        chosen = [subject.series for subject in self._chosen]
+        found.method_changes += map(self._method_change, new_methods(chosen))
+        found.failures += self._failures(chosen)
 
     def _search_timings(self, found: Changes) -> None:
         smallest = math.log1p(found.threshold)
@@ -106,12 +74,17 @@ class TimelineSearch:
             self._machine_changes,
             smallest,
         )
-        for subject, steps in zip(self._timings, findings.steps, strict=True):
+        for subject, steps, noise in zip(
+            self._timings, findings.steps, findings.noise, strict=True
+        ):
             subject.steps = steps
+            if subject.chosen and any(s.stored is not None for s in filter(subject.matters, steps)):
+                found.corrections.append(self._correction(subject, subject.track.values - noise))
         large = [event for event in findings.events if abs(event.step.size.estimate) >= smallest]
         recurring = [event for event in large if event.cause == "recurring"]
-        for event in large:
-            if event.cause in ("machine", "everything") or event in recurring[:1]:
+        for event in findings.events:
+            lasting = event in large and event.cause in ("machine", "everything")
+            if lasting or event.cause == "both ways" or event in recurring[:1]:
                 found.runner_changes.append(self._runner_change(event, len(recurring)))
         found.notes += self._notes(findings, smallest)
 
@@ -135,6 +108,8 @@ class TimelineSearch:
         elif event.cause == "recurring":
             evidence = "the whole suite switches between levels again and again"
             evidence += f"; this is the first of {recurrences} lasting switches" * (recurrences > 1)
+        elif event.cause == "both ways":
+            evidence = "some timings rose and others fell, as on another kind of processor"
         else:
             evidence = (
                 f"every timing {'drifted' if step.shape == 'drift' else 'moved'}, and the results "
@@ -144,26 +119,31 @@ class TimelineSearch:
             machine=self._timeline.machine,
             env=self._timeline.env,
             commit=self._hashes[step.position],
-            commit_range=(self._hashes[step.last_old], self._hashes[step.first_new]),
+            **self._between(step.last_old, step.first_new),
             ratio=_exp(step.size.estimate),
             cases=event.cases,
             evidence=evidence,
-            certain=event.cause != "everything",
+            certain=event.cause in ("machine", "recurring"),
         )
 
-    def _change(self, subject: _Subject, step: Step, steps: Sequence[Step]) -> Change:
+    def _case(self, series: Series) -> dict[str, Any]:
+        """The fields that name a case, which all kinds of change have."""
+        place = {key: getattr(self._timeline, key) for key in ("env", "machine", "paired")}
+        return {"id": series.id, "name": series.name, "params": series.params, **place}
+
+    def _between(self, old: int, new: int) -> dict[str, Any]:
+        ends = self._commits[old], self._commits[new]
+        return {"commit_range": (ends[0].hash, ends[1].hash), "suspects": suspects(*ends)}
+
+    def _change(self, subject: Subject, step: Step) -> Change:
         series = subject.series
         change = Change(
-            id=series.id,
-            name=series.name,
-            params=series.params,
-            env=self._timeline.env,
+            **self._case(series),
+            **self._between(subject.last_old(step), step.first_new),
             ratio=None,
             interval=None,
             commit=self._hashes[step.position],
-            commit_range=(self._hashes[step.last_old], self._hashes[step.first_new]),
-            machine=self._timeline.machine,
-            paired=self._timeline.paired,
+            stored_ratio=None if step.stored is None else _exp(step.stored),
             shape=step.shape,
             unit=series.unit,
             suite_wide=step.suite_wide,
@@ -183,24 +163,49 @@ class TimelineSearch:
                 change.difference, change.difference_interval = size, (low, high)
         if subject.direction:
             change.verdict = "better" if (size < 0) == (subject.direction == "lower") else "worse"
-        if (position := _recovery(step, steps, subject.track.breaks)) is not None:
+        if (position := _recovery(step, subject.steps, subject.track.breaks)) is not None:
             change.recovered_at = self._hashes[position]
         return change
 
-    def _method_changes(self, series: Series) -> Iterator[MethodChange]:
-        for mark in series.marks:
-            yield MethodChange(
-                id=series.id,
-                name=series.name,
-                params=series.params,
-                env=self._timeline.env,
-                machine=self._timeline.machine,
-                commit=self._hashes[mark.position],
-                cause=mark.cause,
-                old=mark.old,
-                new=mark.new,
-                paired=self._timeline.paired,
-            )
+    def _correction(self, subject: Subject, logs: Floats) -> Correction:
+        values = [None if math.isnan(log) else float(f"{_exp(log):.5g}") for log in logs.tolist()]
+        timeline = self._timeline
+        return Correction(
+            id=subject.series.id, env=timeline.env, machine=timeline.machine, values=values
+        )
+
+    def _method_change(self, method: NewMethod) -> MethodChange:
+        before, after = method.before or 0, method.after or 0
+        return MethodChange(
+            **self._case(method.series),
+            commit=self._hashes[method.position],
+            cause=method.cause,
+            old=method.old,
+            new=method.new,
+            before=method.before,
+            after=method.after,
+            ratio=after / before if min(before, after) > 0 else None,
+            unit=method.series.unit,
+        )
+
+    def _failures(self, chosen: Sequence[Series]) -> Iterator[FailureChange]:
+        # Against an anchor, a commit that did not build has no failed cases.
+        outages = passing_outages(self._timeline.series) & (not self._timeline.paired)
+        for series in chosen:
+            case = self._case(series)
+            removed = self._suite and series.name not in self._suite and not series.failed[-1]
+            for last_good, first_bad, last_bad, next_good in failing_spells(series, outages):
+                end = None if next_good is None else self._hashes[next_good]
+                # Left out: failures from before the case first ran, or before it was removed.
+                if (last_good is not None) if end else not removed:
+                    start = first_bad if last_good is None else last_good
+                    span, commit = self._between(start, first_bad), self._hashes[first_bad]
+                    yield FailureChange(
+                        **case, **span, state="failing", commit=commit, recovered_at=end
+                    )
+                if next_good is not None:
+                    span, commit = self._between(last_bad, next_good), self._hashes[next_good]
+                    yield FailureChange(**case, **span, state="fixed", commit=commit)
 
 
 def _exp(value: float) -> float:
@@ -215,7 +220,7 @@ def _recovery(step: Step, steps: Sequence[Step], breaks: Sequence[int]) -> int |
     for later in steps:
         if step.position < later.position < end and later.confirmed:
             left += later.size.estimate
-            if left / step.size.estimate < 0.25:
+            if left / step.size.estimate < _LEFT_WHEN_UNDONE:
                 return later.position
     return None
 

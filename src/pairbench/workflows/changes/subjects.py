@@ -1,0 +1,71 @@
+"""A series with its settings, on the scale on which it is searched."""
+
+import math
+
+import numpy as np
+from msgspec.structs import replace
+
+from pairbench.records.history import Series
+from pairbench.records.run import Case
+from pairbench.records.settings import DEFAULT_THRESHOLD, Options, Settings
+from pairbench.stats.steps.records import Step
+from pairbench.stats.steps.tracks import Track
+from pairbench.workflows.changes.limits import Limits
+from pairbench.workflows.comparison.selection import matches, settings_for
+
+#: A stored 99% interval is this many standard errors wide.
+_ERRORS_IN_INTERVAL = 2 * 2.576
+
+
+class Subject:
+    def __init__(
+        self, series: Series, paired: bool, options: Options, settings: Settings, limits: Limits
+    ) -> None:
+        case = Case(
+            id=series.id, name=series.name, params={}, env="", unit=series.unit, type=series.type
+        )
+        if (threshold := limits.threshold(series.id)) is not None:
+            settings = replace(settings, threshold=threshold)
+        own = settings_for(case, settings, options)
+        self.series = series
+        self.direction = own.direction
+        self.threshold = own.threshold or DEFAULT_THRESHOLD
+        self.chosen = (not options.bench or matches(options.bench, case)) and not matches(
+            options.exclude, case
+        )
+        self.results = int(np.isfinite(series.values).sum())
+        self.logarithmic = not (series.values <= 0).any()
+        self.is_timing = self.logarithmic and series.unit == "seconds" and self.results > 1
+        self.steps: list[Step] = []
+        self.track = self._track(paired)
+
+    def _track(self, paired: bool) -> Track:
+        series = self.series
+        values, low, high = series.values.copy(), series.low, series.high
+        # A repeated value is no further evidence.
+        values[series.carried] = np.nan
+        smallest = math.log1p(self.threshold) if self.logarithmic else 0.0
+        if self.logarithmic:
+            values, low, high = (np.log(np.where(x > 0, x, np.nan)) for x in (values, low, high))
+        errors = (high - low) / _ERRORS_IN_INTERVAL
+        breaks = [mark.position for mark in series.marks]
+        if not paired or not (errors >= 0).any():
+            return Track(values, breaks, None, smallest)
+        # A value without an interval is taken to be as unsure as the least sure one.
+        errors = np.where(errors >= 0, errors, np.nanmax(errors))
+        return Track(values, breaks, np.maximum(errors, 1e-9), smallest)
+
+    def matters(self, step: Step) -> bool:
+        if self.logarithmic:
+            return abs(step.size.estimate) >= self.track.smallest - 1e-9
+        return abs(step.size.estimate) > self.threshold * min(abs(step.before), abs(step.after))
+
+    def last_old(self, step: Step) -> int:
+        """A commit that could not reach the case is surely at the level before it."""
+        position = step.last_old
+        for carried in self.series.carried:
+            if position < carried < step.position:
+                if np.isfinite(self.series.values[position + 1 : carried]).any():
+                    break
+                position = carried
+        return position
