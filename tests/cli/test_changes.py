@@ -61,6 +61,34 @@ def test_the_config_names_the_folder_and_the_threshold(folder, capsys):
     assert "No change of 60% or more" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("keys", "flags", "left"),
+    [
+        ({"regressions_thresholds": {r"s\.time_\[": 0.05, ".*": 0.01}}, [], [10, 20]),
+        ({"regressions_thresholds": {".*": 0.9}}, ["--threshold", "3%"], [10, 10, 20]),
+        ({"regressions_first_commits": {r"s\.time_a": None, "time_": None}}, [], [10]),
+        ({"regressions_first_commits": {"s": commit_hash(10)[:8]}}, [], [20]),
+        ({"regressions_first_commits": {".*@main": commit_hash(9)}}, [], [10, 10, 20]),
+        ({"regressions_first_commits": {".*@main": commit_hash(20)}}, [], []),
+        ({"regressions_first_commits": {"s": "no-such-tag"}}, [], [10, 10, 20]),
+    ],
+)
+def test_asvs_limits_on_regressions_hold(folder, keys, flags, left):
+    config = {"version": 1, "repo": ".", "branches": ["main"], **keys}
+    (folder.parent / "asv.conf.json").write_text(json.dumps(config))
+    assert run(["changes", "--json", "out.json", *flags]) == 0
+    found = json.loads((folder.parent / "out.json").read_text())["changes"]
+    assert [change["commit"] for change in found] == list(map(commit_hash, left))
+
+
+def test_a_named_folder_finds_its_own_config_from_anywhere(folder, capsys, monkeypatch):
+    config = {"version": 1, "repo": ".", "pairbench": {"threshold": "10%"}}
+    (folder.parent / "asv.conf.json").write_text(json.dumps(config))
+    monkeypatch.chdir(folder.parent.parent)
+    assert run(["changes", str(folder)]) == 0
+    assert "2 changes of 10% or more" in capsys.readouterr().out
+
+
 def test_a_move_of_the_whole_suite_leads_and_says_how_to_settle_it(tmp_path, capsys):
     values = np.full((6, 20), 0.002)
     values[:, 10:] *= 1.2

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pairbench.errors import UserError
-from pairbench.project.config.project import load_project
+from pairbench.project.config.loading import read_project
 from pairbench.project.git.command import git
 from pairbench.project.git.revisions import Repository
 from pairbench.workflows.changes.command import find_changes
@@ -94,7 +94,7 @@ def test_the_repository_gives_order_subjects_and_tags(tmp_path):
     folder = write_folder(tmp_path / "results", noisy(1, 3))
     edit(folder, [0], lambda document: document.update(commit_hash=hashes[1]))
     edit(folder, [1], lambda document: document.update(commit_hash=hashes[0]))
-    history = read_history(folder, Repository(load_project(tmp_path)))
+    history = read_history(folder, Repository(read_project(tmp_path)))
     assert [(commit.hash, commit.subject, commit.tags) for commit in history.commits] == [
         (hashes[0], "First", ()),
         (commit_hash(2), None, ()),

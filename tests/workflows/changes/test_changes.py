@@ -224,11 +224,11 @@ def test_an_episode_that_is_noisier_than_the_rest_is_found_with_both_ends():
 
 
 def test_noise_that_wanders_rarely_gives_a_change_and_hides_no_clear_one():
-    values = suite(100, 200, "wandering")
+    values = suite(300, 200, "wandering")
     values[0, 90:] *= 1.15
     found = steps(find_changes(history_of(values)))
     assert (0, pytest.approx(90, abs=2)) in found
-    assert len({row for row, _ in found}) <= 2
+    assert len({row for row, _ in found} - {0}) <= 3
 
 
 def test_a_kind_of_runner_that_is_quicker_at_some_cases_and_slower_at_others():

@@ -17,6 +17,8 @@ from pairbench.render.wording.text import log_line
 #: Enough to see what to act on; --json and the report have every row.
 _ROWS = 5
 _COMMITS = 10
+#: Beside regressions, the other changes get this many rows for each of this many commits.
+_BRIEFLY = (2, 5)
 #: Where no more rows than this are to be shown, none is left out.
 _FEW = 40
 
@@ -51,7 +53,10 @@ class _Printer:
         standing = [group for group in groups if group.standing]
         self._groups("Worse, and not recovered:", standing)
         self._failures(found.failures)
-        self._groups("Other changes:" if standing else "", groups[len(standing) :])
+        if standing:
+            self._groups("Other changes:", groups[len(standing) :], *_BRIEFLY)
+        else:
+            self._groups("", groups)
         self._groups(
             "Only the newest result shows these, so they may be outliers:",
             history.by_commit(found, found.unconfirmed),
@@ -78,8 +83,15 @@ class _Printer:
     def _title(self, where: CommitGroup | FailureChange, suffix: str = "") -> None:
         self._line(history.group_title(self._found, where) + suffix, "bold")
 
-    def _groups(self, heading: str, groups: Sequence[CommitGroup]) -> None:
-        commits, rows = (_FEW, _FEW) if self._all_rows else (_COMMITS, _ROWS)
+    def _groups(
+        self,
+        heading: str,
+        groups: Sequence[CommitGroup],
+        rows: int = _ROWS,
+        commits: int = _COMMITS,
+    ) -> None:
+        if self._all_rows:
+            rows = commits = _FEW
         if groups and heading:
             self._line(heading, "bold underline")
         shown = [change for group in groups[:commits] for change in group.changes[:rows]]

@@ -12,7 +12,7 @@ from pairbench.stats.steps.records import Size, Step
 from pairbench.stats.steps.segments import levels_of, median
 
 #: Amid such noise, a step must be this many of its wider standard errors. Set by simulation.
-_THROUGH_CORRELATION = 5.0
+_THROUGH_CORRELATION = 5.5
 #: More is asked beside a level this short: the noise makes many such, and they hide its size.
 _BRIEF, _BESIDE_A_BRIEF_LEVEL = 25, 8.0
 #: Residuals are clipped at this many of their median size, and a step this much beyond that is one

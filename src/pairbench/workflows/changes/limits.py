@@ -4,6 +4,12 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
+from pairbench.errors import UserError
+from pairbench.project.config.project import Project
+from pairbench.project.git.command import git
+from pairbench.project.git.revisions import Repository
+from pairbench.records.history import History
+
 T = TypeVar("T")
 
 #: asv takes a threshold of zero, which would read as none here.
@@ -28,3 +34,27 @@ class Limits(NamedTuple):
     def _matching(self, patterns: Mapping[str, T], case: str) -> Iterator[T]:
         names = [case, *(f"{case}@{branch}" for branch in self.branches)]
         return (v for pattern, v in patterns.items() if any(re.match(pattern, n) for n in names))
+
+
+def limits_of(project: Project, history: History) -> Limits:
+    """A first commit that cannot be found leaves nothing out, and gets a note in `history`."""
+    past: dict[str, Container[str] | None] = {}
+    for pattern, start in project.first_commits.items():
+        past[pattern] = None if start is None else _up_to(start, project, history)
+    return Limits(project.step_thresholds, past, [name for name in project.branches if name])
+
+
+def _up_to(start: str, project: Project, history: History) -> set[str]:
+    repository = Repository(project)
+    try:
+        return set(git(repository.path, "rev-list", repository.resolve(start).commit or "").split())
+    except UserError:
+        hashes = [commit.hash for commit in history.commits]
+    for position, name in enumerate(hashes):
+        if name.startswith(start):
+            return set(hashes[: position + 1])
+    history.notes.append(
+        f'"regressions_first_commits" names {start}, which is neither in the repository nor among '
+        "the results, so it leaves nothing out."
+    )
+    return set()

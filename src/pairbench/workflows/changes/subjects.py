@@ -11,7 +11,8 @@ from pairbench.records.settings import DEFAULT_THRESHOLD, Options, Settings
 from pairbench.stats.steps.records import Step
 from pairbench.stats.steps.tracks import Track
 from pairbench.workflows.changes.limits import Limits
-from pairbench.workflows.comparison.selection import matches, settings_for
+from pairbench.workflows.comparison.case_settings import settings_for
+from pairbench.workflows.comparison.patterns import matches
 
 #: A stored 99% interval is this many standard errors wide.
 _ERRORS_IN_INTERVAL = 2 * 2.576
