@@ -23,3 +23,48 @@ class Difference(Struct, frozen=True, kw_only=True):
     #: On head; on base for what head has removed.
     line: int | None = None
     how: Literal["edited", "added", "removed"] = "edited"
+
+
+#: A file, and the first line of code in it. A file or a folder that was read has the line READ.
+Place = tuple[str, int]
+READ = -1
+
+
+class Footprint(Struct, frozen=True, kw_only=True):
+    """What a process was seen to do, in the files of the build and the suite."""
+
+    #: The code that ran and the files that were read, other than by an import.
+    direct: frozenset[Place] = frozenset()
+    #: The same for each line that an import ran, at a file's top level or in a class's body.
+    imports: frozenset[tuple[Place, frozenset[Place]]] = frozenset()
+    #: The files of the modules that were loaded.
+    modules: frozenset[str] = frozenset()
+    #: The top-level names of all modules that were loaded, wherever they are installed.
+    packages: frozenset[str] = frozenset()
+    #: The environment variables that were read.
+    variables: frozenset[str] = frozenset()
+    #: Why it may have done more, as in "it starts another process".
+    doubt: str | None = None
+
+
+class Trace(Struct, frozen=True, kw_only=True):
+    """One run of one case."""
+
+    #: Of loading its module, which the module's cases share.
+    loading: Footprint = Footprint()
+    #: Of its group's preparation, its setup and its calls.
+    running: Footprint = Footprint()
+    #: What a call gave while nothing was traced: its least seconds, or its value.
+    value: float | None = None
+    #: Why it gave no value.
+    trouble: str | None = None
+
+
+class Visit(Struct, frozen=True, kw_only=True):
+    """How cases are to be run once."""
+
+    side: Literal["base", "head"]
+    #: The build's own files and folders, in which to trace. With None, nothing is traced.
+    watched: list[str] | None = None
+    #: Whether to time a few calls afterwards.
+    timed: bool = False
