@@ -13,6 +13,7 @@ from pairbench.records.progress import Progress, Silent
 from pairbench.records.run import Case, Rule, Run
 from pairbench.render.wording.units import format_count
 from pairbench.store.pyperf_files import machine_metadata
+from pairbench.workflows.comparison.affected import mark_affected
 from pairbench.workflows.comparison.fingerprints import hash_suite
 from pairbench.workflows.comparison.journal import Journal
 from pairbench.workflows.comparison.lineup import Lineup, workload_of
@@ -55,7 +56,7 @@ class Comparison:
         if self._plan.errors:
             raise BuildError("\n".join(self._plan.errors))
         with self._engine.open(self._workload) as bench:
-            self._line_up(bench)
+            self._line_up(bench, traced=bool(self._plan.options.affected))
         return [trials.planned for trials in self._cases]
 
     def measure(self) -> Run:
@@ -79,7 +80,7 @@ class Comparison:
             self._journal.save(run)
         return run
 
-    def _line_up(self, bench: Bench) -> list[Job]:
+    def _line_up(self, bench: Bench, traced: bool = True) -> list[Job]:
         """Make the trials, and return the jobs of those that need rounds."""
         run = self._run
         lineup = Lineup(bench, self._plan)
@@ -88,6 +89,11 @@ class Comparison:
         run.notes += lineup.notes
         mine = take_shard(lineup.chosen, run.options.shard)
         run.benchmarks = {each.case.name: each.entry for each in mine if each.found}
+        if traced:
+            everyone = [each for first in mine for each in (first, *first.others)]
+            run.unbenchmarked = mark_affected(
+                bench, self._plan, everyone, lineup.job, self._progress
+            )
         run.rule = Rule(family=self._family(lineup) * run.options.comparisons)
         before = self._earlier.cases if self._earlier else []
         earlier = {(case.id, case.env, case.suite_copy): case for case in before}

@@ -1,0 +1,179 @@
+"""Which of a comparison's cases the change can reach."""
+
+import contextlib
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+import msgspec
+
+from pairbench.impact.analysis import Analysis
+from pairbench.impact.inventory import CHECKOUT, fingerprint
+from pairbench.measure.engine import SIDES, Bench, Job
+from pairbench.measure.tracing import TracingBench
+from pairbench.records.impact import Difference, Trace, Visit
+from pairbench.records.progress import Progress
+from pairbench.render.wording.units import format_count
+from pairbench.workflows.comparison.cases import Candidate
+from pairbench.workflows.comparison.plan import Plan
+
+JobMaker = Callable[[int, Candidate], Job]
+
+SAME_BUILDS = "the two builds are the same"
+UNREACHED = "it reaches nothing that changed"
+#: A single untraced call is off by less than this even on a busy machine, when taken twice.
+_LARGE_RATIO = 1.5
+#: The part of a budget that tracing may take: with the flag, where it saves rounds, and without.
+_SHARE_WITH_FLAG, _SHARE_WITHOUT = 0.6, 0.2
+
+
+def mark_affected(
+    bench: Bench, plan: Plan, candidates: Sequence[Candidate], job: JobMaker, progress: Progress
+) -> list[Difference] | None:
+    """Fill in each case's `touched`, and with `--affected` give the verdict `untouched`.
+
+    Returns the changed functions that no case was seen to run, or None where that is not known.
+    """
+    options = plan.options
+    explains = plan.kind in ("gate", "continuous") and not options.quick
+    if not (options.affected or explains) or options.axis is not None:
+        return None
+    if not isinstance(bench, TracingBench):
+        return None
+    share = _SHARE_WITH_FLAG if options.affected else _SHARE_WITHOUT
+    deadline = time.monotonic() + share * (options.budget or plan.settings.budget or float("inf"))
+    parts: dict[object, list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        if (head := candidate.targets.get("head")) and head.build.install_root:
+            parts[candidate.case.env, head.suite].append(candidate)
+    if options.affected and candidates and not parts:
+        progress.message("--affected needs two builds that pairbench made; every case is measured")
+    changed: set[Difference] = set()
+    reached: set[Difference] = set()
+    complete = bool(parts)
+    for part in parts.values():
+        builds = next(b for b in plan.builds if b.head.environment.name == part[0].case.env)
+        if builds.base.install_root is None:
+            return None
+        folder = plan.state_dir and plan.state_dir / "traces"
+        analysis = Analysis(builds.base, builds.head, part[0].targets["head"].suite, folder)
+        survey = _Survey(bench, plan, analysis, part, job, deadline)
+        # Code that is nested more deeply than Python can walk leaves its cases to be measured.
+        with contextlib.suppress(RecursionError):
+            reached |= survey.mark(progress)
+            changed |= analysis.changed_functions()
+        complete &= survey.is_complete
+    return _located(plan, changed - reached) if complete else None
+
+
+class _Survey:
+    """The cases of one suite in one environment."""
+
+    def __init__(
+        self,
+        bench: TracingBench,
+        plan: Plan,
+        analysis: Analysis,
+        part: list[Candidate],
+        job: JobMaker,
+        deadline: float,
+    ) -> None:
+        self._bench, self._plan, self._analysis, self._deadline = bench, plan, analysis, deadline
+        self._job = job
+        self._candidates = {self._key(candidate): candidate for candidate in part}
+        #: Why a case is measured although it was not seen to reach a difference.
+        self._doubts: dict[str, str] = {}
+        self.is_complete = False
+
+    def mark(self, progress: Progress) -> set[Difference]:
+        """Returns all that the cases reach."""
+        analysis, candidates = self._analysis, self._candidates
+        if analysis.builds_are_same:
+            self._conclude({key: set() for key in candidates}, SAME_BUILDS)
+            self.is_complete = True
+            return set()
+        kept = analysis.recall(candidates)
+        missing = [key for key in candidates if key not in kept]
+        if missing:
+            progress.message(f"Tracing {format_count(len(missing), 'case')}")
+        visit = Visit(
+            side="head", watched=analysis.watched, timed=bool(self._plan.options.affected)
+        )
+        traces = dict(self._run_once(missing, visit))
+        self.is_complete = len(traces) == len(missing)
+        for key, trace in list(traces.items()):
+            if trace.trouble is None:
+                analysis.learn(key, trace)
+            else:
+                self._doubts[key] = f"it could not be traced: {traces.pop(key).trouble}"
+        touched = analysis.touched({k: c.case.type == "peakmemory" for k, c in candidates.items()})
+        self._doubts |= {key: doubt for key in touched if (doubt := analysis.doubt(key))}
+        idle = {k: t for k, t in traces.items() if not touched[k] and k not in self._doubts}
+        promoted = self._promoted(idle) if self._plan.options.affected else set()
+        self._doubts |= dict.fromkeys(promoted, "one run on each side differed widely")
+        analysis.keep(traces.keys() - promoted)
+        self._conclude(touched, UNREACHED)
+        return set().union(*touched.values())
+
+    def _promoted(self, on_head: dict[str, Trace]) -> set[str]:
+        """The cases that had to run anyway, and that a run on base shows to have changed."""
+        paired = [key for key in on_head if self._is_paired(key)]
+        suspects = self._differing(on_head, paired)
+        again = dict(self._run_once(suspects, Visit(side="head", timed=True)))
+        return set(self._differing(again, list(again))) | (set(suspects) - again.keys())
+
+    def _differing(self, on_head: dict[str, Trace], keys: list[str]) -> list[str]:
+        def differs(key: str, base: Trace) -> bool:
+            head, case = on_head[key], self._candidates[key].case
+            if base.value is None or head.value is None:
+                return (base.value, base.trouble) != (head.value, head.trouble)
+            small, large = sorted(map(abs, (base.value, head.value)))
+            allowed = _LARGE_RATIO if case.type == "time" else 1 + case.threshold
+            return large > small * allowed or base.value * head.value < 0
+
+        on_base = self._run_once(keys, Visit(side="base", timed=True))
+        return [key for key, trace in on_base if differs(key, trace)]
+
+    def _run_once(self, keys: list[str], visit: Visit) -> Iterator[tuple[str, Trace]]:
+        """Stops at the deadline."""
+        jobs = [self._job(number, self._candidates[key]) for number, key in enumerate(keys)]
+        if jobs and time.monotonic() < self._deadline:
+            with contextlib.closing(self._bench.run_once(jobs, visit)) as traces:
+                for job, trace in traces:
+                    yield keys[job.key], trace
+                    if time.monotonic() >= self._deadline:
+                        return
+
+    def _conclude(self, touched: dict[str, set[Difference]], reason: str) -> None:
+        for key, candidate in self._candidates.items():
+            case, found = candidate.case, touched.get(key)
+            if found:
+                case.touched = _located(self._plan, found)
+            elif found is not None and key not in self._doubts and self._is_paired(key):
+                case.touched = []
+                if self._plan.options.affected and not case.rounds:
+                    case.verdict, case.reason = "untouched", reason
+            elif self._plan.options.affected and key in self._doubts:
+                note = f"It is measured because {self._doubts[key]}."
+                case.notes += [] if note in case.notes else [note]
+
+    def _is_paired(self, key: str) -> bool:
+        """Whether both sides run the same benchmark, so that head's trace speaks for base."""
+        targets = self._candidates[key].targets
+        sides = [(t.suite, t.case.id, t.case.version) for s in SIDES if (t := targets.get(s))]
+        return len(sides) == 2 and sides[0] == sides[1]
+
+    def _key(self, candidate: Candidate) -> str:
+        case, attributes = candidate.targets["head"].case, self._plan.options.attributes
+        identity = (case.id, case.version, case.source, case.module, attributes)
+        return fingerprint(msgspec.json.encode(identity, order="sorted"))
+
+
+def _located(plan: Plan, differences: set[Difference]) -> list[Difference]:
+    """With paths from the repository's root, and functions first."""
+
+    def locate(file: str) -> str:
+        return file.removeprefix(CHECKOUT) if file.startswith(CHECKOUT) else plan.locate(file)
+
+    found = (msgspec.structs.replace(d, file=d.file and locate(d.file)) for d in differences)
+    return sorted(found, key=lambda d: (d.kind != "function", d.file or "", d.line or 0, d.name))
