@@ -64,9 +64,7 @@ class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     bench: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    ids: Annotated[
-        tuple[str, ...], doc("Only the cases with exactly these ids, if there are any.")
-    ] = ()
+    ids: Annotated[tuple[str, ...], doc("If there are any, exactly these cases are taken.")] = ()
     accept: Annotated[tuple[str, ...], doc("Cases whose slowdown is intended in this change.")] = ()
     axis: Annotated[str | None, doc("The parameter whose values are the sides, in `pairs`.")] = None
     quick: bool = False

@@ -266,9 +266,10 @@ def test_the_reproduce_command_keeps_the_flags_that_matter(judge):
 
 def test_exact_ids_and_the_standing_exclude(judge):
     found = discovery([*SUITE, *many(11)], {"n": Trouble(reason="no"), "o": Trouble(reason="no")})
-    ids = ("m.time_a", "m.time_b", "m.time_n(1)", "n.time_x")
-    run = judge(FakeEngine(lambda _: found), Settings(exclude=("time_b",)), ids=ids)
+    run = judge(FakeEngine(lambda _: found), ids=("m.time_a", "m.time_n(1)", "n.time_x"))
     assert [case.id for case in run.cases] == ["m.time_a", "m.time_n(1)", "n"]
+    run = judge(FakeEngine(SUITE), Settings(exclude=("time_b",)), exclude=("time_c",))
+    assert [case.id for case in run.cases] == ["m.time_a"]
 
 
 def test_resuming_after_an_interpreters_code_changed_is_refused(judge, tmp_path):

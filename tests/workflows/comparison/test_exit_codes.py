@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 import pytest
+from msgspec.structs import replace
 
 from pairbench.records.settings import Options, Settings
 from pairbench.render.exports.junit import render_junit
@@ -57,6 +58,7 @@ def test_the_reason_counts_the_cases():
     [
         (LOST, ["Warning", "m.time_a", "--strict"]),
         (BROKEN, ["both sides", "--ignore-broken"]),
+        (replace(BROKEN, reason="ModuleNotFoundError: No module named 'six'"), ["--with six"]),
         (UNSURE, ["Nothing was decided", "--budget"]),
     ],
 )

@@ -1,5 +1,6 @@
 """What a reader must know before the table. Every output says it first."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from pairbench.records import standing
@@ -7,12 +8,14 @@ from pairbench.records.run import Run
 from pairbench.render.wording.units import format_count, format_duration
 
 _DECIDED = ("worse", "better", "same", "changed")
+_MISSING = re.compile(r"No module named '(\w+)'")
 #: Ids in one sentence. The table has the rest.
 _MOST_NAMED = 3
 
 
 def alerts(run: Run) -> list[str]:
-    return [*unfinished(run), *_nothing_decided(run), *_lost(run), *_broken_before(run)]
+    parts = (unfinished, _nothing_decided, _lost, _missing_modules, _broken_before)
+    return [alert for part in parts for alert in part(run)]
 
 
 def unfinished(run: Run) -> Iterator[str]:
@@ -48,6 +51,16 @@ def _lost(run: Run) -> Iterator[str]:
             f"Warning: base has a value for {named(case.id for case in lost)} and head has none, "
             f"so a slowdown there would go unseen.{advice}"
         )
+
+
+def _missing_modules(run: Run) -> Iterator[str]:
+    reasons = (case.reason or "" for case in run.cases if standing.was_broken_before(case))
+    found = (_MISSING.search(reason) for reason in reasons if "--with" not in reason)
+    names = dict.fromkeys(each[1] for each in found if each and each[1] != run.project)
+    # Nothing is installed into the user's own interpreters.
+    if names and not run.head.fingerprint:
+        flags = " ".join(f"--with {name}" for name in names)
+        yield f"The suite imports {named(names)}, which neither side has; add {flags}."
 
 
 def _broken_before(run: Run) -> Iterator[str]:

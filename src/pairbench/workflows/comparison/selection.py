@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from pairbench.errors import NothingSelected
 from pairbench.records.settings import Options, Settings
-from pairbench.workflows.comparison.case_settings import settings_for as settings_for
 from pairbench.workflows.comparison.cases import Candidate
 from pairbench.workflows.comparison.patterns import Patterns
-from pairbench.workflows.comparison.patterns import matches as matches
 
 
 class Selection:
@@ -38,11 +36,9 @@ class Selection:
 
     def _takes(self, candidate: Candidate) -> bool:
         bench, case = self._options.bench, candidate.case
-        return (
-            (not self._ids or case.id in self._ids or self._may_hold_an_id(candidate))
-            and (not bench or self.patterns.match(bench, case))
-            and not self._is_excluded(candidate)
-        )
+        if self._ids:
+            return case.id in self._ids or self._may_hold_an_id(candidate)
+        return (not bench or self.patterns.match(bench, case)) and not self._is_excluded(candidate)
 
     def _is_excluded(self, candidate: Candidate) -> bool:
         patterns = (*self._options.exclude, *self._settings.exclude)

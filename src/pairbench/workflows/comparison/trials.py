@@ -16,7 +16,7 @@ class Trial:
 
     def __init__(self, candidate: Candidate, run: Run, earlier: Earlier) -> None:
         self.candidate = candidate
-        case = replace(candidate.case, notes=list(candidate.case.notes))
+        case = replace(candidate.case, notes=list(candidate.case.notes), rounds=[])
         before = earlier.get((case.id, case.env, case.suite_copy))
         if before and before.verdict not in ("unmeasured", "untouched"):
             case = replace(before, touched=case.touched)
