@@ -5,6 +5,7 @@ import json
 import math
 import random
 
+from pairbench.records.history import paired_name
 from pairbench.records.settings import Options
 from tests.support.sample_runs import ENV, measured, run_of
 
@@ -92,4 +93,26 @@ def write_results(folder, commits=COMMITS, machine="runner", sort="suite.time_so
             "results": results,
         }
         (folder / machine / f"{commit[:8]}-{len(params)}.json").write_text(json.dumps(document))
+    return folder
+
+
+def write_series(folder, series, machine="runner", unit="seconds", paired=False):
+    """`series` has a list of exact values for each name. None is a failure, and NaN a skip."""
+    (folder / machine).mkdir(parents=True, exist_ok=True)
+    index = folder / "benchmarks.json"
+    known = json.loads(index.read_text()) if index.exists() else {"version": 2}
+    entries = {name: {"code": "pass", "unit": unit, "params": []} for name in series}
+    index.write_text(json.dumps(known | entries))
+    env = paired_name(ENV) if paired else ENV
+    for position, values in enumerate(zip(*series.values(), strict=True)):
+        document = {
+            "version": 2,
+            "commit_hash": COMMITS[position],
+            "date": 1_700_000_000_000 + position * 86_400_000,
+            "env_name": env,
+            "params": {"machine": machine} | ({"pairbench": "paired"} if paired else {}),
+            "result_columns": ["result", "params"],
+            "results": {name: [[value], []] for name, value in zip(series, values, strict=True)},
+        }
+        (folder / machine / f"{COMMITS[position][:8]}-{env}.json").write_text(json.dumps(document))
     return folder

@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 from pairbench.cli.options import Flags, checked_patterns
 from pairbench.errors import UserError
+from pairbench.render.wording.profiles import unmatched_profiles
+from pairbench.render.wording.runs import is_web_address
 from pairbench.render.wording.text import log_text
 from pairbench.workflows.report.command import PAGE, write_report
 from pairbench.workflows.report.inputs import ReportRequest, read_report
@@ -22,8 +24,8 @@ def command(
         list[Path] | None,
         Argument(
             metavar="[INPUT]...",
-            help="Run files, `explain` files, asv results folders, or two pyperf files (base, then "
-            "head).  "
+            help="Run files, `explain` files, folders of asv's or pytest-benchmark's results, or "
+            "two pyperf files (base, then head).  "
             "[default: the project's last run and its results_dir]",
             show_default=False,
         ),
@@ -47,6 +49,10 @@ def command(
         list[str] | None,
         Option(metavar="REGEX=COMMIT", help="Show how far this commit moved the cases that match."),
     ] = None,
+    site_url: Annotated[
+        str | None,
+        Option(metavar="URL", help="Where the output folder is served, for the feed's links."),
+    ] = None,
 ) -> None:
     """Make one HTML file that opens from disk, with charts and a README beside it.
 
@@ -59,12 +65,15 @@ def command(
     for flag, folder in (("--pairs", pairs), ("--docs", docs)):
         if folder and not folder.is_dir():
             raise UserError(f"{flag}: {folder} is not a folder")
+    if site_url and not is_web_address(site_url):
+        raise UserError(f'--site-url "{site_url}" is no web address; start it with https://')
     marks = [_parse_mark(text) for text in mark or ()]
     percent = Flags(threshold=threshold).options().threshold
     report = read_report(ReportRequest(inputs or (), config, percent, pairs, docs, marks))
     notes = [note for folder in report.folders for note in folder.history.notes]
     notes += [note for run in report.runs if not run.paired for note in run.notes]
-    for warning in notes + write_report(report, out):
+    notes += unmatched_profiles(report)
+    for warning in notes + write_report(report, out, site_url or ""):
         print(log_text(warning), file=sys.stderr)
     print(log_text(str(out / PAGE)))
 

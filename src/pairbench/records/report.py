@@ -8,6 +8,7 @@ from pairbench.records.changes import Changes
 from pairbench.records.history import History, Series, Timeline
 from pairbench.records.profile import Explanations
 from pairbench.records.run import Run
+from pairbench.records.standing import Conclusion
 
 
 class PairSource(Struct, frozen=True, kw_only=True):
@@ -52,6 +53,8 @@ class Folder(Struct, kw_only=True, eq=False):
 class Report(Struct, kw_only=True, eq=False):
     title: str
     runs: list[Run] = []
+    #: How each run ended. None for two pyperf files, which no exit code goes with.
+    conclusions: list[Conclusion | None] = []
     folders: list[Folder] = []
     explanations: list[Explanations] = []
     pairs: list[PairSource] = []

@@ -1,4 +1,4 @@
-"""The page in real Chromium. `visit` fails a test on any console message or network request."""
+"""The page in real browsers. `visit` fails a test on any console message or network request."""
 
 import re
 
@@ -120,7 +120,7 @@ def test_the_history_lists_and_filters_its_series(visit, report):
     page.get_by_label("List").check()
     expect(names(page)).to_have_text(["suite.time_join", "suite.time_sort(1000)"])
     names(page).last.click()
-    expect(page.locator("td.when")).to_have_text(COMMITS[SLOWER_AT][:8])
+    expect(page.locator("td.when")).to_contain_text(COMMITS[SLOWER_AT][:8])
 
 
 def test_the_timeline_zooms_and_tells_its_values(visit, report):
@@ -196,7 +196,7 @@ def test_every_view_fits_a_phone(visit, report):
         page.evaluate("view => location.assign(`#/${view}`)", view)
         expect(page).not_to_have_title(title)
         expect(page.locator("canvas")).to_have_count(page.locator(".plot").count())
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, view
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(visit, report):

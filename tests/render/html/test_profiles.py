@@ -1,6 +1,8 @@
-"""The profiles in the report, in real Chromium."""
+"""The profiles in the report, in real browsers."""
 
 import json
+import re
+from itertools import pairwise
 
 import pytest
 from msgspec.structs import replace
@@ -9,7 +11,7 @@ from pairbench.cli.main import run as pairbench
 from pairbench.store.documents import write_document
 from pairbench.store.runs import save_run
 from pairbench.workflows.report.command import write_explanations_html
-from tests.support.sample_profiles import PROGRAM, explanations
+from tests.support.sample_profiles import PROGRAM, compare, explanations
 from tests.support.sample_reports import pairs_run
 from tests.support.sample_runs import every_verdict
 
@@ -57,11 +59,43 @@ def test_zooming_by_keyboard_has_its_own_link(page_of):
     expect(box(page, "parse")).to_have_count(1)
 
 
+def test_a_deep_graph_opens_on_its_cause_and_stays_on_what_is_chosen(page_of):
+    chain = [None, *(f"level{depth}" for depth in range(40))]
+    calls = dict.fromkeys(pairwise(chain), (1, 1)) | {("level39", "leaf"): (1, 100)}
+    found = explanations()
+    slower = calls | {("level39", "leaf"): (1, 300)}
+    found.cases[0].functions, found.cases[0].frames = compare(calls, slower, noise=0)
+    page = page_of(found)
+    page.locator(".flames").evaluate("graph => graph.scrollIntoView({block: 'end'})")
+    expect(box(page, "leaf")).to_be_in_viewport()
+    place = box(page, "level37").bounding_box()
+    page.mouse.click(place["x"] + 20, place["y"] + 10)
+    expect(page).to_have_url(re.compile("zoom"))
+    assert box(page, "level37").bounding_box()["y"] == place["y"]
+    page.reload()
+    page.locator(".flames").evaluate("graph => graph.scrollIntoView({block: 'end'})")
+    expect(box(page, "level37")).to_be_in_viewport()
+
+
+def test_a_profile_of_other_code_says_so_beside_its_case(tmp_path, visit, capsys):
+    run = every_verdict()
+    case, edited = run.cases[1], replace(run.head, tree="e" * 40)
+    save_run(run, tmp_path / "run.json")
+    write_document(explanations(case.id, case.env, base=run.base, head=edited), tmp_path / "w.json")
+    inputs = map(str, tmp_path.glob("*.json"))
+    assert pairbench(["report", *inputs, "-o", str(tmp_path / "out")]) == 0
+    assert "held other code than the run's" in capsys.readouterr().err
+    page = visit(tmp_path / "out/index.html", f"case?id={case.id}")
+    expect(page.locator(".notes")).to_contain_text("held other code than the run's")
+    page.get_by_role("link", name="Open it").click()
+    expect(page.locator(".flames")).to_have_count(1)
+
+
 def test_names_stay_text_and_fit_a_phone(page_of):
     found = explanations(MARKUP, program=PROGRAM | {("rank", MARKUP): (1, 500)})
     page = page_of(found, viewport={"width": 360, "height": 740})
     expect(box(page, MARKUP)).to_have_count(1)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_a_graph_is_beside_its_pair_and_its_case_but_not_another_commits(tmp_path, visit):

@@ -19,6 +19,7 @@ from tests.support.sample_reports import (
     pairs_run,
     write_pair_files,
     write_results,
+    write_series,
 )
 from tests.support.sample_runs import AWKWARD, ENV, awkward_run, every_verdict, measured, run_of
 
@@ -58,7 +59,10 @@ def test_a_pair_gets_its_description_its_gains_and_losses_and_why(tmp_path, out)
     assert report(saved(pairs_run(), tmp_path), *write_pair_files(tmp_path)) == 0
     readme = (out / "README.md").read_text()
     assert "It keeps the *answer*. See [the method](../docs/pairs/../method.md)." in readme
-    assert f"| `cache` | 0.80{TIMES} to 2.00{TIMES} | 1 better, 1 worse, 1 same |" in readme
+    assert (
+        f"| `cache` | `after` | 0.80{TIMES} to 2.00{TIMES} | 1 better, 1 worse, 1 same |" in readme
+    )
+    assert f"| `cache` | `tuned` | 4.00{TIMES} | 1 better |" in readme
     assert f"At best 2.00{TIMES} faster, in `Get.time_get(n=100)`. At worst 1.25{TIMES}" in readme
     assert f"- `tuned`: 1 better. At best 4.00{TIMES} faster" in readme
     assert "| `Get.time_get(n=1)` | 1.00 ms | 1.000 (0.980 to 1.020) same |  |" in readme
@@ -88,10 +92,32 @@ def test_paired_results_keep_their_steps_apart_from_asvs_own(tmp_path, out):
     assert {labels[change["series"]] for change in history["changes"]} == {f"{ENV} / paired"}
 
 
-def test_the_feed_has_the_commits_that_made_something_worse(tmp_path, out):
-    assert report(write_results(tmp_path / "results")) == 0
-    titles = ElementTree.parse(out / "changes.xml").findall("{*}entry/{*}title")
-    assert [title.text for title in titles] == [f"1 case got worse at {COMMITS[SLOWER_AT][:8]}"]
+def test_the_feed_names_the_machine_and_the_range_and_links_to_the_site(tmp_path, out):
+    def entries(part):
+        return ElementTree.parse(out / "changes.xml").findall(f"{{*}}entry/{{*}}{part}")
+
+    results = write_series(tmp_path / "results", {"a.time_x": [1.0] * 10 + [2.0] * 10})
+    assert report(results) == 0
+    blame = f"{COMMITS[9][:8]}..{COMMITS[10][:8]}"
+    assert [e.text for e in entries("title")] == [
+        f"1 case got worse on runner somewhere in {blame}"
+    ]
+    assert blame in (out / "README.md").read_text()
+    assert blame in chart_text(out / "charts/history.svg")
+    view = f"index.html#/changes?folder=0&q={COMMITS[10]}"
+    assert entries("link")[0].get("href") == view
+    assert report(results, "--site-url", "https://example.org/speed") == 0
+    assert entries("link")[0].get("href") == f"https://example.org/speed/{view}"
+
+
+def test_a_pair_of_pytest_tests_is_named_by_its_file(tmp_path, out):
+    run = pairs_run()
+    for case in run.cases:
+        case.name = "benches/{}.py::{}".format(*case.name.split(".", 1))
+    assert report(saved(run, tmp_path), *write_pair_files(tmp_path)) == 0
+    readme = (out / "README.md").read_text()
+    assert "## `cache`\n\nIt keeps the *answer*." in readme
+    assert "faster, in `Get.time_get(n=100)`" in readme
 
 
 def test_two_pyperf_files_are_said_to_be_unpaired(out, capsys):
@@ -135,7 +161,8 @@ def test_a_nearby_config_is_used_only_for_its_own_results(tmp_path, out):
         (["run.json", "--pairs", "nowhere"], "--pairs: nowhere is not a folder"),
         (["run.json", "--mark", "abc"], "names no commit"),
         (["run.json", "--mark", "(=abc"], "no regular expression"),
-        (["run.json", "--mark", "a=abc"], "--mark needs a folder of asv results"),
+        (["run.json", "--mark", "a=abc"], "--mark needs a folder of results"),
+        (["run.json", "--site-url", "example.org"], "start it with https://"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(tmp_path, out, capsys, arguments, cause):

@@ -14,6 +14,7 @@ from pairbench.records.history import Series, Timeline
 from pairbench.records.report import Folder, Marked
 from pairbench.render.charts import style
 from pairbench.render.wording import folders, units
+from pairbench.render.wording.history import blame
 
 _PANELS = 8
 _PANEL_HEIGHT = 2.2
@@ -23,7 +24,7 @@ _FEW_COMMITS = 14
 _GUIDE = (
     "Each dot is one commit's result, with its stored interval. Dark lines are the levels around a "
     "step; the box around the new level is the step's 95% interval. "
-    "A dashed line is a marked commit."
+    "A dashed line is a marked commit. Crosses are results with the runner's noise taken out."
 )
 
 
@@ -35,9 +36,11 @@ class Panel(NamedTuple):
 
 
 def choose_panels(folder: Folder) -> list[Panel]:
-    """The marked series if there are any, or else those with the largest changes."""
+    """The marked series if there are any, or else standing regressions and large changes."""
     placed = [each for each in folders.place_changes(folder) if each.confirmed]
-    largest = sorted(placed, key=lambda each: -abs(math.log(each.change.ratio or 1)))
+    largest = sorted(
+        placed, key=lambda each: (not each.change.standing, -abs(math.log(each.change.ratio or 1)))
+    )
     ranked = [(marked.timeline, marked.series) for marked in folder.marked]
     ranked += [(step.timeline, step.series) for step in largest]
     ranked += [(line, series) for line in folder.history.timelines for series in line.series]
@@ -68,7 +71,7 @@ def draw_history(title: str, folder: Folder, panels: Sequence[Panel]) -> str:
             _marked(axes, marked, panel.steps, scale.size)
         axes.set_ylabel(style.label(scale.symbol, 20))
         _commit_axis(axes, commits)
-        _caption(axes, folder, panel, commits)
+        _caption(axes, folder, panel)
     return style.to_svg(figure)
 
 
@@ -94,6 +97,8 @@ def _step(axes: Axes, step: folders.Placed, size: float) -> None:
     if change.before is None or change.after is None:
         return
     colour, marker = style.verdict_look(change.verdict)
+    if step.corrected is not None:
+        axes.plot(step.corrected / size, "+", color=style.line_look(1).colour, ms=3, mew=0.7)
     before, after = change.before / size, change.after / size
     leaves, arrives = step.doubt if change.shape == "drift" else (step.position - 0.5,) * 2
     axes.hlines([before, after], [step.span[0], arrives], [leaves, step.span[1]], style.TEXT, lw=1)
@@ -127,14 +132,11 @@ def _commit_axis(axes: Axes, commits: Sequence[Commit]) -> None:
     axes.set_xticks(places, dates if len(set(dates)) > 1 else [c.hash[:8] for c in chosen])
 
 
-def _caption(axes: Axes, folder: Folder, panel: Panel, commits: Sequence[Commit]) -> None:
+def _caption(axes: Axes, folder: Folder, panel: Panel) -> None:
     """Beneath the name: where it was measured, and what was found."""
     said = [folders.marked_text(marked) for marked in panel.marked]
     for step in () if said else panel.steps[:_STEPS_IN_WORDS]:
-        change, interval, _, _ = folders.change_figures(step.change)
-        said.append(
-            f"{step.change.verdict} at {commits[step.position].hash[:8]}: {change} ({interval})"
-        )
+        said.append(f"{blame(step.change)}: {folders.step_text(step.change)}")
     said = said or ["No step larger than the noise between results."]
     several = len(folder.history.timelines) > 1
     lines = [style.label(folders.timeline_label(folder, panel.timeline), 68)] * several

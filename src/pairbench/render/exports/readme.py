@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from pairbench.records.changes import Change, FailureChange
 from pairbench.records.report import Folder, Report
 from pairbench.records.run import Case, Run
+from pairbench.records.standing import Conclusion
 from pairbench.render.charts.gallery import Chart
 from pairbench.render.exports.markdown import code, prose
-from pairbench.render.wording import folders, pairs, runs, summary, units
+from pairbench.render.wording import folders, history, impact, pairs, runs, summary, units
+from pairbench.render.wording.alerts import alerts
 
 #: The first line. A README without it is somebody's own, and is never replaced.
 SIGNATURE = "<!-- Written by pairbench report, which replaces this file. -->"
@@ -26,9 +29,9 @@ def render_readme(report: Report, charts: Sequence[Chart], directory: Path) -> s
         "`pairbench report` writes this page and `index.html`, which opens from disk and has every "
         "case with its evidence.",
     ]
-    for run in report.runs:
+    for run, conclusion in zip(report.runs, report.conclusions, strict=True):
         found = pairs.pairs_of(run, report.pairs)
-        blocks += _run(run, found)
+        blocks += _run(run, conclusion, found)
         for pair in found:
             blocks += _pair(pair, run, _images(charts, run, pair.name), directory)
         if images := _images(charts, run):
@@ -38,8 +41,10 @@ def render_readme(report: Report, charts: Sequence[Chart], directory: Path) -> s
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _run(run: Run, found: list[pairs.Pair]) -> Iterator[str]:
+def _run(run: Run, conclusion: Conclusion | None, found: list[pairs.Pair]) -> Iterator[str]:
     yield f"## {runs.headline(run)}"
+    yield runs.conclusion_text(conclusion) if conclusion else ""
+    yield from (f"> {prose(alert)}" for alert in alerts(run))
     names = [summary.side_name(run.base), summary.side_name(run.head)]
     base, head = map(code, runs.side_labels(run, run.cases) if found else names)
     when = f" on {prose(run.started[:10])}" if run.started else ""
@@ -47,15 +52,26 @@ def _run(run: Run, found: list[pairs.Pair]) -> Iterator[str]:
         f"Measured{when}. A ratio is {head} over {base}, with its "
         f"{units.format_percent(run.rule.confidence)} interval. {_facts(runs.run_facts(run))}"
     )
-    yield from (f"> {prose(note)}" for note in summary.run_notes(run))
+    yield from (f"> {prose(note)}" for note in run.notes)
     if found:
-        rows = [[code(p.name), pairs.gain_range(p.judged), pairs.tally(p.judged)] for p in found]
-        yield _table(["Pair", f"Speed-up of {code(found[0].variants[0])}", "Verdicts"], rows)
+        rows = [
+            [code(pair.name), code(variant), pairs.gain_range(cases), pairs.tally(cases)]
+            for pair in found
+            for variant in pair.variants
+            for cases in [pair.cases_of(variant)]
+        ]
+        yield _table(["Pair", "Variant", "Speed-up", "Verdicts"], rows)
         return
     several = len(summary.environments(run)) > 1
-    moved = [c for c in summary.by_attention(run.cases) if c.verdict not in ("same", "skipped")]
-    rows = [[code(summary.case_name(case, several)), _result(case)] for case in moved]
+    moved = [case for case in summary.by_attention(run.cases) if not summary.is_quiet(case, run)]
+    rows = [[code(summary.case_name(case, several)), _result(case, run)] for case in moved]
     yield _table(["Case", "Result"], rows, _MOST_ROWS)
+    yield "\n".join(
+        f"- {code(case.id)}: {prose(reaches)}"
+        for case in moved[:_MOST_ROWS]
+        if case.verdict == "worse" and (reaches := impact.reaches(case))
+    )
+    yield from map(prose, filter(None, [impact.unbenchmarked(run), impact.saving(run)]))
 
 
 def _pair(pair: pairs.Pair, run: Run, images: list[str], directory: Path) -> Iterator[str]:
@@ -63,7 +79,7 @@ def _pair(pair: pairs.Pair, run: Run, images: list[str], directory: Path) -> Ite
     folder = quote(os.path.relpath(path.parent, directory)) if path else ""
     yield f"## {code(pair.name)}"
     yield _RELATIVE_LINK.sub(f"]({folder}/", page.lead)
-    yield "\n".join(f"- {code(v)}: {_findings(pair, v)}" for v in pair.variants)
+    yield "\n".join(f"- {code(v)}: {_variant_text(pair, v)}" for v in pair.variants)
     yield _pair_table(pair, run)
     yield from images
     if page.why:
@@ -73,7 +89,7 @@ def _pair(pair: pairs.Pair, run: Run, images: list[str], directory: Path) -> Ite
         yield f"More in [{code(path.name)}]({folder}/{quote(path.name)})."
 
 
-def _findings(pair: pairs.Pair, variant: str) -> str:
+def _variant_text(pair: pairs.Pair, variant: str) -> str:
     return " ".join(
         f"{text} {code(pair.short_name(case))}." if case else text
         for text, case in pairs.variant_sentences(pair, variant)
@@ -85,14 +101,14 @@ def _pair_table(pair: pairs.Pair, run: Run) -> str:
     several = len(summary.environments(run)) > 1
     rows: dict[str, dict[str, Case]] = {}
     for variant in pair.variants:
-        for case in pair.cases_of(variant):
+        for case in (c for c in pair.cases_of(variant) if c.verdict != "skipped"):
             name = pair.short_name(case) + f" [{case.env}]" * several
             rows.setdefault(name, {})[variant] = case
     cells = [
         [
             code(name),
             prose(summary.figures(next(iter(row.values()))).base),
-            *(_result(row[variant]) if variant in row else "" for variant in pair.variants),
+            *(_result(row[variant], run) if variant in row else "" for variant in pair.variants),
         ]
         for name, row in rows.items()
     ]
@@ -101,8 +117,9 @@ def _pair_table(pair: pairs.Pair, run: Run) -> str:
     )
 
 
-def _result(case: Case) -> str:
-    verdict = case.verdict if case.verdict in ("same", "unsure") else f"**{case.verdict}**"
+def _result(case: Case, run: Run) -> str:
+    label = summary.label(case, run)
+    verdict = label if label == "unsure" or summary.is_quiet(case, run) else f"**{label}**"
     advisory = ", advisory" if case.verdict == "worse" and case.advisory else ""
     figures = pairs.format_with_interval(case)
     # A difference comes with the user's own unit.
@@ -115,17 +132,27 @@ def _folder(folder: Folder) -> Iterator[str]:
     yield f"{folders.headline(folder)}. {_facts(folders.folder_facts(folder))}"
     yield "\n".join(
         f"- {code(marked.series.id)} at "
-        f"{code(commits[marked.timeline.commits[marked.position]].hash[:8])}: "
-        + folders.marked_text(marked)
-        for marked in folder.marked
+        f"{code(commits[marked.timeline.commits[marked.position]].hash[:8])}: " + text
+        for marked, text in folders.distinct_marks(folder)
     )
+    several = len({(line.machine, line.env) for line in folder.history.timelines}) > 1
+
+    def name(row: Change | FailureChange) -> str:
+        return code(row.id) + f" on {code(f'{row.machine} / {row.env}')}" * several
+
     rows = []
-    for change in folder.changes.changes:
-        ratio, interval, _, _ = folders.change_figures(change)
-        result = f"{prose(f'{ratio} ({interval})')} {change.verdict}"
-        undone = ", undone later" if change.recovered_at else ""
-        rows.append([code(change.commit[:8]), code(change.id), result + undone])
-    yield _table(["Commit", "Case", "Step"], rows, _MOST_ROWS)
+    for group in history.by_commit(folder.changes, folders.distinct_changes(folder)):
+        largest, *rest = group.standing or group.changes
+        others = f", and {units.format_count(len(rest), 'more case')}" if rest else ""
+        where = code(history.group_title(folder.changes, group))
+        rows.append([where, name(largest) + others, prose(folders.step_text(largest))])
+    yield _table(["Commit or range", "Largest change", "Step"], rows, _MOST_ROWS)
+    rows = [
+        [name(failure), code(history.group_title(folder.changes, failure))]
+        for failure in folder.changes.failures
+        if failure.standing
+    ]
+    yield _table(["Failing case", "Since"], rows, _MOST_ROWS)
 
 
 def _facts(facts: runs.Facts) -> str:

@@ -1,21 +1,20 @@
-"""An Atom feed of the commits that made a case worse."""
+"""An Atom feed of the commits that made a case worse, or made it fail."""
 
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from pairbench.records.changes import Change
+from pairbench.records.changes import Change, FailureChange
 from pairbench.records.report import Folder, Report
 from pairbench.render.html.page import template
-from pairbench.render.wording import units
-from pairbench.render.wording.folders import change_figures
+from pairbench.render.wording import folders, history, units
 from pairbench.render.wording.text import visible
 
 
-class _Entry(NamedTuple):
+class _FeedEntry(NamedTuple):
     updated: str
     id: str
     title: str
@@ -23,44 +22,66 @@ class _Entry(NamedTuple):
     content: str
 
 
-def render_feed(report: Report, page: str) -> str:
-    """`page` is the name of the HTML file beside the feed."""
-    folders = enumerate(report.folders)
-    found = (entry for index, folder in folders for entry in _entries(folder, index, page))
+def render_feed(report: Report, site_url: str, page: str, feed: str) -> str:
+    """`page` and `feed` are file names in the folder at `site_url`, which may be empty."""
+    site = site_url and site_url.removesuffix(page).rstrip("/") + "/"
+    found = (
+        entry
+        for index, folder in enumerate(report.folders)
+        for entry in _entries(folder, f"{site}{page}#/changes?folder={index}")
+    )
     entries = sorted(found, reverse=True)
     return template("changes.xml").render(
         id=_urn(report.title),
         title=visible(report.title),
         updated=entries[0].updated if entries else _timestamp(None),
+        links={"self": site + feed, "alternate": site + page} if site else {},
         entries=entries,
     )
 
 
-def _entries(folder: Folder, index: int, page: str) -> Iterator[_Entry]:
-    worse: dict[str, list[Change]] = defaultdict(list)
-    for change in folder.changes.changes:
-        if change.verdict == "worse":
-            worse[change.commit].append(change)
-    for commit in folder.history.commits:
-        if changes := worse.get(commit.hash):
-            title = f"{units.format_count(len(changes), 'case')} got worse at {commit.hash[:8]}"
-            yield _Entry(
-                updated=_timestamp(commit.date),
-                id=_urn(f"{folder.name} {commit.hash}"),
-                title=visible(f"{title}: {commit.subject}" if commit.subject else title),
-                link=f"{page}#/changes?{urlencode({'folder': index, 'q': commit.hash})}",
-                content="\n".join(map(_line, changes)),
-            )
+def _entries(folder: Folder, view: str) -> Iterator[_FeedEntry]:
+    commits = {commit.hash: commit for commit in folder.history.commits}
+
+    def entry(
+        where: history.CommitGroup | FailureChange,
+        rows: Sequence[Change | FailureChange],
+        what: str,
+        key: str,
+    ) -> _FeedEntry:
+        old, new = where.commit_range
+        cases = units.format_count(len({row.id for row in rows}), "case")
+        machines = ", ".join(dict.fromkeys(row.machine for row in rows))
+        named = where.suspects == 1 or old == new
+        subject = f": {commits[new].subject}" if named and commits[new].subject else ""
+        place = f"{'at' if named else 'somewhere in'} {history.blame(where)}"
+        return _FeedEntry(
+            updated=_timestamp(commits[where.commit].date),
+            id=_urn(f"{folder.name} {where.commit}{key}"),
+            title=visible(f"{cases} {what} on {machines} {place}{subject}"),
+            link=f"{view}&{urlencode({'q': where.commit})}",
+            content="\n".join(map(_line, rows)),
+        )
+
+    worse = [change for change in folders.distinct_changes(folder) if change.verdict == "worse"]
+    for group in history.by_commit(folder.changes, worse):
+        yield entry(group, group.changes, "got worse", "")
+    failures = defaultdict(list)
+    for failure in folder.changes.failures:
+        if failure.standing:
+            failures[failure.commit_range].append(failure)
+    for (old, _), rows in failures.items():
+        yield entry(rows[0], rows, "began to fail", f" failing after {old}")
 
 
-def _line(change: Change) -> str:
-    figures = change_figures(change)
-    return visible(f"{change.id} [{change.env}]: {figures.change} ({figures.interval})")
+def _line(row: Change | FailureChange) -> str:
+    said = folders.step_text(row) if isinstance(row, Change) else history.failure_text(row)
+    return visible(f"{row.id} on {row.machine} [{row.env}]: {said}")
 
 
 def _urn(name: str) -> str:
     """The same from one report to the next, so that a reader shows an entry once."""
-    return uuid.uuid5(uuid.NAMESPACE_URL, f"pairbench:{name}").urn
+    return uuid.uuid5(uuid.NAMESPACE_URL, f"pairbench:{visible(name)}").urn
 
 
 def _timestamp(milliseconds: int | None) -> str:

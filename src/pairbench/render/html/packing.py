@@ -7,11 +7,18 @@ import numpy as np
 
 from pairbench.records.history import Floats
 
+SCALED_UNITS = ("seconds", "bytes")
 
-def pack_floats(values: Floats | Sequence[float]) -> str:
-    """Single precision keeps seven digits, and the page shows three. NaN is a gap."""
+
+def pack_floats(values: Floats | Sequence[float], unit: str) -> str:
+    """A digit for the bytes in each number, and then the numbers. NaN is a gap.
+
+    Times and sizes are shown to three digits, for which single precision is plenty. Values in any
+    other unit are shown in full.
+    """
+    size = 4 if unit in SCALED_UNITS else 8
     with np.errstate(over="ignore"):
-        return b64encode(np.asarray(values, dtype="<f4").tobytes()).decode()
+        return f"{size}{b64encode(np.asarray(values, dtype=f'<f{size}').tobytes()).decode()}"
 
 
 def pack_bounds(bounds: Floats, values: Floats) -> str:

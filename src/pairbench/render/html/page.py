@@ -10,6 +10,7 @@ import msgspec
 
 from pairbench.records.report import Report
 from pairbench.render.html.history import FolderData
+from pairbench.render.html.packing import SCALED_UNITS
 from pairbench.render.html.profiles import describe_profiles
 from pairbench.render.html.runs import RunData
 from pairbench.render.wording import units
@@ -23,12 +24,12 @@ _STYLES = ("theme", "verdicts", "layout", "controls", "tables", "charts", "flame
 
 def render_page(report: Report, feed: str | None = None) -> str:
     """`feed` is the name of an Atom feed that lies beside the page."""
-    data = _describe(report)
+    data = _encodable(_describe(report))
     data["feed"] = feed
     styles = [_UPLOT / "uPlot.min.css", *(ASSETS / "css" / f"{name}.css" for name in _STYLES)]
     return template("page.html").render(
-        title=report.title,
-        headlines=[part["headline"] for part in data["runs"] + data["histories"]],
+        title=data["title"],
+        parts=data["runs"] + data["histories"],
         icon=_data_url("image/svg+xml", _read(ASSETS / "icon.svg")),
         styles="\n".join(map(_read, styles)),
         # Only "<" can end a script element, and in JSON it occurs only inside strings.
@@ -48,8 +49,8 @@ def _describe(report: Report) -> dict[str, Any]:
     runs = [RunData(run) for run in report.runs]
     return {
         "title": report.title,
-        "scales": {unit: _scales(unit) for unit in ("seconds", "bytes")},
-        "runs": [run.describe() for run in runs],
+        "scales": {unit: _scales(unit) for unit in SCALED_UNITS},
+        "runs": [run.describe(end) for run, end in zip(runs, report.conclusions, strict=True)],
         "pairs": [
             runs[index].describe_pair(pair) | {"run": index}
             for index, run in enumerate(report.runs)
@@ -58,6 +59,15 @@ def _describe(report: Report) -> dict[str, Any]:
         "profiles": describe_profiles(report),
         "histories": [FolderData(folder).describe() for folder in report.folders],
     }
+
+
+def _encodable(value: Any) -> Any:
+    """UTF-8 cannot hold a lone surrogate, so it is spelled out, as it is in the run file."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_encodable(key): _encodable(item) for key, item in value.items()}
+    return list(map(_encodable, value)) if isinstance(value, list | tuple) else value
 
 
 def _scales(unit: str) -> list[units.Scale]:

@@ -4,9 +4,9 @@ from typing import Any
 
 from pairbench.records.profile import Explanation, Explanations, FunctionChange
 from pairbench.records.report import Report
-from pairbench.records.run import Run, Side
 from pairbench.render.terminal import explain
 from pairbench.render.wording import units
+from pairbench.render.wording.profiles import explained_runs, why_unmatched
 from pairbench.render.wording.scaling import bare_label
 from pairbench.render.wording.summary import side_name
 from pairbench.render.wording.text import visible_lines
@@ -17,26 +17,16 @@ _LEAST_MOVE = 0.03
 
 def describe_profiles(report: Report) -> list[dict[str, Any]]:
     profiles = [
-        _describe(case, found) | {"runs": _runs_of(found, report)}
+        _describe(case, found)
+        | {
+            "runs": explained_runs(case, found, report),
+            "unmatched": why_unmatched(case, found, report),
+        }
         for found in report.explanations
         for case in found.cases
     ]
     # The view opens on the first, which should not be one that was skipped.
     return sorted(profiles, key=lambda profile: not profile["frames"])
-
-
-def _runs_of(found: Explanations, report: Report) -> list[int]:
-    """A profile of other commits must not pass for the reason behind a run's verdict."""
-
-    def code(side: Side) -> str:
-        return side.tree or side.commit or side.label
-
-    def explains(run: Run) -> bool:
-        if found.axis or run.options.axis:
-            return found.axis == run.options.axis
-        return (code(found.base), code(found.head)) == (code(run.base), code(run.head))
-
-    return [index for index, run in enumerate(report.runs) if explains(run)]
 
 
 def _describe(case: Explanation, found: Explanations) -> dict[str, Any]:

@@ -3,14 +3,18 @@
 from collections import Counter
 from typing import Any
 
+from pairbench.records.impact import Difference
 from pairbench.records.run import VERDICTS, Case, Run, Side
+from pairbench.records.standing import Conclusion, is_lost_on_head
 from pairbench.render.html.code import describe_benchmarks, diff_lines
 from pairbench.render.html.prose import render_prose
 from pairbench.render.html.samples import describe_histogram, describe_rounds
-from pairbench.render.wording import pairs, summary, units
+from pairbench.render.wording import impact, pairs, summary, units
+from pairbench.render.wording.alerts import alerts
 from pairbench.render.wording.runs import (
     Facts,
     commit_url,
+    conclusion_text,
     headline,
     run_facts,
     run_label,
@@ -21,20 +25,11 @@ from pairbench.render.wording.text import visible_lines
 
 #: The fields of a case that the page takes as they are.
 _COPIED = (
-    *(
-        "id",
-        "name",
-        "params",
-        "env",
-        "verdict",
-        "type",
-        "unit",
-        "threshold",
-        "direction",
-        "reproduce",
-    ),
+    *("id", "name", "params", "env", "type", "unit", "threshold", "direction", "reproduce"),
     *("ratio", "interval", "difference", "difference_interval", "base", "head"),
 )
+#: Each of these has a tile even at zero, as "0 worse" is an answer.
+_ALWAYS_COUNTED = ("worse", "failed", "unsure", "better", "same")
 
 
 class RunData:
@@ -46,23 +41,29 @@ class RunData:
         self._positions = {id(case): position for position, case in enumerate(self._cases)}
         self._remarks = summary.Remarks(run)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self, conclusion: Conclusion | None) -> dict[str, Any]:
         run = self._run
         labels = side_labels(run, run.cases)
-        counts = Counter(case.verdict for case in run.cases)
         return {
             "label": run_label(run),
             "headline": headline(run),
+            "conclusion": conclusion
+            and {"passed": not conclusion.code, "text": conclusion_text(conclusion)},
+            "alerts": alerts(run),
             "paired": run.paired,
             "base": self._side(run.base, labels.base),
             "head": self._side(run.head, labels.head),
             "facts": run_facts(run),
-            "notes": summary.run_notes(run),
+            "notes": list(filter(None, [*run.notes, impact.saving(run)])),
+            "unbenchmarked": {
+                "text": impact.unbenchmarked(run),
+                "all": list(map(_difference, run.unbenchmarked or ())),
+            },
             "errors": list(map(_output, run.errors)),
             "sinks": summary.time_sinks(run),
             "confidence": units.format_percent(run.rule.confidence),
             "environments": summary.environments(run),
-            "counts": {verdict: counts[verdict] for verdict in VERDICTS},
+            "counts": self._counts(),
             "benchmarks": describe_benchmarks(run.benchmarks),
             "cases": list(map(self._case, self._cases)),
             "scalings": list(map(self._scaling, scalings(run.cases, run.options.axis))),
@@ -70,7 +71,6 @@ class RunData:
 
     def describe_pair(self, pair: pairs.Pair) -> dict[str, Any]:
         page = pair.page
-        verdicts = summary.by_verdict(pair.judged)
         return {
             "name": pair.name,
             "prefix": pair.source.prefix,
@@ -79,12 +79,23 @@ class RunData:
             "rest": render_prose(page.rest),
             "diff": diff_lines(pair.source.before.rstrip("\n"), pair.source.after.rstrip("\n")),
             "cases": [self._positions[id(case)] for case in pair.cases],
-            "judged": [self._positions[id(case)] for case in pair.judged],
-            "variant": pair.variants[0],
-            "counts": {verdict: len(cases) for verdict, cases in verdicts.items()},
-            "gains": pairs.gain_range(pair.judged),
-            "findings": [_findings(pair, variant) for variant in pair.variants],
+            "variants": [self._variant(pair, variant) for variant in pair.variants],
             "scalings": list(map(self._scaling, pair.speed_ups)),
+        }
+
+    def _counts(self) -> dict[str, int]:
+        counts = Counter(summary.label(case, self._run) for case in self._cases)
+        always = ("failed",) if self._run.options.quick else _ALWAYS_COUNTED
+        labels = dict.fromkeys([*VERDICTS, *counts])
+        return {label: counts[label] for label in labels if counts[label] or label in always}
+
+    def _variant(self, pair: pairs.Pair, variant: str) -> dict[str, Any]:
+        cases = pair.cases_of(variant)
+        return {
+            "label": variant,
+            "cases": [self._positions[id(case)] for case in summary.by_attention(cases)],
+            "gains": pairs.gain_range(cases),
+            "text": _variant_text(pair, variant),
         }
 
     def _side(self, side: Side, label: str) -> dict[str, Any]:
@@ -97,11 +108,17 @@ class RunData:
         return {"label": label, "commit": commit}
 
     def _case(self, case: Case) -> dict[str, Any]:
-        remarks = [*self._remarks.texts(case), summary.own_share(case)]
+        reaches = impact.reaches(case) if case.verdict == "worse" else None
+        remarks = [*self._remarks.texts(case), summary.own_share(case), reaches]
         return {field: getattr(case, field) for field in _COPIED} | {
+            "verdict": summary.label(case, self._run),
+            "quiet": summary.is_quiet(case, self._run),
+            "lost": is_lost_on_head(case, self._run),
+            "advisory": case.advisory if case.verdict == "worse" else None,
+            "touched": list(map(_difference, case.touched or ())),
             "text": summary.figures(case)._asdict() | {"percent": units.format_change(case.ratio)},
             "sides": side_labels(self._run, [case])._asdict(),
-            "remarks": list(filter(None, remarks)),
+            "remarks": list(dict.fromkeys(filter(None, remarks))),
             "facts": _facts(case, self._run.paired),
             "failures": [(each.side, _output(each.output)) for each in summary.failures([case])],
             "rounds": describe_rounds(case, self._run.paired),
@@ -124,7 +141,12 @@ def _facts(case: Case, paired: bool) -> Facts:
     ]
 
 
-def _findings(pair: pairs.Pair, variant: str) -> str:
+def _difference(difference: Difference) -> list[str]:
+    place = f"{difference.file}:{difference.line}" if difference.line else difference.file
+    return [difference.name, place or "", f"{difference.kind}, {difference.how}"]
+
+
+def _variant_text(pair: pairs.Pair, variant: str) -> str:
     sentences = (
         f"{text} {pair.short_name(case)}." if case else text
         for text, case in pairs.variant_sentences(pair, variant)

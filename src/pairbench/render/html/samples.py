@@ -29,8 +29,8 @@ def describe_rounds(case: Case, paired: bool) -> dict[str, str] | None:
     if case.difference is None:
         with np.errstate(over="ignore"):
             values = np.exp(values)
-    base, head = map(pack_floats, medians)
-    return {"values": pack_floats(values), "base": base, "head": head}
+    packed = (pack_floats(each, case.unit) for each in (values, *medians))
+    return dict(zip(("values", "base", "head"), packed, strict=True))
 
 
 def describe_histogram(case: Case) -> dict[str, Any] | None:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pairbench.records.changes import Change, MethodChange, RunnerChange
-from pairbench.records.history import Floats, Series, Timeline
+from pairbench.records.changes import Change, FailureChange, MethodChange, RunnerChange
+from pairbench.records.history import Floats, Series, Timeline, paired_name
 from pairbench.records.report import Folder, Marked
 from pairbench.records.run import Case
 from pairbench.render.wording import summary, units
-from pairbench.render.wording.history import searched_commits
+from pairbench.render.wording.history import correction_text, searched_commits
 from pairbench.render.wording.runs import Facts, count_cases, describe_machine
 
 
@@ -31,6 +31,11 @@ class Placed(NamedTuple):
     corrected: Floats | None
 
 
+def timeline_key(timeline: Timeline) -> str:
+    """Its name in links, which must not depend on what else the folder holds."""
+    return " / ".join([timeline.machine, timeline.env, *["paired"] * timeline.paired])
+
+
 def timeline_label(folder: Folder, timeline: Timeline) -> str:
     """What tells it from the folder's other timelines."""
     others = folder.history.timelines
@@ -40,19 +45,41 @@ def timeline_label(folder: Folder, timeline: Timeline) -> str:
     return " / ".join([*parts, "paired"] if timeline.paired else parts)
 
 
+def distinct_changes(folder: Folder) -> list[Change]:
+    """Each step once. Where it was measured both ways, the paired figure is the surer one."""
+    orders = {commit.hash: order for order, commit in enumerate(folder.history.commits)}
+    paired = defaultdict(list)
+    for change in folder.changes.changes:
+        if change.paired:
+            paired[(*_subject(change), change.verdict)].append(change.commit_range)
+
+    def is_echo(change: Change) -> bool:
+        old, new = (orders[commit] for commit in change.commit_range)
+        ranges = paired.get((*_subject(change), change.verdict), ())
+        return not change.paired and any(orders[a] < new and old < orders[b] for a, b in ranges)
+
+    return [change for change in folder.changes.changes if not is_echo(change)]
+
+
 def headline(folder: Folder) -> str:
     """As in "3 cases got worse, 14 got better over 200 commits"."""
-    standing = [change for change in folder.changes.changes if not change.recovered_at]
+    lasting = [change for change in folder.changes.changes if not change.recovered_at]
     counts = [
-        (len({(c.id, c.machine, c.env) for c in standing if c.verdict == verdict}), phrase)
+        (len({_subject(change) for change in lasting if change.verdict == verdict}), phrase)
         for verdict, phrase in [("worse", "got worse"), ("better", "got better"), ("changed",) * 2]
     ]
-    counts.append((sum(failure.standing for failure in folder.changes.failures), "now failing"))
+    failing = {_subject(failure) for failure in folder.changes.failures if failure.standing}
+    counts.insert(1, (len(failing), "began to fail"))
     parts = [(count, phrase) for count, phrase in counts if count]
     over = f"over {searched_commits(folder.changes)}"
     if not parts:
         return f"No lasting change found {over}"
     return f"{count_cases(parts)} {over}"
+
+
+def _subject(change: Change | FailureChange) -> tuple[str, str, str]:
+    """The same for a case's paired results and for its others."""
+    return change.id, change.machine, change.env if change.paired else paired_name(change.env)
 
 
 def folder_facts(folder: Folder) -> Facts:
@@ -75,12 +102,37 @@ def change_figures(change: Change) -> summary.Figures:
     return summary.figures(Case(base=change.before, head=change.after, **fields))
 
 
+def step_text(change: Change) -> str:
+    """As in "1.502 (1.481 to 1.523) worse, undone later"."""
+    ratio, interval, _, _ = change_figures(change)
+    undone = "undone later" if change.recovered_at else ""
+    parts = [f"{ratio} ({interval}) {change.verdict}", undone, correction_text(change)]
+    return ", ".join(filter(None, parts))
+
+
 def marked_text(marked: Marked) -> str:
     ratio = f"{units.format_ratio(marked.ratio)} ({units.format_interval(marked.interval)})"
     step, noise = ("paired step", "its") if marked.timeline.paired else ("step", "asv's")
     if marked.clear:
         return f"The {step} at the marked commit is {ratio}, larger than {noise} noise."
     return f"The {step} at the marked commit is smaller than {noise} noise: {ratio}."
+
+
+def distinct_marks(folder: Folder) -> list[tuple[Marked, str]]:
+    """Each marked step once, with one figure: the paired one, where there is one."""
+    groups = defaultdict(list)
+    for marked in sorted(folder.marked, key=lambda marked: not marked.timeline.paired):
+        line = marked.timeline
+        env = line.env if line.paired else paired_name(line.env)
+        groups[marked.series.id, line.machine, env, line.commits[marked.position]].append(marked)
+    found = []
+    for first, *others in groups.values():
+        text = marked_text(first)
+        if others and not others[0].timeline.paired:
+            size = "larger" if others[0].clear else "smaller"
+            text += f" In the unpaired results, it is {size} than asv's noise."
+        found.append((first, text))
+    return found
 
 
 def place_changes(folder: Folder) -> list[Placed]:

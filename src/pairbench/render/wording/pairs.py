@@ -42,11 +42,6 @@ class Pair(NamedTuple):
         return list(dict.fromkeys(map(self.variant, self.cases)))
 
     @property
-    def judged(self) -> list[Case]:
-        """The cases of the optimization itself that ran."""
-        return self.cases_of(self.variants[0])
-
-    @property
     def speed_ups(self) -> list[Scaling]:
         """Each benchmark along the parameter that is most like a size."""
         found: dict[tuple[str, str], Scaling] = {}
@@ -62,7 +57,7 @@ class Pair(NamedTuple):
         return bare_label(case.params.get(self.axis, "head"))
 
     def cases_of(self, variant: str) -> list[Case]:
-        return [c for c in self.cases if self.variant(c) == variant and c.verdict != "skipped"]
+        return [c for c in self.cases if self.variant(c) == variant]
 
     def short_name(self, case: Case) -> str:
         """Without the module and the axis, as in "Loop.time_run(size=64)"."""
@@ -108,7 +103,7 @@ def gain_range(cases: list[Case]) -> str:
 def tally(cases: list[Case]) -> str:
     """The gains first, as in "3 better, 1 worse, 2 same"."""
     groups = sorted(summary.by_verdict(cases).items(), key=lambda group: group[0] != "better")
-    return ", ".join(f"{len(group)} {verdict}" for verdict, group in groups) or "all skipped"
+    return ", ".join(f"{len(group)} {verdict}" for verdict, group in groups)
 
 
 def variant_sentences(pair: Pair, variant: str) -> list[VariantSentence]:

@@ -4,19 +4,24 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pairbench.records.run import Case, Run, Verdict
+from pairbench.records.run import Case, Run
+from pairbench.records.standing import Conclusion, is_lost_on_head
 from pairbench.render.wording import summary, units
+from pairbench.render.wording.alerts import decided_nothing
 from pairbench.render.wording.scaling import bare_label
 
 Facts = list[tuple[str, str]]
 
-_PHRASES: dict[Verdict, str] = {
+_LOST = "lost"
+_PHRASES = {
     "worse": "got worse",
     "failed": "failed",
     "unmeasured": "went unmeasured",
+    _LOST: "had no value on head",
     "better": "got better",
     "unsure": "stayed unsure",
     "changed": "changed",
+    "gone": "went missing",
 }
 _MOST_PHRASES = 4
 _KINDS = {"pyperf": "Two pyperf files, not paired"}
@@ -32,21 +37,36 @@ def run_label(run: Run) -> str:
     return f"{kind} · {run.started[:16].replace('T', ' ')} UTC" if run.started else kind
 
 
+def conclusion_text(conclusion: Conclusion) -> str:
+    """As in "Did not pass (exit code 1): 2 cases are worse."."""
+    ending = f"Did not pass (exit code {conclusion.code:d})" if conclusion.code else "Passed"
+    return f"{ending}: {conclusion.reason}."
+
+
 def headline(run: Run) -> str:
     """As in "2 cases got worse, 1 failed, 3 got better"."""
-    counts = Counter(case.verdict for case in run.cases)
-    found = [(counts[verdict], phrase) for verdict, phrase in _PHRASES.items() if counts[verdict]]
-    if run.errors and not found:
-        return "A build failed"
+    counts = Counter(_LOST if is_lost_on_head(c, run) else summary.label(c, run) for c in run.cases)
+    found = [(counts[label], phrase) for label, phrase in _PHRASES.items() if counts[label]]
     if not found:
-        compared = not run.options.quick and counts["same"]
-        total = units.format_count(counts["same"] if compared else len(run.cases), "case")
-        return f"No change in {total}" if compared else f"{total}, none compared"
+        return "A build failed" if run.errors else _quiet_headline(counts)
     if run.kind == "pairs":
         # The gain is the point there, and some losses are expected.
         found.sort(key=lambda entry: entry[1] != _PHRASES["better"])
     text = count_cases(found[:_MOST_PHRASES])
+    text = f"Nothing was decided: {text}" if decided_nothing(run) else text
     return text if run.paired else f"{text} (not paired)"
+
+
+def _quiet_headline(counts: Counter[str]) -> str:
+    untouched = f", {counts['untouched']:,} untouched" if counts["untouched"] else ""
+    if counts["ran"]:
+        ran = units.format_count(counts["ran"] + counts["same"], "case")
+        return f"{ran} ran without error{untouched}"
+    if counts["same"]:
+        return f"No change in {units.format_count(counts['same'], 'case')}{untouched}"
+    if untouched:
+        return f"{units.format_count(counts['untouched'], 'case')} untouched by the change"
+    return f"{units.format_count(counts.total(), 'case')}, none compared"
 
 
 def count_cases(counts: Sequence[tuple[int, str]]) -> str:

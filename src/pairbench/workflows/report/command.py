@@ -6,17 +6,28 @@ from pairbench.files import write_atomically
 from pairbench.records.profile import Explanations
 from pairbench.records.report import Report
 from pairbench.records.run import Run
+from pairbench.records.standing import Conclusion
 from pairbench.render.html.feed import render_feed
 from pairbench.render.html.page import render_page
+from pairbench.workflows.comparison.exit_codes import conclude
 from pairbench.workflows.report.pairs import read_pairs
 
 PAGE, FEED, README = "index.html", "changes.xml", "README.md"
 UNTITLED = "Performance report"
 
 
+def conclusion_of(run: Run) -> Conclusion | None:
+    return conclude(run) if run.paired else None
+
+
 def write_html(run: Run, path: Path) -> None:
     """The page alone, for one run."""
-    report = Report(title=run.project or UNTITLED, runs=[run], pairs=read_pairs([run]))
+    report = Report(
+        title=run.project or UNTITLED,
+        runs=[run],
+        conclusions=[conclusion_of(run)],
+        pairs=read_pairs([run]),
+    )
     write_atomically(path, render_page(report))
 
 
@@ -26,8 +37,11 @@ def write_explanations_html(found: Explanations, path: Path) -> None:
     write_atomically(path, render_page(report))
 
 
-def write_report(report: Report, directory: Path) -> list[str]:
-    """Write everything into `directory`, and return warnings about what was not written."""
+def write_report(report: Report, directory: Path, site_url: str = "") -> list[str]:
+    """Write everything into `directory`, and return warnings about what was not written.
+
+    `site_url` is the address at which `directory` will be served, if that is known.
+    """
     # matplotlib is slow to import, and `--html` does without it.
     from pairbench.render.charts.gallery import draw_charts
     from pairbench.render.charts.style import CREATOR
@@ -36,7 +50,7 @@ def write_report(report: Report, directory: Path) -> list[str]:
     feed = FEED if report.folders else None
     write_atomically(directory / PAGE, render_page(report, feed))
     if feed:
-        write_atomically(directory / feed, render_feed(report, PAGE))
+        write_atomically(directory / feed, render_feed(report, site_url, PAGE, feed))
 
     charts = draw_charts(report)
     for chart in charts:

@@ -13,7 +13,7 @@ from pairbench.store.profiles import is_explain_file, load_explanations
 from pairbench.store.runs import load_run
 from pairbench.workflows.changes.folders import has_results, read_folder
 from pairbench.workflows.pyperf_runs import compare_pyperf, is_pyperf_file
-from pairbench.workflows.report.command import UNTITLED
+from pairbench.workflows.report.command import UNTITLED, conclusion_of
 from pairbench.workflows.report.marks import Mark, add_marks
 from pairbench.workflows.report.pairs import read_pairs
 
@@ -42,7 +42,7 @@ def read_report(request: ReportRequest) -> Report:
     for path in dict.fromkeys(inputs):
         paths[_kind_of(path)].append(path)
     if request.marks and not paths["results"]:
-        raise UserError("--mark needs a folder of asv results among the inputs")
+        raise UserError("--mark needs a folder of results among the inputs")
 
     runs = [_read_run(path, project) for path in paths["run"]]
     runs += _read_pyperf(paths["pyperf"], request.threshold)
@@ -59,6 +59,7 @@ def read_report(request: ReportRequest) -> Report:
     return Report(
         title=project.name if project else next(filter(None, names), UNTITLED),
         runs=runs,
+        conclusions=list(map(conclusion_of, runs)),
         folders=folders,
         explanations=explanations,
         pairs=read_pairs(runs, request.pairs, request.docs),
@@ -70,7 +71,7 @@ def _kind_of(path: Path) -> Kind:
         return "results"
     if not path.exists():
         raise UserError(
-            f"{path} does not exist; name run files, asv results folders or pyperf files"
+            f"{path} does not exist; name run files, folders of results or pyperf files"
         )
     if is_explain_file(path):
         return "explain"

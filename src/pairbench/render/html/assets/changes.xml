@@ -3,6 +3,9 @@
   <id>{{ id }}</id>
   <title>{{ title }}: changes for the worse</title>
   <updated>{{ updated }}</updated>
+  {%- for relation, address in links.items() %}
+  <link rel="{{ relation }}" href="{{ address }}"/>
+  {%- endfor %}
   <author><name>pairbench</name></author>
   {%- for entry in entries %}
   <entry>

@@ -18,7 +18,9 @@ function connectRun(run, index) {
 function connectPair(pair) {
   const run = report.runs[pair.run];
   const casesAt = (positions) => positions.map((position) => run.cases[position]);
-  Object.assign(pair, { run, cases: casesAt(pair.cases), judged: casesAt(pair.judged) });
+  Object.assign(pair, { run, cases: casesAt(pair.cases) });
+  for (const variant of pair.variants)
+    Object.assign(variant, { pair, cases: casesAt(variant.cases) });
   connectScalings(pair.scalings, run);
 }
 
@@ -31,25 +33,38 @@ function connectScalings(scalings, run) {
 function connectHistory(history, index) {
   history.index = index;
   history.commits.forEach((commit, order) => (commit.order = order));
+  history.byHash = new Map(history.commits.map((commit) => [commit.hash, commit]));
   const commitAt = (order) => history.commits[order] ?? null;
   for (const timeline of history.timelines) {
     Object.assign(timeline, { history, commits: timeline.commits.map(commitAt) });
     timeline.positions = new Map(timeline.commits.map((commit, position) => [commit, position]));
-    for (const series of timeline.series) Object.assign(series, { timeline, changes: [] });
+    for (const series of timeline.series)
+      Object.assign(series, { timeline, changes: [], failures: [] });
+    timeline.names = namesOf(timeline);
     for (const event of timeline.events) event.commit = commitAt(event.commit);
   }
   history.series = history.timelines.flatMap((timeline) => timeline.series);
-  for (const item of [...history.changes, ...history.marked]) {
+  for (const item of [...history.changes, ...history.failures, ...history.marked]) {
     Object.assign(item, { series: history.series[item.series], commit: commitAt(item.commit) });
   }
-  for (const change of history.changes) {
-    change.range = change.range.map(commitAt);
-    change.recovered = commitAt(change.recovered);
-    change.series.changes.push(change);
+  for (const kind of ["changes", "failures"]) {
+    for (const item of history[kind]) {
+      Object.assign(item, { range: item.range.map(commitAt), recovered: commitAt(item.recovered) });
+      item.series[kind].push(item);
+    }
   }
   for (const series of history.series)
     series.changes.sort((a, b) => a.commit.order - b.commit.order);
 }
+
+/** Its key, and the shorter labels that links from released pages hold. */
+function namesOf({ key, machine, env, paired }) {
+  return [key, ...[machine, env].map((name) => (paired ? `${name} / paired` : name))];
+}
+
+/** The timelines that `name` may stand for, as a link's `on` gives it. */
+export const timelinesNamed = ({ timelines }, name) =>
+  timelines.filter(({ names }) => names.includes(name));
 
 /** A series' arrays. They are unpacked when first drawn, which keeps a large report quick to open. */
 export function points(series) {
@@ -74,11 +89,11 @@ export const historyLink = (view, history, values) =>
 export const caseLink = (item) => runLink("case", item.run, { id: item.id, env: item.env });
 
 export function seriesLink(series, commit) {
-  const { history, label } = series.timeline;
+  const { history, key } = series.timeline;
   const chosen = Object.entries(series.params).map(([name, value]) => [`p-${name}`, value]);
   return historyLink("timeline", history, {
     name: series.name,
-    on: history.timelines.length > 1 && label,
+    on: key,
     ...Object.fromEntries(chosen),
     at: commit?.hash,
   });

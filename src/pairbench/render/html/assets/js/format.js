@@ -1,5 +1,5 @@
 // Text for the numbers that only the page knows it needs: hovered points and ticks.
-// It follows render/units.py, which formats all the rest and supplies the scales.
+// It follows wording/units.py, which formats all the rest and supplies the scales.
 
 import { report } from "report/data.js";
 
@@ -26,7 +26,7 @@ export function formatValue(value, unit) {
 /** Without the zeros at the end, and with enough digits to differ from its neighbours. */
 export function formatTick(value, unit = "") {
   const [size, symbol] = value ? scaleFor(unit, value) : [1, ""];
-  const digits = { maximumSignificantDigits: 6 };
+  const digits = { maximumSignificantDigits: 12 };
   return `${(value / size).toLocaleString("en-US", digits)} ${symbol}`.trimEnd();
 }
 

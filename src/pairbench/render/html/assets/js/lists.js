@@ -21,12 +21,3 @@ export function extent(numbers, fallback = [0, 1]) {
   }
   return low <= high ? [low, high] : fallback;
 }
-
-/** A test for texts that hold every word of the query, in any case. */
-export function matcher(query) {
-  const words = (query ?? "").toLowerCase().split(/\s+/);
-  return (...texts) => {
-    const text = texts.join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
-}

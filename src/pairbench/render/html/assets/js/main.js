@@ -2,8 +2,10 @@
 
 import { report } from "report/data.js";
 import { fill, h } from "report/dom.js";
+import { adoptOlderEntries } from "report/ignored.js";
 import { notFound } from "report/parts/layout.js";
-import { current, forgetRegions, link } from "report/route.js";
+import { keepingPlace, notePlace } from "report/place.js";
+import { current, forgetRegions, link, noteAddress, trail } from "report/route.js";
 import { startTheme } from "report/theme.js";
 import { caseView } from "report/views/case.js";
 import { casesView } from "report/views/cases.js";
@@ -36,26 +38,48 @@ function show() {
   const view = VIEWS.find(({ name }) => name === current().view);
   const tabs = VIEWS.filter(({ label }) => label).map(({ name, label }) => {
     const lit = name === (view?.under ?? view?.name);
-    return h("a", { href: link(name), "aria-current": lit && "page" }, label);
+    const href = (name !== view?.name && trail.last.get(name)) || link(name);
+    return h("a", { href, "aria-current": lit && "page" }, label);
   });
   fill(document.getElementById("tabs"), tabs);
   forgetRegions();
+  noteAddress();
   fill(main, view ? view.draw() : notFound("view"));
   document.title = `${main.querySelector("h1").textContent} · ${report.title}`;
 }
 
-addEventListener("hashchange", () => {
+/** For each address that was left by a link, the way back to the reader's place in it. */
+const places = new Map();
+
+function leave() {
+  places.set(trail.address, notePlace());
+}
+
+function arrive() {
   show();
   scrollTo(0, 0);
   main.focus({ preventScroll: true });
-});
+  const goBack = places.get(location.hash);
+  places.delete(location.hash);
+  if (goBack) goBack();
+  else main.querySelector("[data-linked]")?.scrollIntoView({ block: "nearest" });
+}
+
+main.addEventListener("click", (event) => event.target.closest("a[href^='#']") && leave());
+addEventListener("hashchange", arrive);
 
 addEventListener("keydown", (event) => {
   const search = main.querySelector("input[type=search]");
-  if (event.key === "/" && search && event.target !== search) {
+  if (
+    event.key === "/" &&
+    search &&
+    !event.target.matches("input:is([type=search], [type=text])")
+  ) {
     event.preventDefault();
     search.focus();
   }
 });
 
-startTheme(document.getElementById("theme"), show);
+adoptOlderEntries(report);
+startTheme(document.getElementById("theme"), () => keepingPlace(show));
+main.querySelector("[data-linked]")?.scrollIntoView({ block: "nearest" });

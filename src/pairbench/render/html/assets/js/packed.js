@@ -2,9 +2,9 @@
 
 const bytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 
-/** Numbers, with null for each gap. */
+/** Numbers, with null for each gap. The first letter says how many bytes each has. */
 export function unpackFloats(text) {
-  const numbers = new Float32Array(bytes(text).buffer);
+  const numbers = new (text[0] === "4" ? Float32Array : Float64Array)(bytes(text.slice(1)).buffer);
   return Array.from(numbers, (number) => (Number.isFinite(number) ? number : null));
 }
 
@@ -19,8 +19,9 @@ export function unpackBounds(text, values, side) {
 
 /** One number, without unpacking the rest. Four letters hold three bytes. */
 export function unpackFloat(text, position) {
-  const group = Math.floor((4 * position) / 3);
-  const around = new DataView(bytes(text.slice(4 * group, 4 * group + 8)).buffer);
-  const number = around.getFloat32(4 * position - 3 * group, true);
+  const size = Number(text[0]);
+  const group = Math.floor((size * position) / 3);
+  const around = new DataView(bytes(text.slice(1 + 4 * group, 17 + 4 * group)).buffer);
+  const number = around[`getFloat${8 * size}`](size * position - 3 * group, true);
   return Number.isFinite(number) ? number : null;
 }

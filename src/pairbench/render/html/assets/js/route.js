@@ -1,8 +1,12 @@
 // All of a view's state lives in the address, as #/view?key=value, so every view has a link.
 
 import { fill, h } from "report/dom.js";
+import { keepingPlace } from "report/place.js";
 
 let regions = [];
+
+/** The view that is drawn, and for each view the address at which it was last seen. */
+export const trail = { address: null, last: new Map() };
 
 export function current() {
   const [, view = "", query = ""] = location.hash.match(/^#\/([^?]*)\??(.*)$/) ?? [];
@@ -28,24 +32,46 @@ export function link(view, values = {}, query = new URLSearchParams()) {
 export function remember(values) {
   const { view, params } = current();
   history.replaceState(null, "", link(view, values, params));
+  noteAddress();
 }
 
-/** Change the address and draw the regions again. The keyboard's focus stays where it was. */
+export function noteAddress() {
+  const { view } = current();
+  trail.address = location.hash;
+  // Deleting first keeps the most recent view at the end.
+  trail.last.delete(view);
+  trail.last.set(view, location.hash);
+}
+
+/**
+ * The way back to the latest seen of `views`, with its search and order. `key` and `index` say
+ * which run or folder it must be about.
+ */
+export function wayBack(views, key, index) {
+  const about = (address) => Number(new URLSearchParams(address.split("?")[1]).get(key)) === index;
+  const seen = [...trail.last].findLast(
+    ([view, address]) => views.includes(view) && about(address),
+  );
+  const [view, href] = seen ?? [views[0], link(views[0], { [key]: index || null })];
+  return { view, href };
+}
+
+/** Change the address and draw the regions again. The reader's place is kept. */
 export function update(values) {
   remember(values);
-  const focused = document.activeElement?.dataset.focus;
-  for (const draw of regions) draw();
-  if (focused) {
-    document.querySelector(`[data-focus="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
-  }
+  keepingPlace(() => regions.forEach((draw) => draw()));
+}
+
+/** Call `draw` now, and after each change of a control. */
+export function onUpdate(draw) {
+  regions.push(draw);
+  return draw();
 }
 
 /** The part of a view that depends on its controls. */
 export function region(content) {
   const element = h("div.stack");
-  const draw = () => fill(element, content());
-  regions.push(draw);
-  return draw();
+  return onUpdate(() => fill(element, content()));
 }
 
 export function forgetRegions() {

@@ -1,6 +1,6 @@
 // Light and dark: the system's choice, until the reader makes one.
 
-import { keep, recall } from "report/storage.js";
+import { keep, recall, watchOtherTabs } from "report/storage.js";
 
 const root = document.documentElement;
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -18,5 +18,6 @@ export function startTheme(button, redraw) {
     apply();
   });
   prefersDark.addEventListener("change", apply);
+  watchOtherTabs(apply);
   apply();
 }

@@ -9,7 +9,11 @@ import { param, region, update } from "report/route.js";
 export const FLAMES_GUIDE =
   "Each box is a function, beneath its caller and as wide as its time. A striped box with a triangle changed its own time by more than the noise. Choose a box to zoom in; arrow keys move.";
 
-const WIDTHS = { both: (frame) => frame.base + frame.head, base: (frame) => frame.base, head: (frame) => frame.head };
+const WIDTHS = {
+  both: (frame) => frame.base + frame.head,
+  base: (frame) => frame.base,
+  head: (frame) => frame.head,
+};
 // Of the graph's width: a narrower box waits for a zoom.
 const NARROWEST = 0.002;
 const ROW = 26;
@@ -18,33 +22,56 @@ export function flameGraph(profile) {
   const [zoomKey, widthKey] = [`zoom${profile.index}`, `widths${profile.index}`];
   const root = growTree(profile);
   const zoomTo = (frame) => update({ [zoomKey]: frame.index });
-  const choices = [["both", "Both sides"], ["base", profile.sides.base], ["head", profile.sides.head]];
+  const choices = [
+    ["both", "Both sides"],
+    ["base", profile.sides.base],
+    ["head", profile.sides.head],
+  ];
   const key = h("div.flame-key", badge("worse", "more own time"), badge("better", "less own time"));
   const graph = region(() => {
     const width = Object.hasOwn(WIDTHS, param(widthKey)) ? WIDTHS[param(widthKey)] : WIDTHS.both;
     const wanted = root.frames.find((frame) => `${frame.index}` === param(zoomKey));
     const top = wanted && width(wanted) > 0 ? wanted : root;
-    return [drawBoxes(profile, layOut(top, width), top, zoomTo), top !== root && h("p", button("Zoom out", () => zoomTo(root)))];
+    return [
+      drawBoxes(profile, layOut(top, width), top, zoomTo),
+      top !== root &&
+        h(
+          "p",
+          button("Zoom out", () => zoomTo(root)),
+        ),
+    ];
   });
   return [toolbar(segments("Widths", widthKey, choices), key), graph];
 }
 
 function growTree(profile) {
-  const root = { function: { name: "one call of the benchmark" }, base: 0, head: 0, depth: 0, children: [] };
+  const root = {
+    function: { name: "one call of the benchmark" },
+    base: 0,
+    head: 0,
+    depth: 0,
+    children: [],
+  };
   root.frames = profile.frames.map((frame, index) => ({ ...frame, index, children: [] }));
   for (const frame of root.frames) {
     const parent = root.frames[frame.parent] ?? root;
-    Object.assign(frame, { parent, depth: parent.depth + 1, function: profile.functions[frame.function] });
+    Object.assign(frame, {
+      parent,
+      depth: parent.depth + 1,
+      function: profile.functions[frame.function],
+    });
     parent.children.push(frame);
   }
-  for (const side of ["base", "head"]) root[side] = root.children.reduce((sum, frame) => sum + frame[side], 0);
+  for (const side of ["base", "head"])
+    root[side] = root.children.reduce((sum, frame) => sum + frame[side], 0);
   return root;
 }
 
 /** `top` and its callers fill the width. The order is the same whichever side gives the widths. */
 function layOut(top, width) {
   const boxes = [];
-  for (let frame = top.parent; frame; frame = frame.parent) boxes.unshift({ frame, left: 0, share: 1 });
+  for (let frame = top.parent; frame; frame = frame.parent)
+    boxes.unshift({ frame, left: 0, share: 1 });
   const place = (frame, left) => {
     const share = width(frame) / width(top);
     if (!(share >= NARROWEST)) return;
@@ -74,13 +101,44 @@ function drawBoxes(profile, boxes, top, zoomTo) {
       onfocus: () => show(frame),
       onkeydown: (event) => step(event, box, boxes),
     };
-    const label = [frame.verdict && mark(frame.verdict), frame.function.name, frame.verdict && h("b", frame.change)];
-    box.element = h(frame.depth < top.depth ? "button.flame.above-zoom" : "button.flame", attributes, h("span", label));
+    const label = [
+      frame.verdict && mark(frame.verdict),
+      frame.function.name,
+      frame.verdict && h("b", frame.change),
+    ];
+    box.element = h(
+      frame.depth < top.depth ? "button.flame.above-zoom" : "button.flame",
+      attributes,
+      h("span", label),
+    );
   }
   show(top);
   const height = ROW * (1 + Math.max(0, ...boxes.map(({ frame }) => frame.depth)));
-  const stack = h("div", { style: `height: ${height}px` }, boxes.map((box) => box.element));
-  return [h("div.flames", { role: "group", "aria-label": "Flame graph" }, stack), detail];
+  const stack = h(
+    "div",
+    { style: `height: ${height}px` },
+    boxes.map((box) => box.element),
+  );
+  const graph = h("div.flames", { role: "group", "aria-label": "Flame graph" }, stack);
+  // By then it is on the page, and a redraw has put its scrolling back.
+  queueMicrotask(() => {
+    if (top.parent) reveal(graph, top);
+    else if (!graph.dataset.placed) reveal(graph, mainCause(profile, boxes));
+  });
+  return [graph, detail];
+}
+
+/** The widest box of the first function that stands out. */
+function mainCause({ functions }, boxes) {
+  const marked = boxes.map(({ frame }) => frame).filter((frame) => frame.verdict);
+  const rank = (frame) => functions.indexOf(frame.function);
+  return marked.sort((a, b) => rank(a) - rank(b) || WIDTHS.both(b) - WIDTHS.both(a))[0];
+}
+
+/** Scroll the graph, and not the page, until the frame's row shows. */
+function reveal(graph, frame) {
+  const offset = frame ? ROW * frame.depth - graph.scrollTop : 0;
+  if (offset < 0 || offset + ROW > graph.clientHeight) graph.scrollTop += offset - 2 * ROW;
 }
 
 function step(event, box, boxes) {
@@ -99,6 +157,12 @@ function step(event, box, boxes) {
 function describe(frame, { sides }) {
   const { name, place, why, verdict } = frame.function;
   const total = (side) => `${formatValue(frame[side], "seconds")} on ${sides[side]}`;
-  const own = frame.parent && ` Own time here: ${frame.change}${verdict ? "" : ", which does not stand out"}.`;
-  return [h("div", h("b", name), place && h("code", place)), h("div", `Profiled, with its callees: ${total("base")}, ${total("head")}.`, own), why && h("div", why)];
+  const own =
+    frame.parent &&
+    ` Own time here: ${frame.change}${verdict ? "" : ", which does not stand out"}.`;
+  return [
+    h("div", h("b", name), place && h("code", place)),
+    h("div", `Profiled, with its callees: ${total("base")}, ${total("head")}.`, own),
+    why && h("div", why),
+  ];
 }

@@ -24,6 +24,7 @@ export const lineStyle = (index) => ({
  * - lines: [{label, values, colour, dash, shape, width, stepped}]
  * - under(pen), over(pen): draw beneath and on top of the lines
  * - describe(index): the tooltip's content
+ * - chosen: the index at which the keyboard and the tooltip carry on after a redraw
  * - choose(index), zoom(low, high): what a click and a drag do, if anything
  */
 export function plot(spec) {
@@ -156,9 +157,18 @@ function zoomToSelection(chart, { zoom }) {
   if (width > 0) zoom(chart.posToVal(left, "x"), chart.posToVal(left + width, "x"));
 }
 
-function listen(chart, frame, { x, choose }) {
+function listen(chart, frame, { x, choose, chosen }) {
+  const pointAt = (index) =>
+    chart.setCursor({ left: chart.valToPos(x.values[index], "x"), top: 10 });
   const chooseHere = () => choose && chart.cursor.idx != null && choose(chart.cursor.idx);
-  chart.over.addEventListener("click", chooseHere);
+  chart.over.addEventListener("click", (event) => {
+    // A finger does not hover first.
+    frame.focus({ preventScroll: true });
+    pointAt(chart.posToIdx(event.clientX - chart.over.getBoundingClientRect().left));
+    chooseHere();
+  });
+  // uPlot sets its scales in a microtask.
+  if (chosen >= 0 && document.activeElement === frame) queueMicrotask(() => pointAt(chosen));
   chart.over.classList.toggle("choosable", Boolean(choose));
   frame.addEventListener("blur", () => chart.setCursor({ left: -10, top: -10 }));
   frame.addEventListener("keydown", (event) => {
@@ -173,8 +183,7 @@ function listen(chart, frame, { x, choose }) {
     if (event.key === "Enter") chooseHere();
     if (!(event.key in moves)) return;
     event.preventDefault();
-    const index = Math.min(last, Math.max(0, moves[event.key]));
-    chart.setCursor({ left: chart.valToPos(x.values[index], "x"), top: 10 });
+    pointAt(Math.min(last, Math.max(0, moves[event.key])));
   });
 }
 

@@ -7,9 +7,13 @@ import { points } from "report/data.js";
 import { h } from "report/dom.js";
 import { formatDate, formatRatio, formatTick, formatValue, shortHash } from "report/format.js";
 import { unique } from "report/lists.js";
+import { unpackFloats } from "report/packed.js";
 import { badge } from "report/parts/verdict.js";
 
 const ARROWS = { worse: "▲", better: "▼", changed: "■", unsure: "◆" };
+
+// More lines than this cannot be told apart.
+export const MOST_LINES = 14;
 
 export const TIMELINE_GUIDE =
   "Each point is one commit's result, with its stored interval. A step is marked ▲ worse or ▼ better, " +
@@ -38,10 +42,7 @@ export function seriesLabels(series) {
 export function timelinePlot(series, view = {}) {
   const { commits = commitsOf(series), reference, choose, zoom } = view;
   const axis = commitAxis(commits, view.byDate);
-  const labels = seriesLabels(series);
-  const lines = series.map((one, i) =>
-    toLine(one, commits, reference, { ...lineStyle(i), label: labels[i] }),
-  );
+  const lines = linesOf(series, commits, reference);
   const unit = reference ? "" : series[0].unit;
   return plot({
     label: "Timeline",
@@ -53,7 +54,8 @@ export function timelinePlot(series, view = {}) {
       format: (value) => formatTick(value, unit),
       ...(view.fromZero && { include: [0], floor: 0 }),
     },
-    lines,
+    lines: [...lines, ...lines.map((line) => line.corrected).filter(Boolean)],
+    chosen: commits.indexOf(view.at),
     under(pen) {
       if (reference) pen.rule(EDGES, [1, 1], { colour: "muted" });
       for (const line of lines) drawIntervals(pen, axis, line);
@@ -71,6 +73,26 @@ export function timelinePlot(series, view = {}) {
       ((low, high) =>
         zoom(commits.filter((_, i) => axis.values[i] >= low && axis.values[i] <= high))),
   });
+}
+
+/** What the tooltip says about one commit. */
+export const describeCommit = (series, commit, reference) =>
+  describe(commit, 0, linesOf(series, [commit], reference), reference).slice(2);
+
+/** The result that a series is divided by: at `reference`, or else the nearest to it. */
+export function divisorOf(series, reference) {
+  const { values } = points(series);
+  const results = series.timeline.commits
+    .map((commit, i) => ({ commit, value: values[i] }))
+    .filter(({ value }) => value !== null);
+  return results.findLast(({ commit }) => commit.order <= reference.order) ?? results[0];
+}
+
+function linesOf(series, commits, reference) {
+  const labels = seriesLabels(series);
+  return series.map((one, i) =>
+    toLine(one, commits, reference, { ...lineStyle(i), label: labels[i] }),
+  );
 }
 
 function commitAxis(commits, byDate) {
@@ -106,12 +128,19 @@ function commitAxis(commits, byDate) {
 function toLine(series, commits, reference, style) {
   const all = points(series);
   const { positions } = series.timeline;
-  const divisor = reference ? all.values[positions.get(reference)] : 1;
+  const divisor = reference ? divisorOf(series, reference)?.value : 1;
   const scaled = (value) => (value == null || !divisor ? null : value / divisor);
   const pick = (numbers) => commits.map((commit) => scaled(numbers[positions.get(commit)]));
   const failed = new Set(series.failed.map((position) => series.timeline.commits[position]));
   const [values, low, high] = [all.values, all.low, all.high].map(pick);
-  return { ...style, dash: [], width: 1.25, series, scaled, values, low, high, failed };
+  const packed = series.changes.find((change) => change.corrected)?.corrected;
+  const corrected = packed && {
+    colour: style.label ? style.colour : "line-1",
+    label: [style.label, "without the runner's noise"].filter(Boolean).join(", "),
+    dash: [5, 3],
+    values: pick(unpackFloats(packed)),
+  };
+  return { ...style, dash: [], width: 1.25, series, scaled, values, low, high, failed, corrected };
 }
 
 function drawIntervals(pen, { values }, { low, high, colour }) {
@@ -163,7 +192,7 @@ function eventsOf(series) {
       events.map(({ commit, text }) => [commit, "runner", text]),
     ),
     ...series.flatMap(({ methods, timeline }) =>
-      methods.map(({ position, text }) => [timeline.commits[position], "method", text]),
+      methods.map(({ position, text }) => [timeline.commits[position], "method", `Here ${text}.`]),
     ),
   ];
 }
@@ -186,15 +215,18 @@ function describe(commit, i, lines, reference) {
       reference ? formatRatio(value) : formatValue(value, line.series.unit);
     const change = line.series.changes.find((one) => one.commit === commit);
     if (line.failed.has(commit)) return tipRow(line, line.label, "failed");
+    if (line.values[i] === null) return tipRow(line, line.label, "no result");
     const bounds = line.low[i] !== null && line.high[i] !== null && lines.length <= 3;
-    return (
-      line.values[i] !== null && [
-        tipRow(line, line.label, format(line.values[i])),
-        bounds && h("small", `about ${format(line.low[i])} to ${format(line.high[i])}`),
-        change &&
-          h("div", badge(change.verdict), ` ${change.text.change} (${change.text.interval})`),
-      ]
-    );
+    return [
+      tipRow(line, line.label, format(line.values[i])),
+      bounds && h("small", `about ${format(line.low[i])} to ${format(line.high[i])}`),
+      line.corrected &&
+        h("small", `${format(line.corrected.values[i])} without the runner's noise`),
+      change && [
+        h("div", badge(change.verdict), ` ${change.text.change} (${change.text.interval})`),
+        !change.named && h("small", `somewhere in ${change.blame}`),
+      ],
+    ];
   });
   const events = eventsOf(lines.map((line) => line.series)).filter(([at]) => at === commit);
   return [

@@ -23,7 +23,7 @@ export function caseColumns(run, cases) {
   const name = (item) => [
     h("a", { href: caseLink(item) }, caseName(item)),
     run.environments.length > 1 && h("small", item.env),
-    item.remarks.map((remark) => h("small.remark", { title: remark }, remark)),
+    item.remarks.map((remark) => h("small.remark", remark)),
   ];
   return [
     {

@@ -6,7 +6,7 @@ import { h } from "report/dom.js";
 import { formatCount } from "report/format.js";
 import { groupBy } from "report/lists.js";
 import { levelsCell, ratioCell } from "report/parts/case-table.js";
-import { commitHash, commitLine } from "report/parts/commit.js";
+import { blameHashes, blameLine, commitHash } from "report/parts/commit.js";
 import { caseName, folded } from "report/parts/layout.js";
 import { table } from "report/parts/table.js";
 import { badge } from "report/parts/verdict.js";
@@ -21,7 +21,7 @@ export const seriesName = (series, commit) =>
 export const whereMeasured = ({ timeline }) =>
   timeline.history.timelines.length > 1 && timeline.label;
 
-function remarks({ series, verdict, shape, recovered, range, suite_wide: suiteWide }) {
+function remarks({ series, verdict, shape, recovered, range, correction, suite_wide: suiteWide }) {
   const [last, first] = range;
   const between = ["between ", commitHash(last), " and ", commitHash(first)];
   const parts = [
@@ -29,6 +29,7 @@ function remarks({ series, verdict, shape, recovered, range, suite_wide: suiteWi
     shape === "drift" ? ["a drift ", between] : first.order - last.order > 1 && between,
     recovered && ["undone at ", commitHash(recovered)],
     verdict === "unsure" && "only the newest result shows it",
+    correction,
     suiteWide && "most of the suite moved here",
   ].filter(Boolean);
   return (
@@ -61,29 +62,27 @@ export const CHANGE_COLUMNS = [
 export const COMMIT_COLUMN = {
   key: "when",
   title: "Commit",
-  cell: (change) => commitHash(change.commit),
+  cell: blameHashes,
   order: (change) => change.commit.order,
 };
 
 export const byCommit = (changes) => [...groupBy(changes, (change) => change.commit).values()];
 
-/** One commit's changes. Those past the first `limit` are drawn when they are asked for. */
-export function commitGroup(changes, columns, limit) {
-  const [{ commit, series, range }] = changes;
-  const { history, label } = series.timeline;
-  const compare = historyLink("compare", history, {
-    on: label,
-    a: range[0].hash,
-    b: range[1].hash,
-  });
+const width = ({ named, range }) => (named ? 0 : range[1].order - range[0].order);
+
+/** One commit's changes, under the narrowest of their ranges. Those past `limit` are folded. */
+export function commitGroup(changes, columns, limit, section = "") {
+  const surest = changes.reduce((best, change) => (width(change) < width(best) ? change : best));
+  const { commit, series, range } = surest;
+  const { history, key } = series.timeline;
+  const compare = historyLink("compare", history, { on: key, a: range[0].hash, b: range[1].hash });
   const rest = changes.slice(limit);
-  const more = rest.length > 0 && folded(formatCount(rest.length, "more case"));
-  if (more)
-    more.addEventListener("toggle", () => more.append(table(columns, rest)), { once: true });
+  const foldKey = `${history.index} ${commit.hash} ${section}`;
   return h(
     "div.group",
-    h("header", h("h3", commitLine(commit)), h("a", { href: compare }, "Compare")),
+    h("header", h("h3", blameLine(surest)), h("a", { href: compare }, "Compare")),
     table(columns, changes.slice(0, limit)),
-    more,
+    rest.length > 0 &&
+      folded(formatCount(rest.length, "more case"), () => table(columns, rest), foldKey),
   );
 }

@@ -1,7 +1,8 @@
 // Native inputs, each bound to a key of the address.
 
 import { h } from "report/dom.js";
-import { link, param, params, update } from "report/route.js";
+import { empty } from "report/parts/layout.js";
+import { current, link, param, params, update } from "report/route.js";
 
 export const toolbar = (...controls) => h("div.toolbar", controls);
 
@@ -10,15 +11,17 @@ export const searchBox = (label) =>
     type: "search",
     placeholder: `${label}  ( / )`,
     "aria-label": label,
+    "data-focus": "q",
     value: param("q"),
     oninput: (event) => update({ q: event.target.value }),
   });
 
 /** One of many. `options` holds [value, text]. There is no control where there is no choice. */
 export function select(label, key, options, chosen = param(key) ?? "") {
-  if (options.length < 2) return null;
+  const known = options.some(([value]) => value === chosen);
+  if (options.length < 2 && known) return null;
   const onchange = (event) => update({ [key]: event.target.value });
-  const items = options.map(([value, text]) =>
+  const items = [...options, ...(known ? [] : [[chosen, chosen]])].map(([value, text]) =>
     h("option", { value, selected: value === chosen }, text),
   );
   return h("label.field", h("span", label), h("select", { onchange, "data-focus": key }, items));
@@ -26,7 +29,8 @@ export function select(label, key, options, chosen = param(key) ?? "") {
 
 /** A filter by one of `values`. */
 export const filterBy = (label, key, values) =>
-  values.length > 1 && select(label, key, [["", "all"], ...values.map((value) => [value, value])]);
+  (values.length > 1 || param(key)) &&
+  select(label, key, [["", "all"], ...values.map((value) => [value, value])]);
 
 /** One of a few, the first by default. */
 export function segments(label, key, options) {
@@ -35,18 +39,20 @@ export function segments(label, key, options) {
     const onchange = () => update({ [key]: value });
     return h(
       "label",
-      h("input", { type: "radio", name: key, checked: value === chosen, onchange }),
+      h("input", { type: "radio", name: key, value, checked: value === chosen, onchange }),
       text,
     );
   });
   return h("div.segments", { role: "radiogroup", "aria-label": label }, items);
 }
 
-/** Any of a few. None ticked means all of them. */
-export function chips(label, key, options) {
-  if (options.length < 2) return null;
+/** Any of a few. None ticked means all of them. What the address asks for always has its chip. */
+export function chips(label, key, offered) {
+  const absent = params(key).filter((asked) => !offered.some(([value]) => value === asked));
+  const options = [...offered, ...absent.map((value) => [value, `${value} (none)`])];
+  if (options.length < 2 && absent.length === 0) return null;
   const boxes = options.map(([value]) =>
-    h("input", { type: "checkbox", value, checked: params(key).includes(value) }),
+    h("input", { type: "checkbox", name: key, value, checked: params(key).includes(value) }),
   );
   const onchange = () =>
     update({ [key]: boxes.filter((box) => box.checked).map((box) => box.value) });
@@ -64,13 +70,41 @@ export function toggle(label, key) {
   const onchange = (event) => update({ [key]: event.target.checked && "yes" });
   return h(
     "label.chip",
-    h("input", { type: "checkbox", checked: param(key) !== null, onchange }),
+    h("input", { type: "checkbox", name: key, checked: param(key) !== null, onchange }),
     label,
   );
 }
 
 export const button = (text, onclick, attributes) =>
   h("button", { type: "button", "data-focus": text, onclick, ...attributes }, text);
+
+const FILTERS = [
+  "q",
+  "verdict",
+  "env",
+  "type",
+  "machine",
+  "state",
+  "changed",
+  "failing",
+  "stepped",
+];
+
+/** For an empty list: which filters emptied it, and a way to clear them. */
+export function nothingMatches() {
+  const active = FILTERS.filter((key) => param(key));
+  if (active.length === 0) return empty("There is nothing to list.");
+  const term = (key) => {
+    if (param(key) === "yes" && key !== "q") return key;
+    return `${key === "q" ? "search" : key} “${params(key).join(", ")}”`;
+  };
+  const cleared = Object.fromEntries(active.map((key) => [key, null]));
+  const href = link(current().view, cleared, current().params);
+  return empty([
+    `Nothing matches ${active.map(term).join(" and ")}. `,
+    h("a", { href }, "Clear the filters"),
+  ]);
+}
 
 /** Links to the same view of each run or results folder, where there are several. */
 export const sourceSwitch = (view, key, sources, chosen) =>

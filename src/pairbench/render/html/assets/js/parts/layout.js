@@ -38,7 +38,16 @@ export const notes = (texts) =>
     texts.map((text) => h("li", text)),
   );
 
-export const folded = (summary, ...content) => h("details", h("summary", summary), content);
+/** `content()` is drawn when it is first asked for. `key` finds the fold again after a redraw. */
+export function folded(summary, content, key = summary) {
+  const fold = h("details", { "data-fold": key }, h("summary", { "data-focus": key }, summary));
+  fold.unfold = () => {
+    fold.open = true;
+    if (fold.children.length === 1) fold.append(h("div.stack", content()));
+  };
+  fold.addEventListener("toggle", () => fold.open && fold.unfold());
+  return fold;
+}
 
 export const empty = (text) => h("p.empty", text);
 

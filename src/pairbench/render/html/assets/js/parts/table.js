@@ -1,8 +1,7 @@
 // Tables that sort by a click on a heading, and long lists that grow on demand.
 
 import { h } from "report/dom.js";
-import { button } from "report/parts/controls.js";
-import { empty } from "report/parts/layout.js";
+import { button, nothingMatches } from "report/parts/controls.js";
 import { param, update } from "report/route.js";
 
 const PAGE = 60;
@@ -30,7 +29,7 @@ export function longTable(columns, rows) {
 }
 
 export function paged(items, draw, step = PAGE) {
-  if (items.length === 0) return empty("Nothing matches.");
+  if (items.length === 0) return nothingMatches();
   const limit = Number(param("show")) || step;
   const more = button("Show more", () => update({ show: limit + 2 * step }));
   const count = `${limit.toLocaleString("en-US")} of ${items.length.toLocaleString("en-US")}`;

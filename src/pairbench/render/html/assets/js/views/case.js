@@ -5,19 +5,21 @@ import { forestAxis, forestRow, forestScale } from "report/charts/forest.js";
 import { roundsCard } from "report/charts/rounds.js";
 import { ratiosPlot, valuesPlot } from "report/charts/scaling.js";
 import { TIMELINE_GUIDE, timelinePlot } from "report/charts/timeline.js";
-import { chosenRun, report, runLink, seriesLink } from "report/data.js";
+import { chosenRun, report, seriesLink } from "report/data.js";
 import { h } from "report/dom.js";
 import { forestGuide } from "report/parts/case-table.js";
 import { command, output, sourceCard } from "report/parts/code.js";
 import { card, caseName, columns, facts, heading, notes, notFound } from "report/parts/layout.js";
+import { differenceTable } from "report/parts/outcome.js";
 import { badge } from "report/parts/verdict.js";
-import { param } from "report/route.js";
+import { param, wayBack } from "report/route.js";
 import { profileCards } from "report/views/profile.js";
 
 // From the top of the page down. Each takes the case, and gives nothing where it has nothing to show.
 const SECTIONS = [
   verdictCard,
   failureCards,
+  touchedCard,
   (item) => profileCards(item.run, [item]),
   (item) => columns(roundsCard(item), distributionCard(item)),
   scalingCards,
@@ -30,7 +32,7 @@ export function caseView() {
   const run = chosenRun();
   const item = run.cases.find(({ id, env }) => id === param("id") && env === (param("env") ?? env));
   if (!item) return notFound("case");
-  const above = h("a", { href: runLink("cases", run) }, "← Every case");
+  const above = h("a", { href: wayBack(["cases"], "run", run.index).href }, "← Every case");
   const below = run.benchmarks[item.name]?.title;
   return [
     heading({ above, title: caseName(item), below }),
@@ -65,6 +67,14 @@ function verdictCard(item) {
 
 function failureCards({ failures }) {
   return failures.map(([side, text]) => card({ title: `Failure on ${side}` }, output(text)));
+}
+
+function touchedCard({ touched }) {
+  const guide = "What differs between the two builds, as far as this case runs or reads it.";
+  return (
+    touched.length > 0 &&
+    card({ title: "Changes that it reaches", guide }, differenceTable(touched))
+  );
 }
 
 function scalingCards(item) {

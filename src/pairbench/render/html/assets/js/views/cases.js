@@ -2,7 +2,7 @@
 
 import { chosenRun, report } from "report/data.js";
 import { formatCount } from "report/format.js";
-import { matcher, unique } from "report/lists.js";
+import { unique } from "report/lists.js";
 import { caseColumns, forestGuide } from "report/parts/case-table.js";
 import {
   chips,
@@ -15,12 +15,13 @@ import {
 import { card, heading } from "report/parts/layout.js";
 import { longTable } from "report/parts/table.js";
 import { mark } from "report/parts/verdict.js";
-import { param, region } from "report/route.js";
+import { params, region } from "report/route.js";
+import { caseWords, searching } from "report/search.js";
 
 export function casesView() {
   const run = chosenRun();
   const verdicts = Object.entries(run.counts)
-    .filter(([, count]) => count)
+    .filter(([verdict, count]) => count || params("verdict").includes(verdict))
     .map(([verdict, count]) => [verdict, [mark(verdict), `${verdict} ${count}`]]);
   return [
     heading({ above: run.label, title: "Every case" }),
@@ -36,14 +37,10 @@ export function casesView() {
 }
 
 function results(run) {
-  const found = matcher(param("q"));
+  const found = searching(caseWords);
   const [verdict, env, type] = ["verdict", "env", "type"].map(passes);
   const cases = run.cases.filter(
-    (item) =>
-      verdict(item.verdict) &&
-      env(item.env) &&
-      type(item.type) &&
-      found(item.id, run.benchmarks[item.name]?.title),
+    (item) => verdict(item.verdict) && env(item.env) && type(item.type) && found(item),
   );
   const title = formatCount(cases.length, "case");
   return card({ title, guide: forestGuide(run) }, longTable(caseColumns(run, cases), cases));

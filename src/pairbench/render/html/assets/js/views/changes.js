@@ -1,8 +1,9 @@
 // The changes of a results folder, by commit.
 
 import { chosenHistory, report } from "report/data.js";
-import { h } from "report/dom.js";
+import { fill, h } from "report/dom.js";
 import { formatCount } from "report/format.js";
+import { ignoredChanges, setIgnored } from "report/ignored.js";
 import { unique } from "report/lists.js";
 import {
   byCommit,
@@ -10,8 +11,9 @@ import {
   changesGuide,
   COMMIT_COLUMN,
   commitGroup,
+  seriesName,
 } from "report/parts/change-table.js";
-import { commitLine } from "report/parts/commit.js";
+import { commitHash, commitLine } from "report/parts/commit.js";
 import {
   button,
   chips,
@@ -22,12 +24,13 @@ import {
   sourceSwitch,
   toolbar,
 } from "report/parts/controls.js";
-import { card, empty, heading } from "report/parts/layout.js";
+import { failuresCard } from "report/parts/failure-table.js";
+import { card, empty, folded, heading } from "report/parts/layout.js";
 import { longTable, paged } from "report/parts/table.js";
 import { mark } from "report/parts/verdict.js";
-import { param, region, update } from "report/route.js";
-import { keep, recall } from "report/storage.js";
-import { seriesFilter, timelineFilters } from "report/views/history.js";
+import { param, params, region } from "report/route.js";
+import { failureWords, searching, seriesWords, stepWords } from "report/search.js";
+import { timelineFilter, timelineFilters } from "report/views/history.js";
 
 const STATES = [
   ["", "all"],
@@ -36,30 +39,50 @@ const STATES = [
   ["ignored", "ignored by me"],
 ];
 const LAYOUTS = [
-  ["", "Largest"],
+  ["", "To act on"],
   ["newest", "Newest"],
   ["table", "Table"],
 ];
 
-const ignored = () => new Set(recall(`ignored:${report.title}`));
-const identity = ({ series, commit }) => `${series.timeline.label} ${series.id} ${commit.hash}`;
-
-function ignoreButton(change) {
-  const wasIgnored = param("state") === "ignored";
-  const flip = () => {
-    const now = ignored();
-    now[wasIgnored ? "delete" : "add"](identity(change));
-    keep(`ignored:${report.title}`, [...now]);
-    update({});
+/**
+ * The row gives way to a notice of the same height, and the focus goes to that notice. So a second
+ * click or a second Enter meets neither the next row's button nor Undo.
+ */
+function ignoreButton(change, recount) {
+  const ignore = param("state") !== "ignored";
+  const flip = ({ currentTarget: pressed }) => {
+    const row = pressed.closest("tr");
+    const undo = () => {
+      setIgnored(change, !ignore);
+      notice.replaceWith(row);
+      pressed.focus({ preventScroll: true });
+      recount();
+    };
+    const cell = h(
+      "td",
+      { colspan: row.cells.length },
+      button("Undo", undo),
+      ignore ? "Ignored in this browser." : "Restored.",
+    );
+    const notice = h(
+      "tr.notice",
+      { tabindex: -1, style: `height: ${row.getBoundingClientRect().height}px` },
+      cell,
+    );
+    setIgnored(change, ignore);
+    row.replaceWith(notice);
+    notice.focus({ preventScroll: true });
+    recount();
   };
-  return button(wasIgnored ? "Restore" : "Ignore", flip, { title: "Only in this browser" });
+  return button(ignore ? "Ignore" : "Restore", flip, { title: "Only in this browser" });
 }
-
-const COLUMNS = [...CHANGE_COLUMNS, { key: "action", title: "", cell: ignoreButton }];
 
 export function changesView() {
   const history = chosenHistory();
-  const verdicts = unique(history.changes.map((change) => change.verdict))
+  const verdicts = unique([
+    ...history.changes.map((change) => change.verdict),
+    ...params("verdict"),
+  ])
     .sort()
     .reverse();
   return [
@@ -76,38 +99,85 @@ export function changesView() {
       "verdict",
       verdicts.map((verdict) => [verdict, [mark(verdict), verdict]]),
     ),
-    region(() => results(history)),
+    region(() => [
+      changesCard(history),
+      failuresCard("Failures", chosenFailures(history)),
+      methodsCard(history),
+    ]),
     runnerCard(history),
   ];
 }
 
-function results(history) {
-  if (history.changes.length === 0) return card({}, empty("No case moved to a new level."));
-  const [wanted, verdict, hidden, state] = [
-    seriesFilter(history),
-    passes("verdict"),
-    ignored(),
-    param("state"),
-  ];
+function chosenChanges(history) {
+  const [placed, verdict, state] = [timelineFilter(), passes("verdict"), param("state")];
+  const found = searching((change) => [seriesWords(change.series), stepWords(change)]);
+  const hidden = ignoredChanges(history);
   const inState = (change) =>
-    hidden.has(identity(change))
+    hidden.has(change)
       ? state === "ignored"
       : !state || state === (change.recovered ? "recovered" : "standing");
-  const changes = history.changes.filter(
+  return history.changes.filter(
     (change) =>
-      verdict(change.verdict) &&
-      inState(change) &&
-      wanted(change.series, change.commit.hash, change.commit.subject),
+      verdict(change.verdict) && inState(change) && placed(change.series) && found(change),
   );
-  const groups = byCommit(changes);
+}
+
+function changesCard(history) {
+  if (history.changes.length === 0) return card({}, empty("No case moved to a new level."));
+  const title = h("span");
+  const recount = () => {
+    const changes = chosenChanges(history);
+    const groups = byCommit(changes);
+    fill(
+      title,
+      `${formatCount(changes.length, "change")} at ${formatCount(groups.length, "commit")}`,
+    );
+    return { changes, groups };
+  };
+  const { changes, groups } = recount();
+  const action = { key: "action", title: "", cell: (change) => ignoreButton(change, recount) };
+  const columns = [...CHANGE_COLUMNS, action];
   if (param("layout") === "newest") groups.sort(([a], [b]) => b.commit.order - a.commit.order);
   const content =
     param("layout") === "table"
-      ? longTable(COLUMNS.toSpliced(-1, 0, COMMIT_COLUMN), changes)
-      : paged(groups, (page) => page.map((group) => commitGroup(group, COLUMNS, 5)), 20);
-  const title = `${formatCount(changes.length, "change")} at ${formatCount(groups.length, "commit")}`;
+      ? longTable([...CHANGE_COLUMNS, COMMIT_COLUMN, action], changes)
+      : paged(groups, (page) => page.map((group) => commitGroup(group, columns, 5)), 20);
   const aside = report.feed && h("a", { href: report.feed }, "Atom feed");
   return card({ title, aside, guide: changesGuide(history) }, content);
+}
+
+function chosenFailures({ failures }) {
+  const placed = timelineFilter();
+  const found = searching((failure) => [seriesWords(failure.series), failureWords(failure)]);
+  return failures.filter((failure) => placed(failure.series) && found(failure));
+}
+
+/** Where a case was measured in a new way, with how far its value moved there. */
+function methodsCard(history) {
+  const placed = timelineFilter();
+  const commitOf = ({ series, position }) => series.timeline.commits[position];
+  const found = searching((row) => [seriesWords(row.series), row.text, commitOf(row).hash]);
+  const size = ({ ratio }) => Math.abs(Math.log(ratio ?? 1));
+  const rows = history.series
+    .flatMap((series) => series.methods.map((method) => ({ ...method, series })))
+    .filter((row) => placed(row.series) && found(row))
+    .sort((a, b) => size(b) - size(a));
+  const item = (row) =>
+    h(
+      "li",
+      seriesName(row.series, commitOf(row)),
+      h("small", commitHash(commitOf(row)), `: ${row.text}`),
+    );
+  const list = (some) => h("ul.plain", some.map(item));
+  const guide = "These get no verdict, as the new way of measuring may explain the move.";
+  return (
+    rows.length > 0 &&
+    card(
+      { title: "Changes of method", guide },
+      list(rows.slice(0, 5)),
+      rows.length > 5 && folded(`${rows.length - 5} more`, () => list(rows.slice(5)), "methods"),
+    )
+  );
 }
 
 function runnerCard({ timelines }) {

@@ -1,19 +1,20 @@
 // Any two commits side by side. Only the steps found between them carry a verdict.
 
 import { sparkline } from "report/charts/sparkline.js";
-import { chosenHistory, report } from "report/data.js";
+import { chosenHistory, report, timelinesNamed } from "report/data.js";
 import { h } from "report/dom.js";
-import { formatCount, formatRatio, formatValue } from "report/format.js";
+import { formatCount, formatRatio, formatValue, shortHash } from "report/format.js";
 import { unpackFloat } from "report/packed.js";
 import { levelsCell } from "report/parts/case-table.js";
 import { seriesName } from "report/parts/change-table.js";
-import { commitHash, commitLine, commitText } from "report/parts/commit.js";
+import { blameHashes, commitLine } from "report/parts/commit.js";
+import { commitPicker, findResult } from "report/parts/commit-picker.js";
 import { button, searchBox, select, sourceSwitch, toggle, toolbar } from "report/parts/controls.js";
 import { card, heading } from "report/parts/layout.js";
 import { longTable } from "report/parts/table.js";
 import { badge } from "report/parts/verdict.js";
-import { param, region, update } from "report/route.js";
-import { seriesFilter } from "report/views/history.js";
+import { onUpdate, param, region, remember, update } from "report/route.js";
+import { searching, seriesWords, stepWords } from "report/search.js";
 
 const GUIDE =
   "A ratio here is one stored result over another, noise included. Trust it where a step lies " +
@@ -28,12 +29,7 @@ function shown({ series, ends, values }) {
 
 function stepsCell({ steps, incomparable }) {
   const found = steps.map((step) =>
-    h(
-      "div",
-      badge(step.verdict, `${step.text.percent} ${step.verdict}`),
-      " ",
-      commitHash(step.commit),
-    ),
+    h("div", badge(step.verdict, `${step.text.percent} ${step.verdict}`), " ", blameHashes(step)),
   );
   return [
     found.length > 0 ? found : h("small", "no step"),
@@ -61,51 +57,79 @@ const COLUMNS = [
 
 export function compareView() {
   const history = chosenHistory();
+  pinDefaults(history);
   return [
     heading({ above: history.label, title: "Compare two commits" }),
     sourceSwitch("compare", "folder", report.histories, history),
-    region(() => pickers(history)),
+    pickers(history),
     toolbar(searchBox("Search the cases"), toggle("Only with a step", "stepped")),
     region(() => results(history)),
   ];
 }
 
-/** The timeline, and the positions in it of the two commits: by default its first and last. */
-function choice({ timelines }) {
-  const timeline = timelines.find(({ label }) => label === param("on")) ?? timelines[0];
-  const ends = ["a", "b"].map((key, i) => {
-    const found = timeline.commits.findIndex(
-      ({ hash }) => param(key) && hash.startsWith(param(key)),
-    );
-    return found < 0 ? i * (timeline.commits.length - 1) : found;
+/** The address names what is shown, so that a saved link still does after more results come. */
+function pinDefaults(history) {
+  const asked = ["a", "b"].map(param).filter(Boolean);
+  const hasAsked = (timeline) => asked.every((text) => findResult(timeline, text).commit);
+  const candidates = param("on") ? timelinesNamed(history, param("on")) : history.timelines;
+  const timeline = candidates.find(hasAsked) ?? candidates[0];
+  if (!timeline) return;
+  remember({
+    on: timeline.key,
+    a: param("a") || timeline.commits[0].hash,
+    b: param("b") || timeline.commits.at(-1).hash,
   });
-  return { timeline, ends, commits: ends.map((position) => timeline.commits[position]) };
 }
 
+const chosenTimeline = ({ timelines }) => timelines.find(({ key }) => key === param("on"));
+
 function pickers(history) {
-  const { timeline, commits } = choice(history);
-  const options = timeline.commits.map((commit) => [commit.hash, commitText(commit)]).reverse();
+  const [from, to] = [commitPicker("From", "a"), commitPicker("To", "b")];
+  onUpdate(() => {
+    pinDefaults(history);
+    const timeline = chosenTimeline(history);
+    if (!timeline) return;
+    from.show(timeline, findResult(timeline, param("a")).commit);
+    to.show(timeline, findResult(timeline, param("b")).commit);
+  });
+  const options = history.timelines.map(({ key, label }) => [key, label]);
   return toolbar(
-    select(
-      "Measured on",
-      "on",
-      history.timelines.map(({ label }) => [label, label]),
-    ),
-    select("From", "a", options, commits[0].hash),
-    select("To", "b", options, commits[1].hash),
-    button("Swap", () => update({ a: commits[1].hash, b: commits[0].hash })),
+    select("Measured on", "on", options),
+    from.element,
+    to.element,
+    button("Swap", () => update({ a: param("b"), b: param("a") })),
   );
 }
 
+function problemCard(problems) {
+  const line = ({ key, problem, nearest }) =>
+    h(
+      "p.problem",
+      problem,
+      nearest &&
+        button(`Use ${shortHash(nearest)}, the nearest`, () => update({ [key]: nearest.hash })),
+    );
+  return card({ title: "Nothing to compare" }, problems.map(line));
+}
+
 function results(history) {
-  const { timeline, ends, commits } = choice(history);
-  const wanted = seriesFilter(history);
+  const timeline = chosenTimeline(history);
+  if (!timeline)
+    return problemCard([{ problem: `This report has no results from ${param("on")}.` }]);
+  const asked = ["a", "b"].map((key) => ({ key, ...findResult(timeline, param(key)) }));
+  if (asked.some(({ problem }) => problem))
+    return problemCard(asked.filter(({ problem }) => problem));
+  const commits = asked.map(({ commit }) => commit);
+  const ends = commits.map((commit) => timeline.positions.get(commit));
+  const found = searching((row) => [
+    [seriesWords(row.series), shown(row), formatRatio(row.ratio), row.incomparable],
+    row.steps.map(stepWords),
+  ]);
   const stepped = param("stepped");
   const size = ({ ratio }) => (ratio ? Math.abs(Math.log(ratio)) : 0);
   const rows = timeline.series
-    .filter((series) => wanted(series))
     .map((series) => compare(series, ends))
-    .filter((row) => shown(row) && (!stepped || row.steps.length > 0))
+    .filter((row) => shown(row) && found(row) && (!stepped || row.steps.length > 0))
     .sort((a, b) => Math.sign(b.steps.length) - Math.sign(a.steps.length) || size(b) - size(a));
   const title = `${formatCount(rows.length, "case")}, ${rows.filter((row) => row.steps.length).length} with a step`;
   const sides = ["From", "To"].map((label, i) =>

@@ -4,9 +4,9 @@ import { sparkline } from "report/charts/sparkline.js";
 import { chosenHistory, report, seriesLink } from "report/data.js";
 import { h } from "report/dom.js";
 import { formatDate, formatValue } from "report/format.js";
-import { matcher, unique } from "report/lists.js";
+import { unique } from "report/lists.js";
 import { seriesName, whereMeasured } from "report/parts/change-table.js";
-import { commitHash } from "report/parts/commit.js";
+import { blameHashes } from "report/parts/commit.js";
 import {
   filterBy,
   passes,
@@ -20,6 +20,7 @@ import { card, caseName, heading } from "report/parts/layout.js";
 import { longTable, paged } from "report/parts/table.js";
 import { badge } from "report/parts/verdict.js";
 import { param, region } from "report/route.js";
+import { failureWords, searching, seriesWords, stepWords } from "report/search.js";
 
 const GUIDE =
   "Each chart is one case from its oldest commit to its newest, on its own scale. " +
@@ -53,8 +54,8 @@ const COLUMNS = [
     key: "when",
     title: "Changed at",
     cell: (series) => {
-      const commit = lastChange(series)?.commit;
-      return commit && [commitHash(commit), h("small", formatDate(commit.date))];
+      const change = lastChange(series);
+      return change && [blameHashes(change), h("small", formatDate(change.commit.date))];
     },
     order: (series) => lastChange(series)?.commit.order,
   },
@@ -66,12 +67,10 @@ export const timelineFilters = ({ timelines }) => [
   filterBy("Environment", "env", unique(timelines.map((timeline) => timeline.env))),
 ];
 
-/** Whether a series passes the search and `timelineFilters`. `more` is searched as well. */
-export function seriesFilter({ benchmarks }) {
-  const found = matcher(param("q"));
+/** Whether a series passes `timelineFilters`. */
+export function timelineFilter() {
   const [machine, env] = ["machine", "env"].map(passes);
-  return ({ id, name, timeline }, ...more) =>
-    machine(timeline.machine) && env(timeline.env) && found(id, benchmarks[name]?.title, ...more);
+  return ({ timeline }) => machine(timeline.machine) && env(timeline.env);
 }
 
 export function historyView() {
@@ -93,11 +92,22 @@ export function historyView() {
   ];
 }
 
+const words = (series) => [
+  seriesWords(series),
+  series.failing ? "failed" : formatValue(series.latest, series.unit),
+  series.changes.map(stepWords),
+  series.failures.filter(({ standing }) => standing).map(failureWords),
+];
+
 function results(history) {
-  const wanted = seriesFilter(history);
+  const [placed, found] = [timelineFilter(), searching(words)];
   const [changed, failing] = [param("changed"), param("failing")];
   const series = history.series.filter(
-    (one) => wanted(one) && (!changed || one.changes.length > 0) && (!failing || one.failing),
+    (one) =>
+      placed(one) &&
+      found(one) &&
+      (!changed || one.changes.length > 0) &&
+      (!failing || one.failing),
   );
   const grid = (page) => h("div.grid", page.map(thumbnail));
   const content = param("layout") === "list" ? longTable(COLUMNS, series) : paged(series, grid);

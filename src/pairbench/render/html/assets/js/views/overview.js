@@ -3,20 +3,20 @@
 import { historyLink, report, runLink } from "report/data.js";
 import { h } from "report/dom.js";
 import { formatCount } from "report/format.js";
+import { ignoredChanges } from "report/ignored.js";
 import { groupBy } from "report/lists.js";
 import { caseColumns, forestGuide } from "report/parts/case-table.js";
 import { byCommit, CHANGE_COLUMNS, changesGuide, commitGroup } from "report/parts/change-table.js";
 import { output } from "report/parts/code.js";
 import { commitLine } from "report/parts/commit.js";
+import { failuresCard } from "report/parts/failure-table.js";
 import { card, facts, folded, heading, notes } from "report/parts/layout.js";
+import { outcome, unbenchmarked } from "report/parts/outcome.js";
 import { table } from "report/parts/table.js";
 import { tile } from "report/parts/verdict.js";
 import { pairsCard } from "report/views/pair.js";
 import { profilesSummary } from "report/views/profile.js";
 
-// A tile for each of these even at zero: "0 worse" is an answer.
-const ALWAYS = ["worse", "failed", "unsure", "better", "same"];
-const QUIET = ["same", "skipped"];
 const ROWS = 5;
 
 export const overview = () => [
@@ -26,13 +26,12 @@ export const overview = () => [
 ];
 
 function runSummary(run) {
-  const tiles = Object.entries(run.counts)
-    .filter(([verdict, count]) => count || ALWAYS.includes(verdict))
-    .map(([verdict, count]) =>
-      tile({ verdict, count, label: verdict, href: runLink("cases", run, { verdict }) }),
-    );
+  const tiles = Object.entries(run.counts).map(([verdict, count]) =>
+    tile({ verdict, count, label: verdict, href: runLink("cases", run, { verdict }) }),
+  );
   return h(
     "div.stack.summary",
+    outcome(run),
     heading({
       above: run.label,
       title: run.headline,
@@ -44,7 +43,9 @@ function runSummary(run) {
     run.errors.length > 0 && card({ title: "Builds that failed" }, run.errors.map(output)),
     pairsCard(run),
     movedCard(run),
-    run.sinks.length > 0 && folded("Where the time went", notes(run.sinks)),
+    unbenchmarked(run),
+    run.sinks.length > 0 &&
+      folded("Where the time went", () => notes(run.sinks), `sinks ${run.index}`),
   );
 }
 
@@ -67,9 +68,9 @@ function sidesOf({ base, head }) {
 }
 
 function movedCard(run) {
-  const groups = groupBy(run.cases, (item) => item.verdict);
-  const moved = [...groups.keys()].filter((verdict) => !QUIET.includes(verdict));
-  const verdicts = moved.length > 0 ? moved : [...groups.keys()];
+  const moved = run.cases.filter((item) => !item.quiet);
+  const groups = groupBy(moved.length > 0 ? moved : run.cases, (item) => item.verdict);
+  const verdicts = [...groups.keys()];
   const cases = verdicts.flatMap((verdict) => groups.get(verdict).slice(0, ROWS));
   const more = verdicts
     .filter((verdict) => groups.get(verdict).length > ROWS)
@@ -85,11 +86,14 @@ function movedCard(run) {
 }
 
 function historySummary(history) {
-  const standing = history.changes.filter((change) => !change.recovered);
+  const hidden = ignoredChanges(history);
+  const distinct = history.changes.filter((change) => !change.echo);
+  const shown = distinct.filter((change) => !hidden.has(change));
+  const standing = shown.filter((change) => !change.recovered);
   const of = (verdict) => standing.filter((change) => change.verdict === verdict);
   const changes = (values) => historyLink("changes", history, values);
   const failing = history.series.filter((series) => series.failing).length;
-  const recovered = history.changes.length - standing.length;
+  const recovered = shown.length - standing.length;
   const tiles = [
     {
       verdict: "worse",
@@ -112,7 +116,7 @@ function historySummary(history) {
         of(verdict).length > 0 && {
           verdict,
           count: of(verdict).length,
-          href: changes({ verdict }),
+          href: changes({ verdict, state: "standing" }),
         },
     ),
     {
@@ -120,6 +124,12 @@ function historySummary(history) {
       count: recovered,
       label: "steps undone later",
       href: changes({ state: "recovered" }),
+    },
+    shown.length < distinct.length && {
+      verdict: "skipped",
+      count: distinct.length - shown.length,
+      label: "ignored by you",
+      href: changes({ state: "ignored" }),
     },
   ];
   const section = (verdict, title) => {
@@ -129,7 +139,9 @@ function historySummary(history) {
       { href: changes({ verdict, state: "standing" }) },
       formatCount(groups.length, "commit"),
     );
-    const largest = groups.slice(0, 4).map((group) => commitGroup(group, CHANGE_COLUMNS, 3));
+    const largest = groups
+      .slice(0, 4)
+      .map((group) => commitGroup(group, CHANGE_COLUMNS, 3, verdict));
     return groups.length > 0 && card({ title, aside, guide: changesGuide(history) }, largest);
   };
   const end = (label, commit) => h("div", h("span", label), commitLine(commit));
@@ -146,6 +158,10 @@ function historySummary(history) {
       tiles.filter(Boolean).map((one) => tile({ label: `${one.verdict} steps`, ...one })),
     ),
     section("worse", "Worse, and not recovered"),
+    failuresCard(
+      "Began to fail",
+      history.failures.filter(({ standing }) => standing),
+    ),
     section("unsure", "Unsure: measure these again"),
     section("better", "Better"),
     section("changed", "Changed"),

@@ -5,6 +5,8 @@ import { ratiosPlot } from "report/charts/scaling.js";
 import { TIMELINE_GUIDE, timelinePlot } from "report/charts/timeline.js";
 import { chosenRun, report, runLink, seriesLink } from "report/data.js";
 import { h } from "report/dom.js";
+import { shortHash } from "report/format.js";
+import { groupBy } from "report/lists.js";
 import { caseColumns, forestGuide } from "report/parts/case-table.js";
 import { diff, prose } from "report/parts/code.js";
 import { commitLine } from "report/parts/commit.js";
@@ -18,7 +20,7 @@ const pairLink = ({ name, run }) => runLink("pair", run, { name });
 
 // From the top of the page down. Each takes the pair, and gives nothing where it has nothing to show.
 const SECTIONS = [
-  (pair) => notes(pair.findings),
+  (pair) => notes(pair.variants.map(({ text }) => text)),
   speedUpCards,
   whyCard,
   diffCard,
@@ -42,27 +44,32 @@ export function pairView() {
   ];
 }
 
-/** For the overview: each pair of `run` on one line. */
+/** For the overview: a line for each variant of each pair, so that every case of `run` counts once. */
 export function pairsCard(run) {
-  const pairs = report.pairs.filter((pair) => pair.run === run);
-  if (pairs.length === 0) return null;
-  const scale = forestScale(pairs.flatMap((pair) => pair.judged));
-  const counts = (pair) =>
-    Object.entries(pair.counts).map(([verdict, count]) => badge(verdict, `${count} ${verdict}`));
+  const variants = report.pairs.filter((pair) => pair.run === run).flatMap((pair) => pair.variants);
+  if (variants.length === 0) return null;
+  const scale = forestScale(run.cases);
+  const counts = ({ cases }) =>
+    [...groupBy(cases, (item) => item.verdict)].map(([verdict, { length }]) =>
+      badge(verdict, `${length} ${verdict}`),
+    );
   const rows = [
     {
       key: "case",
       title: "Pair",
-      cell: (pair) => [
-        h("a", { href: pairLink(pair) }, h("b", pair.name)),
-        h("div.counts", counts(pair)),
+      cell: (variant) => [
+        variant === variant.pair.variants[0]
+          ? h("a", { href: pairLink(variant.pair) }, h("b", variant.pair.name))
+          : variant.pair.name,
+        h("span.variant", variant.label),
+        h("div.counts", counts(variant)),
       ],
     },
-    { key: "wide", head: forestAxis(scale, 8), cell: (pair) => forestRow(pair.judged, scale) },
-    { key: "ratio", title: "Speed-up", cell: (pair) => h("b", pair.gains) },
+    { key: "wide", head: forestAxis(scale, 8), cell: ({ cases }) => forestRow(cases, scale) },
+    { key: "ratio", title: "Speed-up", cell: ({ gains }) => h("b", gains) },
   ];
-  const guide = `Each mark is one case: the ratio of “${pairs[0].variant}” to “${run.base.label}”, so further left is a larger gain. The grey band is the threshold.`;
-  return card({ title: "The pairs", guide }, table(rows, pairs));
+  const guide = `Each mark is one case: the ratio of the line's variant to “${run.base.label}”, so further left is a larger gain. The grey band is the threshold.`;
+  return card({ title: "The pairs", guide }, table(rows, variants));
 }
 
 function speedUpCards(pair) {
@@ -70,8 +77,11 @@ function speedUpCards(pair) {
   const guide = `The speed-up over “${run.base.label}”, with its interval. Above the grey band is a gain, and below it a loss.`;
   const cards = pair.scalings.map((scaling) => {
     const title = caseName({ id: "", name: scaling.name.slice(pair.prefix.length) });
-    const aside = run.environments.length > 1 && scaling.env;
-    return card({ title, aside, guide }, ratiosPlot(scaling, scaling.lines, { speedUp: true }));
+    const env = run.environments.length > 1 && ` [${scaling.env}]`;
+    return card(
+      { title: [title, env], guide },
+      ratiosPlot(scaling, scaling.lines, { speedUp: true }),
+    );
   });
   return columns(cards);
 }
@@ -92,20 +102,24 @@ function casesCard({ run, cases }) {
 
 function markedCards(pair) {
   const marked = report.histories.flatMap((history) => history.marked);
-  return marked
-    .filter(({ series }) => series.name.startsWith(pair.prefix))
-    .map(({ series, commit, text }) =>
-      card(
-        {
-          title: ["Across commits: ", caseName(series)],
-          aside: h("a", { href: seriesLink(series, commit) }, series.timeline.label),
-          guide: TIMELINE_GUIDE,
-        },
-        h("p", commitLine(commit)),
-        notes([text]),
-        timelinePlot([series]),
-      ),
-    );
+  const own = marked.filter(
+    ({ series, summary }) => summary && series.name.startsWith(pair.prefix),
+  );
+  const namesakes = groupBy(own, ({ series }) => series.id);
+  const apart = ({ id, timeline }, commit) =>
+    namesakes.get(id).length > 1 && ` at ${shortHash(commit)} on ${timeline.label}`;
+  return own.map(({ series, commit, summary }) =>
+    card(
+      {
+        title: ["Across commits: ", caseName(series), apart(series, commit)],
+        aside: h("a", { href: seriesLink(series, commit) }, "Open the timeline"),
+        guide: TIMELINE_GUIDE,
+      },
+      h("p", commitLine(commit)),
+      notes([summary]),
+      timelinePlot([series]),
+    ),
+  );
 }
 
 function whyCard({ why }) {
@@ -113,5 +127,11 @@ function whyCard({ why }) {
 }
 
 function restCard({ rest }) {
-  return rest && card({}, folded("More about this pair", prose(rest)));
+  return (
+    rest &&
+    card(
+      {},
+      folded("More about this pair", () => prose(rest)),
+    )
+  );
 }

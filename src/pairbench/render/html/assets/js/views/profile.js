@@ -16,30 +16,51 @@ profiles.forEach((profile, index) => (profile.index = index));
 // Beside a pair or a case, which has much else to show.
 const FEW = 3;
 
-const profileLink = ({ index }) => link("profile", { n: index || null });
+// A link names the case, so that it holds when other profiles are added. `n` tells namesakes apart.
+const namesakes = (id, env) =>
+  profiles.filter((one) => id === null || (one.id === id && one.env === env));
+const profileLink = (profile) => {
+  const { id, env } = profile;
+  return link("profile", { id, env, n: namesakes(id, env).indexOf(profile) || null });
+};
 const causesOf = (profile) => profile.functions.filter((one) => one.verdict);
-const named = (one) => [h("b", one.name), one.place && h("code", one.place), one.why && h("small", one.why)];
+const named = (one) => [
+  h("b", one.name),
+  one.place && h("code", one.place),
+  one.why && h("small", one.why),
+];
 
 const COLUMNS = [
-  { key: "verdict", title: "Change", cell: (one) => (one.verdict ? badge(one.verdict, one.change) : one.change) },
+  {
+    key: "verdict",
+    title: "Change",
+    cell: (one) => (one.verdict ? badge(one.verdict, one.change) : one.change),
+  },
   { key: "case", title: "Function", cell: (one) => h("div.function", named(one)) },
   { key: "levels", title: "Own time", cell: (one) => one.own },
-  { key: "levels", title: "Calls", cell: (one) => [one.calls, h("span.narrow-only", one.calls === "1" ? " call" : " calls")] },
+  {
+    key: "levels",
+    title: "Calls",
+    cell: (one) => [one.calls, h("span.narrow-only", one.calls === "1" ? " call" : " calls")],
+  },
 ];
 
 export function profileView() {
-  const profile = profiles[Number(param("n"))];
+  const profile = namesakes(param("id"), param("env"))[Number(param("n"))];
   if (!profile) return notFound("profile");
-  const links = profiles.map((one) => h("a", { href: profileLink(one), "aria-current": one === profile && "true" }, one.id));
+  const links = profiles.map((one) =>
+    h("a", { href: profileLink(one), "aria-current": one === profile && "true" }, one.id),
+  );
   const causes = causesOf(profile);
   const recounted = profile.recounted.map((position) => profile.functions[position]);
   const rest = profile.functions.filter((one) => !one.verdict && !recounted.includes(one));
-  const others = (title, rows) => rows.length > 0 && folded(`${title} (${rows.length})`, table(COLUMNS, rows));
+  const others = (title, rows) =>
+    rows.length > 0 && folded(`${title} (${rows.length})`, () => table(COLUMNS, rows));
   return [
     profiles.length > 1 && h("nav.switch", { "aria-label": "Profiles" }, links),
     heading({ above: "Where the time went", title: caseName(profile) }),
     profileFacts(profile),
-    notes(profile.notes),
+    notes([profile.unmatched, ...profile.notes].filter(Boolean)),
     profile.failures.map(([side, text]) => card({ title: `Failure on ${side}` }, output(text))),
     profile.functions.length > 0 &&
       card(
@@ -48,7 +69,8 @@ export function profileView() {
         others("Other changes in the number of calls", recounted),
         others("Functions that do not stand out", rest),
       ),
-    profile.frames.length > 0 && card({ title: "Flame graph", guide: FLAMES_GUIDE }, flameGraph(profile)),
+    profile.frames.length > 0 &&
+      card({ title: "Flame graph", guide: FLAMES_GUIDE }, flameGraph(profile)),
   ];
 }
 
@@ -56,7 +78,10 @@ function profileFacts(profile) {
   return facts([
     [profile.sides.base, profile.values[0]],
     [profile.sides.head, profile.values[1]],
-    ["Change without the profiler", profile.interval ? `${profile.change} (${profile.interval})` : profile.change],
+    [
+      "Change without the profiler",
+      profile.interval ? `${profile.change} (${profile.interval})` : profile.change,
+    ],
     ["Instructions", profile.instructions],
     ["Rounds", profile.rounds],
     ["Environment", profile.env],
@@ -66,12 +91,22 @@ function profileFacts(profile) {
 /** For a case's or a pair's page: a card for each of the `cases` of `run` that was explained. */
 export function profileCards(run, cases) {
   const explains = (profile) =>
-    profile.runs.includes(run.index) && cases.some(({ id, env }) => id === profile.id && env === profile.env);
+    profile.runs.includes(run.index) &&
+    cases.some(({ id, env }) => id === profile.id && env === profile.env);
+  const isAbout = (profile) => cases.some(({ id }) => id === profile.id);
   return profiles
-    .filter((profile) => profile.frames.length > 0 && explains(profile))
+    .filter((profile) => explains(profile) || (profile.unmatched && isAbout(profile)))
     .map((profile) => {
+      if (!explains(profile) || profile.frames.length === 0) {
+        const text = profile.unmatched || `It has no profile. ${profile.notes[0] ?? ""}`;
+        return notes([[text, " ", h("a", { href: profileLink(profile) }, "Open it")]]);
+      }
       const causes = causesOf(profile);
-      const aside = h("a", { href: profileLink(profile) }, causes.length > FEW ? `All ${causes.length} causes` : "Every function");
+      const aside = h(
+        "a",
+        { href: profileLink(profile) },
+        causes.length > FEW ? `All ${causes.length} causes` : "Every function",
+      );
       return card(
         { title: ["Where the time went: ", caseName(profile)], aside, guide: FLAMES_GUIDE },
         notes(profile.notes),
@@ -88,10 +123,22 @@ export function profilesSummary() {
   const first = (profile) => {
     const [cause, ...more] = causesOf(profile);
     if (!cause) return profile.notes[0];
-    return h("div.function", badge(cause.verdict, cause.change), h("b", cause.name), more.length > 0 && ` and ${formatCount(more.length, "other")}`);
+    return h(
+      "div.function",
+      badge(cause.verdict, cause.change),
+      h("b", cause.name),
+      more.length > 0 && ` and ${formatCount(more.length, "other")}`,
+    );
   };
   const columns = [
-    { key: "case", title: "Case", cell: (profile) => h("a", { href: profileLink(profile) }, caseName(profile)) },
+    {
+      key: "case",
+      title: "Case",
+      cell: (profile) => [
+        h("a", { href: profileLink(profile) }, caseName(profile)),
+        h("small", profile.unmatched),
+      ],
+    },
     { key: "cause", title: "Largest change in own time", cell: first },
     { key: "ratio", title: "Whole call", cell: (profile) => h("b", profile.change) },
   ];

@@ -1,16 +1,25 @@
 // One benchmark across commits, on any choice of machines, environments and parameters.
 
-import { valuesPlot } from "report/charts/scaling.js";
 import { sparkline } from "report/charts/sparkline.js";
-import { commitsOf, TIMELINE_GUIDE, timelinePlot } from "report/charts/timeline.js";
-import { chosenHistory, historyLink, points } from "report/data.js";
+import {
+  commitsOf,
+  describeCommit,
+  divisorOf,
+  MOST_LINES,
+  seriesLabels,
+  TIMELINE_GUIDE,
+  timelinePlot,
+} from "report/charts/timeline.js";
+import { chosenHistory, historyLink, points, timelinesNamed } from "report/data.js";
 import { h } from "report/dom.js";
 import { shortHash } from "report/format.js";
-import { groupBy, unique } from "report/lists.js";
+import { unique } from "report/lists.js";
 import { CHANGE_COLUMNS, changesGuide, COMMIT_COLUMN } from "report/parts/change-table.js";
 import { sourceCard } from "report/parts/code.js";
 import { commitLine } from "report/parts/commit.js";
+import { findCommit } from "report/parts/commit-picker.js";
 import { button, chips, passes, segments, toolbar } from "report/parts/controls.js";
+import { failuresCard } from "report/parts/failure-table.js";
 import {
   card,
   caseName,
@@ -21,11 +30,11 @@ import {
   notes,
   notFound,
 } from "report/parts/layout.js";
+import { parameterCard } from "report/parts/parameter-card.js";
 import { longTable } from "report/parts/table.js";
-import { param, region, update } from "report/route.js";
+import { param, params, region, remember, update, wayBack } from "report/route.js";
 
-// More lines than this cannot be told apart.
-const MOST_LINES = 14;
+const LISTS = { history: "Every series", changes: "Changes", compare: "Compare" };
 
 export function timelineView() {
   const history = chosenHistory();
@@ -33,6 +42,12 @@ export function timelineView() {
   const all = history.series.filter((series) => series.name === name);
   if (all.length === 0) return notFound("benchmark");
   const parameters = unique(all.flatMap((series) => Object.keys(series.params)));
+  const timelines = unique(all.map((series) => series.timeline));
+  const keysOf = (name) => timelinesNamed(history, name).map(({ key }) => key);
+  remember({
+    on: unique(params("on").flatMap((name) => (keysOf(name).length ? keysOf(name) : name))),
+  });
+  const back = wayBack(Object.keys(LISTS), "folder", history.index);
   const choices = (label, key, valueOf) =>
     chips(
       label,
@@ -43,11 +58,15 @@ export function timelineView() {
     );
   return [
     heading({
-      above: h("a", { href: historyLink("history", history) }, "← Every series"),
+      above: h("a", { href: back.href }, `← ${LISTS[back.view]}`),
       title: caseName({ id: name, name }),
       below: history.benchmarks[name]?.title,
     }),
-    choices("Measured on", "on", (series) => series.timeline.label),
+    chips(
+      "Measured on",
+      "on",
+      timelines.map(({ key, label }) => [key, label]),
+    ),
     parameters.map((key) => choices(key, `p-${key}`, (series) => series.params[key])),
     toolbar(
       segments("Values", "y", [
@@ -69,15 +88,16 @@ function charts(history, all, parameters) {
   const on = passes("on");
   const tests = parameters.map((key) => [key, passes(`p-${key}`)]);
   const wanted = (series, except) =>
-    on(series.timeline.label) &&
+    on(series.timeline.key) &&
     tests.every(([key, test]) => key === except || test(series.params[key]));
   const chosen = all.filter((series) => wanted(series));
   if (chosen.length === 0) return empty("No results for this choice.");
   const series = chosen.slice(0, MOST_LINES);
   const commits = commitsOf(series);
-  const [at, reference] = ["at", "reference"].map((key) =>
-    commits.find(({ hash }) => hash === param(key)),
+  const asked = ["at", "reference", "from", "to"].map((key) =>
+    param(key) ? findCommit(history, param(key)) : {},
   );
+  const [at, reference, ...zoomed] = asked.map(({ commit }) => commit);
   const changes = chosen.flatMap((one) => one.changes);
   const across = (key) =>
     parameterCard(
@@ -91,14 +111,20 @@ function charts(history, all, parameters) {
       ...(chosen.length > MOST_LINES
         ? [`Showing ${MOST_LINES} of ${chosen.length} series. Narrow the choice above.`]
         : []),
+      ...asked.map(({ problem }) => problem).filter(Boolean),
+      ...gaps(series, reference),
       ...history.marked.filter((mark) => series.includes(mark.series)).map((mark) => mark.text),
     ]),
-    timelineCard(series, commits, at, reference),
+    timelineCard(series, commits, { at, reference, zoomed }),
     changes.length > 0 &&
       card(
         { title: "Changes", guide: changesGuide(history) },
         longTable([...CHANGE_COLUMNS, COMMIT_COLUMN], changes),
       ),
+    failuresCard(
+      "Failures",
+      chosen.flatMap((one) => one.failures),
+    ),
     columns(parameters.map(across)),
     card(
       { title: "Measured on" },
@@ -107,11 +133,36 @@ function charts(history, all, parameters) {
   ];
 }
 
-function timelineCard(series, commits, at, reference) {
-  const find = (key) => commits.findIndex(({ hash }) => hash === param(key));
+/** Why a line is not drawn as the controls ask. */
+function gaps(series, reference) {
+  const labels = seriesLabels(series);
+  return series.flatMap((one, i) => {
+    const name = labels[i] ? `“${labels[i]}”` : "The line";
+    const divisor = reference && divisorOf(one, reference);
+    if (reference && !divisor?.value)
+      return `${name} is not drawn, as it has no value to divide by.`;
+    const low = (value) => value !== null && value / (divisor?.value ?? 1) <= 0;
+    return [
+      divisor &&
+        divisor.commit !== reference &&
+        `${name} has no result at ${shortHash(reference)}, so it is divided by its result at ${shortHash(divisor.commit)}.`,
+      param("y") === "log" &&
+        points(one).values.some(low) &&
+        `${name} has values of zero or less, which a log scale leaves out.`,
+    ].filter(Boolean);
+  });
+}
+
+function timelineCard(series, commits, { at, reference, zoomed: [from, to] }) {
+  // The ends of a zoom need no results of their own, as they may have been chosen on another line.
   const [first, last] = [
-    Math.max(0, find("from")),
-    find("to") < 0 ? commits.length - 1 : find("to"),
+    Math.max(0, from ? commits.findIndex(({ order }) => order >= from.order) : 0),
+    to
+      ? Math.max(
+          0,
+          commits.findLastIndex(({ order }) => order <= to.order),
+        )
+      : commits.length - 1,
   ].sort((a, b) => a - b);
   const zoom = (inside) =>
     inside.length > 1 && update({ from: inside[0].hash, to: inside.at(-1).hash });
@@ -137,7 +188,7 @@ function timelineCard(series, commits, at, reference) {
     { title: "Timeline", aside, guide },
     chart,
     commits.length > 2 && zoomStrip(series[0], commits, [first, last], zoom),
-    at && chosenCommit(series[0].timeline, commits, at),
+    at && chosenCommit(series, at, reference),
   );
 }
 
@@ -171,46 +222,25 @@ function zoomStrip(series, commits, ends, zoom) {
   );
 }
 
-function chosenCommit({ history, label }, commits, commit) {
-  const previous = commits[commits.indexOf(commit) - 1];
+function chosenCommit(series, commit, reference) {
+  const timeline = series.map((one) => one.timeline).find(({ positions }) => positions.has(commit));
+  const previous = timeline?.commits[timeline.positions.get(commit) - 1];
   const href =
-    previous && historyLink("compare", history, { on: label, a: previous.hash, b: commit.hash });
+    previous &&
+    historyLink("compare", timeline.history, {
+      on: timeline.key,
+      a: previous.hash,
+      b: commit.hash,
+    });
   return h(
     "div.chosen",
+    { "data-linked": true },
     commitLine(commit),
     h(
       "div.aside",
       button("Use as reference", () => update({ reference: commit.hash })),
-      href && h("a", { href }, "Compare with the commit before"),
+      href && h("a", { href }, "Compare with the result before"),
     ),
+    h("div.values", describeCommit(series, commit, reference)),
   );
-}
-
-/** The values along one parameter, at the chosen commit (or the latest) and at the reference. */
-function parameterCard(parameter, series, at, reference) {
-  const labels = unique(series.map((one) => one.params[parameter])).filter(Boolean);
-  if (labels.length < 2) return null;
-  const others = ({ params }) =>
-    Object.entries(params)
-      .filter(([key]) => key !== parameter)
-      .map(([, value]) => value);
-  const several = unique(series.map((one) => one.timeline)).length > 1;
-  const groups = groupBy(series, (one) =>
-    [...others(one), ...(several ? [one.timeline.label] : [])].join(", "),
-  );
-  const lines = [...groups].flatMap(([label, group]) => {
-    const { commits, positions } = group[0].timeline;
-    const measured =
-      commits.findLast((_, i) => points(group[0]).values[i] !== null) ?? commits.at(-1);
-    return unique([at ?? measured, reference].filter(Boolean)).map((commit) => ({
-      label: [label, shortHash(commit)].filter(Boolean).join(" at "),
-      values: labels.map((value) => {
-        const one = group.find(({ params }) => params[parameter] === value);
-        return (one && points(one).values[positions.get(commit)]) ?? null;
-      }),
-    }));
-  });
-  const guide = `The result for each ${parameter} at the chosen commit, or else the latest, and at the reference.`;
-  const chart = valuesPlot({ parameter, labels }, lines.slice(0, MOST_LINES), series[0].unit);
-  return card({ title: `Scaling over ${parameter}`, guide }, chart);
 }
