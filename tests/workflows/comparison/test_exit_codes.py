@@ -58,7 +58,7 @@ def test_the_reason_counts_the_cases():
     [
         (LOST, ["Warning", "m.time_a", "--strict"]),
         (BROKEN, ["both sides", "--ignore-broken"]),
-        (replace(BROKEN, reason="ModuleNotFoundError: No module named 'six'"), ["--with six"]),
+        (replace(BROKEN, reason="ModuleNotFoundError: No module named 'six'"), ["--with", "six"]),
         (UNSURE, ["Nothing was decided", "--budget"]),
     ],
 )
