@@ -225,6 +225,13 @@ def test_listing_an_empty_selection_and_a_failed_build(setting, capsys):
     assert load_run(setting.json).errors[0].startswith("on 127.0.0.1: head: working tree")
 
 
+def test_bases_copy_of_the_suite_reaches_the_hosts(setting):
+    edited = SUITE.replace('return _size("a")', "return 1").replace("track_b", "track_c")
+    setting.project.write({"benchmarks/suite.py": edited})
+    assert pairbench(setting.arguments("gate", "--exclude", "track_c")) == 1
+    assert [case.verdict for case in load_run(setting.json).cases] == ["worse", "gone"]
+
+
 def test_another_release_is_named(setting, monkeypatch, capsys):
     monkeypatch.setattr(dispatch, "__version__", "99.0")
     assert pairbench(setting.arguments("gate")) == 2

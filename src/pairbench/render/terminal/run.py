@@ -89,7 +89,8 @@ class _RunPrinter:
         """The cases that get a row, and a line for each verdict that has more."""
         listed: list[Case] = []
         left_out = []
-        for verdict, cases in summary.by_verdict(self._run.cases).items():
+        groups = summary.by_verdict(self._run.cases)
+        for verdict, cases in sorted(groups.items(), key=lambda group: self._is_ran(group[1][0])):
             if self._view.in_order:
                 cases = [case for case in self._run.cases if case.verdict == verdict]
             label = summary.label(cases[0], self._run)
@@ -107,10 +108,13 @@ class _RunPrinter:
                 left_out.append(f"Not listed: {rest:,} {'more ' if shown else ''}{label}")
         return listed, left_out
 
+    def _is_ran(self, case: Case) -> bool:
+        return summary.label(case, self._run) == "ran"
+
     def _style(self, case: Case) -> str:
         if is_lost_on_head(case, self._run):
             return STYLES["gone"]
-        return "green" if summary.label(case, self._run) == "ran" else STYLES[case.verdict]
+        return "green" if self._is_ran(case) else STYLES[case.verdict]
 
     def _heading(self) -> None:
         run = self._run
