@@ -4,10 +4,10 @@ import contextlib
 import subprocess
 
 from pairbench.errors import BuildError
-from pairbench.project.config.project import load_project
+from pairbench.project.config.loading import load_project
 from pairbench.records.progress import Silent
 from pairbench.records.suite import Environment
-from pairbench.workflows.comparison.commits import LocalPairs
+from pairbench.workflows.comparison.commits import LocalMeasurer
 from tests.support.fake_engine import FakeEngine, benchmark, build
 from tests.support.projects import make_project
 
@@ -50,7 +50,7 @@ class FakeCommits:
         self.hashes = self.demo.git("rev-list", "--reverse", "main").split()
         self.demo.configure(branches=["main"])
         self.builder = FakeBuilder(self.hashes)
-        self.suite = [benchmark(CASE)]
+        self.suite = [benchmark(CASE, version="1")]
         self.value = lambda position, target: 1e-3
         self.noise = 0.01
         self.seconds = 0.04
@@ -61,19 +61,19 @@ class FakeCommits:
     def project(self):
         return load_project(self.demo.config)
 
-    def pairs(self):
+    def measurer(self):
         def value(target):
             return self.value(int(target.build.executable), target)
 
         self.compared = []
         engine = FakeEngine(self.suite, value, self.noise, self.seconds)
-        pairs = LocalPairs(engine, self.builder, self.project, Silent())
-        measure = pairs.measure
+        measurer = LocalMeasurer(engine, self.builder, self.project, Silent())
+        measure = measurer.measure
 
         def logged(request):
             run = measure(request)
             self.compared.append(tuple(self.hashes.index(s.commit) for s in (run.base, run.head)))
             return run
 
-        pairs.measure = logged
-        return pairs
+        measurer.measure = logged
+        return measurer

@@ -8,20 +8,19 @@ import msgspec
 import typer
 from typer import Option
 
-from pairbench.cli.measuring import write_outputs
+from pairbench.cli.measuring import print_cases, write_outputs
 from pairbench.cli.options import Flags, with_flags
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.builds.builder import Builder
-from pairbench.project.config.project import load_project
 from pairbench.project.git.ranges import line_between
 from pairbench.project.git.revisions import Repository
 from pairbench.project.machine import describe_machine
+from pairbench.project.outputs import remember_outputs
 from pairbench.render.terminal.progress import open_progress
 from pairbench.render.terminal.run import open_console
-from pairbench.render.wording.text import log_text
 from pairbench.store.documents import write_document
 from pairbench.workflows.bisect.command import Bisector
-from pairbench.workflows.comparison.commits import LocalPairs
+from pairbench.workflows.comparison.commits import LocalMeasurer
 from pairbench.workflows.merge import join
 
 
@@ -41,25 +40,26 @@ def command(
       pairbench bisect --good v1.0 --bad main -b time_sort
     """
     options = replace(flags, json=json).options()
-    project = load_project(flags.config)
+    project = flags.load_project()
     options = msgspec.structs.replace(options, budget=options.budget or project.settings.budget)
     repository = Repository(project)
     commits = line_between(repository, repository.resolve(good), repository.resolve(bad))
     with open_progress() as progress:
         builder = Builder(project, flags.environments, progress)
         environments = builder.environments
-        for note in builder.notes:
+        for note in (*project.notes, *builder.notes):
             progress.message(note)
-        with LocalPairs(
+        with LocalMeasurer(
             ProcessEngine(), builder, project, progress, flags.project_arguments
-        ) as pairs:
+        ) as measurer:
             if flags.list_cases:
-                listings = [pairs.list_cases(commits[-1], each, options) for each in environments]
+                listings = [
+                    measurer.list_cases(commits[-1], each, options) for each in environments
+                ]
             else:
-                found = Bisector(commits, options, pairs.measure, progress).run(environments)
+                found = Bisector(commits, options, measurer.measure, progress).run(environments)
     if flags.list_cases:
-        for case in (case for listing in listings for case in listing.cases):
-            print(log_text(case.id if len(environments) == 1 else f"{case.id} [{case.env}]"))
+        print_cases([case for listing in listings for case in listing.cases])
         return
 
     from pairbench.render.terminal.bisect import print_bisection
@@ -68,7 +68,8 @@ def command(
     changes = as_changes(found, repository, describe_machine()["machine"])
     if json:
         write_document(changes, json)
+        remember_outputs([json], project)
     print_bisection(changes, open_console())
     if found.ends:
         write_outputs(join(found.ends), flags)
-    raise typer.Exit(bisect_exit_code(found, options.strict))
+    raise typer.Exit(bisect_exit_code(found, options))

@@ -8,25 +8,25 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from pairbench.cli.measuring import finish, write_outputs
+from pairbench.cli.measuring import finish, print_cases, write_outputs
 from pairbench.cli.options import Flags, Scheduler, parsed_flag, with_flags
 from pairbench.errors import UserError
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.builds.builder import Builder
-from pairbench.project.config.project import Project, load_project
+from pairbench.project.config.project import Project
 from pairbench.project.config.settings import parse_percent
-from pairbench.records.anchored import Survey
+from pairbench.project.outputs import remember_outputs
+from pairbench.records.anchored import HistoryRun
 from pairbench.records.progress import Progress
-from pairbench.render.terminal.history import print_survey
+from pairbench.render.terminal.history import print_history
 from pairbench.render.terminal.progress import open_progress
 from pairbench.render.terminal.run import open_console
-from pairbench.render.wording.text import log_text
-from pairbench.workflows.comparison.commits import LocalPairs, Pairs
+from pairbench.workflows.comparison.commits import LocalMeasurer, Measurer
 from pairbench.workflows.history.command import (
-    Request,
+    HistoryCall,
+    history_exit_code,
     list_history,
-    survey,
-    survey_exit_code,
+    measure_history,
     try_history,
 )
 
@@ -67,55 +67,57 @@ def command(
       pairbench history v1.0..main --steps 20 --machine ci
     """
     options = flags.options(precision=_precision(precision))
-    request = Request(range_spec, options, steps, anchor, machine, retry)
-    project = load_project(flags.config)
+    request = HistoryCall(range_spec, options, steps, anchor, machine, retry)
+    project = flags.load_project()
     with open_progress() as progress:
         builder = Builder(project, flags.environments, progress)
         environments = builder.environments
-        for note in builder.notes:
+        for note in (*project.notes, *builder.notes):
             progress.message(note)
-        with _open_pairs(scheduler, builder, project, progress, flags) as pairs:
+        with _open_measurer(scheduler, builder, project, progress, flags) as measurer:
             if flags.list_cases:
-                cases = list_history(project, request, environments, pairs, progress)
+                cases = list_history(project, request, environments, measurer, progress)
             elif flags.quick:
-                finish(try_history(project, request, environments, pairs, progress), flags)
+                finish(try_history(project, request, environments, measurer, progress), flags)
             else:
-                found = survey(project, request, environments, pairs, progress)
+                found = measure_history(project, request, environments, measurer, progress)
     if flags.list_cases:
-        for case in cases:
-            print(log_text(case.id if len(environments) == 1 else f"{case.id} [{case.env}]"))
+        print_cases(cases)
         return
     _show(project, found, flags)
-    raise typer.Exit(survey_exit_code(found))
+    raise typer.Exit(history_exit_code(found))
 
 
 @contextmanager
-def _open_pairs(
+def _open_measurer(
     scheduler: str | None, builder: Builder, project: Project, progress: Progress, flags: Flags
-) -> Iterator[Pairs]:
-    with LocalPairs(ProcessEngine(), builder, project, progress, flags.project_arguments) as local:
+) -> Iterator[Measurer]:
+    with LocalMeasurer(
+        ProcessEngine(), builder, project, progress, flags.project_arguments
+    ) as local:
         if scheduler is None:
             yield local
             return
         from pairbench.workflows.cluster.dispatch import connect
-        from pairbench.workflows.cluster.history import ClusterPairs
+        from pairbench.workflows.cluster.history import ClusterMeasurer
 
         with connect(scheduler, progress) as cluster:
-            yield ClusterPairs(cluster, project, flags.environments, flags.project_arguments)
+            yield ClusterMeasurer(cluster, project, flags.environments, flags.project_arguments)
 
 
-def _show(project: Project, found: Survey, flags: Flags) -> None:
+def _show(project: Project, found: HistoryRun, flags: Flags) -> None:
     from pairbench.render.terminal.changes import print_changes
     from pairbench.workflows.history.steps import steps_in_range, stored_steps, write_history_page
 
     write_outputs(found, replace(flags, html=None))
     console = open_console()
-    print_survey(found, console)
+    print_history(found, console)
     if folder := stored_steps(project, found):
         console.print()
         print_changes(steps_in_range(folder, found), console)
     if flags.html:
         write_history_page(found, folder, flags.html)
+        remember_outputs([flags.html], project)
 
 
 def _precision(text: str | None) -> float | None:

@@ -97,7 +97,7 @@ class CommitPoints(Struct, kw_only=True):
     cases: list[Point]
 
 
-class Survey(Run, kw_only=True):
+class HistoryRun(Run, kw_only=True):
     """The run file of `history`: its newest commit against its anchors, and all commits' levels."""
 
     #: Oldest first.

@@ -33,10 +33,10 @@ def steps(**ratios):
 def bisect(repo, seed=1, **options):
     repository = Repository(repo.project)
     commits = line_between(repository, *map(repository.resolve, (repo.hashes[0], "main")))
-    with repo.pairs() as pairs:
-        bisector = Bisector(commits, Options(seed=seed, **options), pairs.measure, Silent())
+    with repo.measurer() as measurer:
+        bisector = Bisector(commits, Options(seed=seed, **options), measurer.measure, Silent())
         found = bisector.run(repo.builder.environments)
-    code = bisect_exit_code(found, options.get("strict", False))
+    code = bisect_exit_code(found, Options(**options))
     return as_changes(found, repository, "ci"), code
 
 
@@ -147,6 +147,10 @@ def test_ctrl_c_gives_the_range_so_far(repo, culprit, stop, left):
     repo.value = value
     found, code = bisect(repo)
     assert (spans(repo, found), code) == ([left], 130)
+
+
+def test_a_quick_strict_run_passes_as_the_gates_does(repo):
+    assert bisect(repo, quick=True, strict=True)[1] == 0
 
 
 def test_a_pattern_that_matches_nothing(repo):

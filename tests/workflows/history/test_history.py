@@ -15,9 +15,9 @@ from pairbench.records.suite import Environment, Trouble
 from pairbench.stats.history.chain import Ledger
 from pairbench.store.history import HistoryStore
 from pairbench.store.runs import load_run, save_run
-from pairbench.workflows.changes.archive import read_history
 from pairbench.workflows.changes.command import find_changes
-from pairbench.workflows.history.command import Request, survey, survey_exit_code
+from pairbench.workflows.changes.reading import read_history
+from pairbench.workflows.history.command import HistoryCall, history_exit_code, measure_history
 from tests.support.fake_commits import CASE, FakeCommits
 from tests.support.fake_engine import benchmark, discovery, labels
 
@@ -32,9 +32,9 @@ def repo(tmp_path):
 
 
 def history(repo, spec="ALL", options=None, **fields):
-    request = Request(spec, options or Options(seed=1), machine="ci", **fields)
-    with repo.pairs() as pairs:
-        return survey(repo.project, request, repo.builder.environments, pairs, Silent())
+    request = HistoryCall(spec, options or Options(seed=1), machine="ci", **fields)
+    with repo.measurer() as measurer:
+        return measure_history(repo.project, request, repo.builder.environments, measurer, Silent())
 
 
 def upto(repo, position):
@@ -61,7 +61,7 @@ def test_every_commit_is_measured_against_the_first(repo):
     for point, truth in zip(rest, [1, 1, 1.1, 1.1, 1.1], strict=True):
         assert point.interval[0] < first.value * truth < point.interval[1]
         assert reach(point) <= 0.02
-    assert survey_exit_code(found) == 0
+    assert history_exit_code(found) == 0
 
 
 def test_changes_finds_the_step_with_its_interval(repo):
@@ -95,7 +95,7 @@ def test_an_anchor_that_no_longer_builds_is_chained_and_its_doubt_carries_over(r
     low, high = found_points[5].interval
     assert low < found_points[0].value * 1.2**5 < high
     assert "no longer builds" in found.notes[0]
-    assert survey_exit_code(found) == 0
+    assert history_exit_code(found) == 0
 
 
 @pytest.mark.parametrize("absence", [SKIP, CRASH])
@@ -115,7 +115,7 @@ def test_each_case_is_anchored_where_it_first_runs(repo, absence):
     (change,) = changes(repo).changes
     assert (change.id, change.commit) == ("suite.time_late", repo.hashes[4])
     assert 0.48 < change.interval[0] < 0.5 < change.interval[1] < 0.52
-    assert survey_exit_code(found) == (0 if absence.skipped else 3)
+    assert history_exit_code(found) == (0 if absence.skipped else 3)
 
 
 def test_a_case_that_the_anchor_stops_running_gets_a_new_one(repo):
@@ -123,7 +123,7 @@ def test_a_case_that_the_anchor_stops_running_gets_a_new_one(repo):
     repo.value = lambda position, target: CRASH if position == 0 else 1e-3
     found = history(repo)
     assert repo.compared == [(0, 3), (2, 3), (2, 4), (2, 5)]
-    assert survey_exit_code(found) == 0
+    assert history_exit_code(found) == 0
 
 
 def test_a_module_that_does_not_load_fails_at_those_commits_only(repo):
@@ -155,12 +155,12 @@ def test_a_commit_that_does_not_build_is_marked_until_retried(repo):
     repo.builder.broken = {2, 5}
     found = history(repo)
     assert [i for i, point in enumerate(points(found)) if point.state == "unbuilt"] == [2, 5]
-    assert survey_exit_code(found) == 3
+    assert history_exit_code(found) == 3
     stored = {each.commit_hash: each for each in iter_results(str(repo.project.results_dir))}
     assert stored[repo.hashes[2]].get_result_value(CASE, []) == [None]
 
     repo.builder.broken = set()
-    assert survey_exit_code(history(repo)) == 0
+    assert history_exit_code(history(repo)) == 0
     assert repo.compared == []
     assert {point.state for point in points(history(repo, retry=True))} == {"measured"}
     assert repo.compared == [(0, 2), (0, 5)]
@@ -177,7 +177,7 @@ def test_a_repaired_config_clears_the_marks(repo):
 
 def test_an_environment_that_never_builds_marks_no_commit(repo):
     repo.builder.broken = set(range(6))
-    assert survey_exit_code(history(repo)) == 3
+    assert history_exit_code(history(repo)) == 3
     repo.builder.broken = set()
     assert {point.state for point in points(history(repo))} == {"measured"}
 
@@ -193,7 +193,7 @@ def test_a_named_anchor_is_tied_to_the_stored_one(repo):
 def test_a_new_version_starts_a_new_series_and_the_old_one_stays(repo):
     history(repo, upto(repo, 2))
     before = {path: path.read_bytes() for path in repo.project.results_dir.rglob("*.link")}
-    repo.suite = [benchmark(CASE, metadata={"name": CASE, "version": "2"})]
+    repo.suite = [benchmark(CASE, version="2", metadata={"name": CASE, "version": "2"})]
     repo.value = lambda position, target: 9e-3
     found = history(repo, "NEW")
     assert repo.compared == [(2, 2), (2, 3), (2, 4), (2, 5)]
@@ -230,9 +230,9 @@ def test_ctrl_c_keeps_the_finished_commits_and_the_next_call_goes_on(repo):
         return 1e-3
 
     repo.value = value
-    assert survey_exit_code(history(repo)) == 130
+    assert history_exit_code(history(repo)) == 130
     repo.value = lambda position, target: 1e-3
-    assert survey_exit_code(history(repo, "NEW")) == 0
+    assert history_exit_code(history(repo, "NEW")) == 0
     assert repo.compared == [(0, 3), (0, 4), (0, 5)]
 
 
@@ -241,7 +241,7 @@ def test_the_budget_is_for_the_whole_call(repo):
     found = history(repo, options=Options(seed=1, budget=25))
     assert found.elapsed < 26
     assert points(found)[-1].state == "unmeasured"
-    assert survey_exit_code(found) == 3
+    assert history_exit_code(found) == 3
 
 
 def test_a_thin_budget_measures_fewer_commits_and_stores_no_useless_interval(repo):
@@ -326,8 +326,8 @@ def test_the_first_releases_store_still_opens(tmp_path):
 
 def test_a_tip_that_does_not_build_fails_one_night_only(repo):
     repo.builder.broken = {5}
-    assert survey_exit_code(history(repo)) == 3
-    assert survey_exit_code(history(repo, "main^!")) == 0
+    assert history_exit_code(history(repo)) == 3
+    assert history_exit_code(history(repo, "main^!")) == 0
 
 
 def test_a_selection_that_the_newest_commit_cannot_load_is_found_in_older_ones(repo):

@@ -5,7 +5,7 @@ from collections import Counter
 from rich.console import Console
 from rich.text import Text
 
-from pairbench.records.anchored import CommitPoints, Survey
+from pairbench.records.anchored import CommitPoints, HistoryRun
 from pairbench.render.terminal.run import MAX_ROWS
 from pairbench.render.wording.text import log_line, visible_lines
 from pairbench.render.wording.units import format_count, format_duration
@@ -13,11 +13,11 @@ from pairbench.render.wording.units import format_count, format_duration
 _STATES = ("measured", "skipped", "failed", "unbuilt", "unmeasured")
 
 
-def print_survey(survey: Survey, console: Console) -> None:
+def print_history(run: HistoryRun, console: Console) -> None:
     def line(text: str, style: str = "") -> None:
         console.print(Text(log_line(text), style), soft_wrap=True)
 
-    new = [commit for commit in survey.commits if commit.new]
+    new = [commit for commit in run.commits if commit.new]
     tallies = [_tally(commit) for commit in new]
     width = max(map(len, tallies), default=0)
     for commit, tally in zip(new, tallies, strict=True):
@@ -29,12 +29,12 @@ def print_survey(survey: Survey, console: Console) -> None:
         line(f"{point.id} failed at {side.label}: {point.reason}", "red")
     if rest := failures[MAX_ROWS:]:
         line(f"{len(rest):,} more failures are in the run file (--json).")
-    for error in survey.errors:
+    for error in run.errors:
         first, *output = visible_lines(error) or [""]
         line(first, "bold")
         for text in output:
             line(f"  {text}")
-    for note in (*survey.notes, _closing(survey, len(new))):
+    for note in (*run.notes, _closing(run, len(new))):
         line(note)
 
 
@@ -45,10 +45,10 @@ def _tally(commit: CommitPoints) -> str:
     return ", ".join(f"{counts[state]:,} {state}" for state in _STATES if state in counts)
 
 
-def _closing(survey: Survey, new: int) -> str:
-    states = [(each.new, {point.state for point in each.cases}) for each in survey.commits]
+def _closing(run: HistoryRun, new: int) -> str:
+    states = [(each.new, {point.state for point in each.cases}) for each in run.commits]
     stored = [found for is_new, found in states if not is_new and found - {"unmeasured"}]
-    parts = [f"{format_count(new, 'new commit')} in {format_duration(survey.elapsed)} of measuring"]
+    parts = [f"{format_count(new, 'new commit')} in {format_duration(run.elapsed)} of measuring"]
     if stored:
         parts.append(f"{len(stored):,} stored before")
     if broken := sum(bool(found & {"failed", "unbuilt"}) for _, found in states):

@@ -34,7 +34,7 @@ class Unusable(NamedTuple):
     position: int
 
 
-class Finding(NamedTuple):
+class ConfirmedSpan(NamedTuple):
     """A confirmed change."""
 
     span: Span
@@ -48,7 +48,7 @@ class Finding(NamedTuple):
 
 #: No rounds at all means that there will be no more.
 Answer: TypeAlias = Sequence[Round] | Unusable
-Steps: TypeAlias = Generator[Span, Answer, list[Finding]]
+Steps: TypeAlias = Generator[Span, Answer, list[ConfirmedSpan]]
 
 
 class _Detour(Exception):
@@ -87,14 +87,14 @@ class Search:
             yield from self._measure(self._whole)
             self._total = self._shift(self._whole)
 
-    def unexplained(self, found: Sequence[Finding]) -> bool:
+    def unexplained(self, found: Sequence[ConfirmedSpan]) -> bool:
         """Whether the findings surely add up to less than the whole change."""
         whole = self._decide(self._whole).estimate
         parts = [(self._whole, whole), *((each.span, each.estimate) for each in found)]
         reach = math.hypot(*(part.reach / self._unit(span) for span, part in parts))
         return self._rest(found) > max(reach, self._floor)
 
-    def _rest(self, found: Sequence[Finding]) -> float:
+    def _rest(self, found: Sequence[ConfirmedSpan]) -> float:
         return self._total - sum(self._size(each.span, each.estimate) for each in found)
 
     def _within(self, span: Span, size: float) -> Steps:
@@ -148,7 +148,7 @@ class Search:
                 break
         return []
 
-    def _joined(self, found: list[Finding]) -> Steps:
+    def _joined(self, found: list[ConfirmedSpan]) -> Steps:
         """A drift comes out in pieces, which are one change."""
         spread = [each for each in found if each.kind == "spread"]
         if len(spread) < 2:
@@ -175,14 +175,14 @@ class Search:
             self._stopped = not answer
         return bool(self._rounds[span])
 
-    def _finding(self, span: Span, decision: Decision) -> Finding:
+    def _finding(self, span: Span, decision: Decision) -> ConfirmedSpan:
         kind: Literal["commit", "blocked", "spread", "stopped"] = "commit"
         if self._middle(span) is not None:
             kind = "stopped" if self._stopped else "spread"
         elif span.new - span.old > 1:
             kind = "blocked"
         by_difference = self._is_by_difference(span)
-        found = Finding(span, decision.estimate, by_difference, self._evidence(span), kind)
+        found = ConfirmedSpan(span, decision.estimate, by_difference, self._evidence(span), kind)
         return found._replace(span=self._trimmed(span)) if kind == "stopped" else found
 
     def _trimmed(self, span: Span) -> Span:

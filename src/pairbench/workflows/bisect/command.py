@@ -13,8 +13,8 @@ from pairbench.records.run import Case, Rule, Run, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.render.wording.units import format_count
-from pairbench.stats.history.bisect import Answer, Finding, Search, Span, Steps, Unusable
-from pairbench.workflows.comparison.commits import MeasurePair, PairRequest, Unbuilt, only
+from pairbench.stats.history.bisect import Answer, ConfirmedSpan, Search, Span, Steps, Unusable
+from pairbench.workflows.comparison.commits import ComparisonRequest, MeasureCommits, Unbuilt, only
 
 # A span that holds about one threshold is never decided, so one look at it ends after this many
 # rounds' time. A clear one takes 5 to 15.
@@ -32,7 +32,7 @@ class Hunt:
 
     case: Case
     search: Search
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[ConfirmedSpan] = field(default_factory=list)
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Bisector:
     """Measures for all cases at once wherever their searches ask for the same span."""
 
     def __init__(
-        self, commits: Sequence[Side], options: Options, measure: MeasurePair, progress: Progress
+        self, commits: Sequence[Side], options: Options, measure: MeasureCommits, progress: Progress
     ) -> None:
         self._found = Bisection(commits)
         self._options = options
@@ -156,7 +156,7 @@ class Bisector:
             # Rounds of one span are pooled, so no two comparisons may repeat their layouts.
             options = replace(options, seed=(options.seed + self._count) % 2**31)
         run = self._measure(
-            PairRequest(
+            ComparisonRequest(
                 kind="bisect", base=base, head=head, environment=environment, options=options
             )
         )

@@ -7,12 +7,13 @@ from statistics import median
 from pairbench.project.git.ranges import parents
 from pairbench.project.git.revisions import Repository
 from pairbench.records.changes import Change, Changes, Commit
-from pairbench.records.run import Case, Rule, Side
-from pairbench.records.settings import DEFAULT_THRESHOLD
+from pairbench.records.run import Case, Rule, Run, Side
+from pairbench.records.settings import DEFAULT_THRESHOLD, Options
 from pairbench.render.wording import units
-from pairbench.stats.history.bisect import Finding
+from pairbench.stats.history.bisect import ConfirmedSpan
 from pairbench.workflows.bisect.command import Bisection, Hunt
 from pairbench.workflows.changes.command import ranked
+from pairbench.workflows.comparison.exit_codes import exit_code
 
 _WHY_A_RANGE = {
     "blocked": "the commits inside it cannot be measured",
@@ -50,18 +51,20 @@ def as_changes(found: Bisection, repository: Repository, machine: str) -> Change
     )
 
 
-def bisect_exit_code(found: Bisection, strict: bool) -> int:
+def bisect_exit_code(found: Bisection, options: Options) -> int:
     """A commit that cannot be measured counts only where it stands in the answer's way."""
-    verdicts = {case.verdict for run in found.ends for case in run.cases}
+    ends = Run(
+        kind="bisect",
+        cases=[case for run in found.ends for case in run.cases],
+        state="interrupted" if found.interrupted else "finished",
+        errors=found.errors,
+        options=options,
+    )
     kinds = {finding.kind for hunt in found.hunts for finding in hunt.findings}
-    if found.interrupted:
-        return 130
-    if found.errors or verdicts & {"failed", "unmeasured"} or "blocked" in kinds:
-        return 3
-    return 4 if strict and (verdicts & {"unsure", "changed", "gone"} or kinds - {"commit"}) else 0
+    return exit_code(ends, incomplete="blocked" in kinds, doubtful=bool(kinds - {"commit"}))
 
 
-def _change(case: Case, finding: Finding, commits: Sequence[Side], machine: str) -> Change:
+def _change(case: Case, finding: ConfirmedSpan, commits: Sequence[Side], machine: str) -> Change:
     old, new = finding.span
     found = finding.estimate
     before = median(each.base for each in finding.evidence)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from pairbench.errors import PairbenchError, UserError
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.builds.builder import Builder
-from pairbench.project.builds.cache import digest
+from pairbench.project.cache_keys import cache_key
 from pairbench.project.config.project import Project
 from pairbench.project.shipping import pack_code, pack_files
 from pairbench.records.progress import Silent
@@ -22,7 +22,7 @@ from pairbench.records.run import Run, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.workflows.cluster.dispatch import Cluster, Task
-from pairbench.workflows.comparison.commits import Listing, LocalPairs, PairRequest
+from pairbench.workflows.comparison.commits import ComparisonRequest, Listing, LocalMeasurer
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ T = TypeVar("T")
 _AHEAD = 2
 
 
-class ClusterPairs:
+class ClusterMeasurer:
     """Builds and measures on the hosts. Nothing is built on this machine."""
 
     def __init__(
@@ -45,24 +45,24 @@ class ClusterPairs:
         self._on_host = partial(_on_host, environments, project_arguments)
         self._files = pack_files(project)
         self._tasks: dict[str, Task[Run]] = {}
-        self._later: Iterable[PairRequest] = ()
+        self._later: Iterable[ComparisonRequest] = ()
 
     def list_cases(self, commit: Side, environment: Environment, options: Options) -> Listing:
         work = partial(
-            LocalPairs.list_cases, commit=commit, environment=environment, options=options
+            LocalMeasurer.list_cases, commit=commit, environment=environment, options=options
         )
         task = self._add(f"listing the cases of {commit.label}", work, environment, [commit])
         return self._cluster.wait([task]).result()
 
-    def expect(self, later: Iterable[PairRequest]) -> None:
+    def expect(self, later: Iterable[ComparisonRequest]) -> None:
         self._later = later
 
-    def measure(self, request: PairRequest) -> Run:
+    def measure(self, request: ComparisonRequest) -> Run:
         """A comparison that was started ahead counts only if it is then asked for."""
         for each in (request, *islice(self._later, _AHEAD * self._cluster.count_hosts() - 1)):
             if (key := _key(each)) not in self._tasks:
                 name = f"{each.head.label} against {each.base.label}"
-                work = partial(LocalPairs.measure, request=each)
+                work = partial(LocalMeasurer.measure, request=each)
                 self._tasks[key] = self._add(name, work, each.environment, [each.base, each.head])
         self._later = ()
         task = self._tasks.pop(_key(request))
@@ -79,7 +79,7 @@ class ClusterPairs:
     def _add(
         self,
         name: str,
-        work: Callable[[LocalPairs], T],
+        work: Callable[[LocalMeasurer], T],
         environment: Environment,
         sides: Sequence[Side],
     ) -> Task[T]:
@@ -89,23 +89,23 @@ class ClusterPairs:
         return task
 
 
-def _key(request: PairRequest) -> str:
+def _key(request: ComparisonRequest) -> str:
     """A commit's share of the budget moves as others end, and is no reason to start it again."""
-    return digest(replace(request, options=replace(request.options, budget=None)))
+    return cache_key(replace(request, options=replace(request.options, budget=None)))
 
 
 def _on_host(
     specs: Sequence[str],
     project_arguments: Sequence[str],
     environment: Environment,
-    work: Callable[[LocalPairs], T],
+    work: Callable[[LocalMeasurer], T],
     project: Project,
 ) -> T:
     builder = Builder(project, specs, Silent())
-    with LocalPairs(ProcessEngine(), builder, project, Silent(), project_arguments) as pairs:
+    with LocalMeasurer(ProcessEngine(), builder, project, Silent(), project_arguments) as measurer:
         if environment.name not in (each.name for each in builder.environments):
             raise UserError(
                 f"the environment {environment.name} cannot be made there; install its Python on "
                 "every host, and name that version with -E"
             )
-        return work(pairs)
+        return work(measurer)

@@ -1,7 +1,6 @@
 """Measuring one commit against another, which `history` and `bisect` do many times over."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple, Protocol
 
@@ -12,16 +11,17 @@ from pairbench.errors import BuildError, UserError
 from pairbench.measure.engine import Engine
 from pairbench.project.builds.builder import Builder
 from pairbench.project.config.project import Project
+from pairbench.records.anchored import SeriesKey
 from pairbench.records.progress import Progress, Status
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import Options
-from pairbench.records.suite import Build, Environment
+from pairbench.records.suite import Build, Environment, FoundCase
 from pairbench.workflows.comparison.comparison import compare
 from pairbench.workflows.comparison.lineup import Lineup, workload_of
 from pairbench.workflows.comparison.plan import BuiltSides, Plan, plan_for
 
 
-class PairRequest(Struct, frozen=True, kw_only=True):
+class ComparisonRequest(Struct, frozen=True, kw_only=True):
     """Plain data, so that another machine can do the work."""
 
     kind: str
@@ -32,7 +32,7 @@ class PairRequest(Struct, frozen=True, kw_only=True):
 
 
 class Unbuilt(BuildError):
-    """One commit of a pair did not build."""
+    """One of the two commits did not build."""
 
     def __init__(self, message: str, commit: Side) -> None:
         super().__init__(message, commit)
@@ -43,30 +43,37 @@ class Unbuilt(BuildError):
 
 
 #: Raises Unbuilt, and NothingSelected where neither commit has any of the cases.
-MeasurePair = Callable[[PairRequest], Run]
+MeasureCommits = Callable[[ComparisonRequest], Run]
 
 
 class Listing(NamedTuple):
     """The selected cases of one build."""
 
-    cases: list[Case]
-    #: The entries of asv's benchmarks.json, by name. A module that did not load has none.
-    benchmarks: dict[str, dict[str, Any]]
-    notes: list[str]
+    environment: Environment
+    cases: Sequence[Case] = ()
+    #: By id. What stands in for a module that did not load has none.
+    found: Mapping[str, FoundCase] = {}
+    #: Each benchmark's `code`, `version` and so on, by name.
+    benchmarks: Mapping[str, dict[str, Any]] = {}
+    notes: Sequence[str] = ()
+
+    def key(self, case: Case) -> SeriesKey:
+        found = self.found.get(case.id)
+        return SeriesKey(self.environment.name, case.id, found.version if found else None)
 
 
-class Pairs(Protocol):
+class Measurer(Protocol):
     """Where `history` has its commits built and measured: this machine, or a cluster."""
 
     def list_cases(self, commit: Side, environment: Environment, options: Options) -> Listing: ...
 
-    def expect(self, later: Iterable[PairRequest]) -> None:
+    def expect(self, later: Iterable[ComparisonRequest]) -> None:
         """Told what will probably be asked for after the next `measure`, nearest first."""
 
-    def measure(self, request: PairRequest) -> Run: ...
+    def measure(self, request: ComparisonRequest) -> Run: ...
 
 
-class LocalPairs(ExitStack):
+class LocalMeasurer(ExitStack):
     """Builds and measures on this machine. While it is open, no base's build is evicted."""
 
     def __init__(
@@ -91,10 +98,10 @@ class LocalPairs(ExitStack):
         self._held: dict[tuple[str, str | None], Build] = {}
         self._failed: dict[tuple[str, str | None], str] = {}
 
-    def expect(self, later: Iterable[PairRequest]) -> None:
+    def expect(self, later: Iterable[ComparisonRequest]) -> None:
         """Working ahead would disturb the measurement at hand."""
 
-    def measure(self, request: PairRequest) -> Run:
+    def measure(self, request: ComparisonRequest) -> Run:
         environment = request.environment
         with ExitStack() as held:
             head = self._build(request.head, environment, held)
@@ -105,7 +112,7 @@ class LocalPairs(ExitStack):
 
     def list_cases(self, commit: Side, environment: Environment, options: Options) -> Listing:
         """Raises Unbuilt, and NothingSelected."""
-        request = PairRequest(
+        request = ComparisonRequest(
             kind="", base=commit, head=commit, environment=environment, options=options
         )
         with ExitStack() as held:
@@ -114,7 +121,9 @@ class LocalPairs(ExitStack):
             with self._engine.open(workload_of(plan, 0)) as bench:
                 lineup = Lineup(bench, plan)
         return Listing(
+            environment=environment,
             cases=[candidate.case for candidate in lineup.chosen],
+            found={c.case.id: c.found for c in lineup.chosen if c.found},
             benchmarks={c.case.name: c.entry for c in lineup.chosen if c.found},
             notes=lineup.notes,
         )
@@ -130,7 +139,7 @@ class LocalPairs(ExitStack):
                 self._failed[key] = str(error)
         raise Unbuilt(self._failed[key], side)
 
-    def _plan(self, request: PairRequest, builds: BuiltSides) -> Plan:
+    def _plan(self, request: ComparisonRequest, builds: BuiltSides) -> Plan:
         base, head = (str(side.commit)[:12] for side in (request.base, request.head))
         return plan_for(
             self._project,
@@ -145,12 +154,11 @@ class LocalPairs(ExitStack):
 
 def only(options: Options, ids: Iterable[str]) -> Options:
     """Options that select exactly these cases."""
-    # One pattern, as thousands would overflow the cache of compiled ones.
-    return replace(options, bench=(f"^(?:{'|'.join(map(re.escape, ids))})$",), exclude=())
+    return replace(options, ids=tuple(ids), bench=(), exclude=())
 
 
 class _StatusOnly:
-    """The engine's opening lines would be repeated for every pair."""
+    """The engine's opening lines would be repeated for every comparison."""
 
     def __init__(self, progress: Progress) -> None:
         self._progress = progress

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 from msgspec.structs import replace
 
+from pairbench.project.config.project import Project
 from pairbench.records.history import PAIRED_KEY, PAIRED_VALUE, paired_name
 from pairbench.records.run import Case, Side
-from pairbench.records.suite import Environment
 from pairbench.stats.history.chain import Node, interval
 from pairbench.store.asv.writing import Archive, Measurement, stored_machine, write_results
 from pairbench.workflows.comparison.commits import Listing
@@ -17,27 +16,24 @@ from pairbench.workflows.comparison.commits import Listing
 _QUARTILE_SHARE = 0.674 / 2.576
 
 
-class AsvCopy:
-    """Writes the results of one machine and environment."""
-
-    def __init__(
-        self, folder: Path, machine: Mapping[str, str], environment: Environment, listing: Listing
-    ) -> None:
-        self._environment = replace(environment, name=paired_name(environment.name))
-        self._archive = Archive(
-            folder,
-            # asv starts a new line in its charts wherever a field differs, as after a new kernel.
-            stored_machine(folder, machine["machine"]) or machine,
-            listing.benchmarks,
-            params={PAIRED_KEY: PAIRED_VALUE},
-        )
-
-    def write(self, commit: Side, found: Iterable[tuple[Case, Node | None]]) -> None:
-        """A case without a node failed, as its commit did not build."""
-        known = self._archive.benchmarks
-        rows = [_measurement(case, node) for case, node in found if case.name in known]
-        if rows:
-            write_results(self._archive, commit, self._environment, rows)
+def export_commit(
+    project: Project,
+    machine: Mapping[str, str],
+    listing: Listing,
+    commit: Side,
+    found: Iterable[tuple[Case, Node | None]],
+) -> None:
+    """Only for an asv suite. A case without a node failed, as its commit did not build."""
+    rows = [_measurement(case, node) for case, node in found if case.id in listing.found]
+    if not rows or any(source.adapter != "asv" for source in project.suite.sources):
+        return
+    # asv starts a new line in its charts wherever a field differs, as after a new kernel.
+    described = stored_machine(project.results_dir, machine["machine"]) or machine
+    archive = Archive(
+        project.results_dir, described, listing.benchmarks, params={PAIRED_KEY: PAIRED_VALUE}
+    )
+    environment = replace(listing.environment, name=paired_name(listing.environment.name))
+    write_results(archive, commit, environment, rows)
 
 
 def _measurement(case: Case, node: Node | None) -> Measurement:

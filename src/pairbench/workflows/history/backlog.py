@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from pairbench.errors import NothingSelected
 from pairbench.project.config.project import Project
-from pairbench.records.anchored import SeriesKey
-from pairbench.records.run import Case, Side
+from pairbench.records.run import Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.stats.history.chain import Ledger
@@ -17,7 +16,7 @@ _MOST_LISTINGS = 4
 
 
 @dataclass(frozen=True)
-class Job:
+class Backlog:
     """What one call of `history` is asked to do."""
 
     project: Project
@@ -30,36 +29,24 @@ class Job:
     retry: bool = False
 
 
-@dataclass
-class Track:
-    """The selected cases of one environment."""
-
-    environment: Environment
-    listing: Listing
-
-    def key(self, case: Case) -> SeriesKey:
-        version = self.listing.benchmarks.get(case.name, {}).get("version")
-        return SeriesKey(self.environment.name, case.id, None if version is None else str(version))
-
-
-def find_track(
+def find_listing(
     list_cases: Callable[[Side, Environment, Options], Listing],
     environment: Environment,
-    job: Job,
+    backlog: Backlog,
     ledger: Ledger,
-) -> Track:
+) -> Listing:
     """As in asv, the cases are those of the newest commit that builds. Raises Unbuilt if none does.
 
     A module that does not load there hides its cases, so a few older commits are asked too.
     """
-    commits = [*reversed(job.commits), *filter(None, [job.anchor])]
+    commits = [*reversed(backlog.commits), *filter(None, [backlog.anchor])]
     commits.sort(key=lambda commit: ledger.unbuilt(environment.name, commit) is not None)
     listings: list[Listing] = []
     failures: list[Unbuilt] = []
     empty: list[NothingSelected] = []
     for commit in commits:
         try:
-            listings.append(list_cases(commit, environment, job.options))
+            listings.append(list_cases(commit, environment, backlog.options))
         except Unbuilt as error:
             failures.append(error)
         except NothingSelected as error:
@@ -69,8 +56,8 @@ def find_track(
             break
     if not listings:
         raise [*empty, *failures][0]
-    return Track(environment, min(listings, key=_unloaded))
+    return min(listings, key=_unloaded)
 
 
 def _unloaded(listing: Listing) -> int:
-    return sum(case.name not in listing.benchmarks for case in listing.cases)
+    return sum(case.id not in listing.found for case in listing.cases)

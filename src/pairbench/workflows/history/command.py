@@ -13,23 +13,24 @@ from pairbench.project.config.project import Project
 from pairbench.project.git.ranges import Ranges
 from pairbench.project.git.revisions import Repository
 from pairbench.project.machine import describe_machine
-from pairbench.records.anchored import CommitPoints, Point, Survey
+from pairbench.records.anchored import CommitPoints, HistoryRun, Point
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import Options
+from pairbench.records.standing import standing
 from pairbench.records.suite import Environment
 from pairbench.stats.history.chain import Ledger, interval
 from pairbench.store.asv.result_files import commits_with_results
 from pairbench.store.history import HistoryStore, stored_machines
-from pairbench.workflows.comparison.commits import Listing, PairRequest, Pairs, Unbuilt
-from pairbench.workflows.comparison.exit_codes import strict_code
+from pairbench.workflows.comparison.commits import ComparisonRequest, Listing, Measurer, Unbuilt
+from pairbench.workflows.comparison.exit_codes import exit_code
 from pairbench.workflows.history.anchoring import Historian
-from pairbench.workflows.history.backlog import Job, Track, find_track
+from pairbench.workflows.history.backlog import Backlog, find_listing
 from pairbench.workflows.merge import join
 
 
 @dataclass(frozen=True)
-class Request:
+class HistoryCall:
     """The command line of `history`."""
 
     range: str
@@ -42,104 +43,106 @@ class Request:
 
 def list_history(
     project: Project,
-    request: Request,
+    request: HistoryCall,
     environments: Sequence[Environment],
-    pairs: Pairs,
+    measurer: Measurer,
     progress: Progress,
 ) -> list[Case]:
-    """The cases that `survey` would measure."""
+    """The cases that `measure_history` would measure."""
     store = HistoryStore(project.results_dir, describe_machine(request.machine)["machine"])
-    job, ledger = _prepare(project, request, store, progress)
-    if not job.commits:
+    backlog, ledger = _prepare(project, request, store, progress)
+    if not backlog.commits:
         return []
-    tracks = [find_track(pairs.list_cases, each, job, ledger) for each in environments]
-    return [case for track in tracks for case in track.listing.cases]
+    listings = [find_listing(measurer.list_cases, each, backlog, ledger) for each in environments]
+    return [case for listing in listings for case in listing.cases]
 
 
 def try_history(
     project: Project,
-    request: Request,
+    request: HistoryCall,
     environments: Sequence[Environment],
-    pairs: Pairs,
+    measurer: Measurer,
     progress: Progress,
 ) -> Run:
     """For --quick: run each case once at the two ends of the range, and store nothing."""
     store = HistoryStore(project.results_dir, describe_machine(request.machine)["machine"])
-    job, _ = _prepare(project, request, store, progress)
-    if not job.commits:
+    backlog, _ = _prepare(project, request, store, progress)
+    if not backlog.commits:
         return Run(kind="history", cases=[])
-    base, head = job.anchor or job.commits[0], job.commits[-1]
+    base, head = backlog.anchor or backlog.commits[0], backlog.commits[-1]
     requests = [
-        PairRequest(kind="history", base=base, head=head, environment=each, options=job.options)
+        ComparisonRequest(
+            kind="history", base=base, head=head, environment=each, options=backlog.options
+        )
         for each in environments
     ]
-    return join([pairs.measure(each) for each in requests])
+    return join([measurer.measure(each) for each in requests])
 
 
-def survey(
+def measure_history(
     project: Project,
-    request: Request,
+    request: HistoryCall,
     environments: Sequence[Environment],
-    pairs: Pairs,
+    measurer: Measurer,
     progress: Progress,
-) -> Survey:
+) -> HistoryRun:
     """Measure what the range lacks."""
     started = datetime.now(UTC).isoformat(timespec="seconds")
     store = HistoryStore(project.results_dir, describe_machine(request.machine)["machine"])
     with store.locked(lambda: progress.message("Waiting for another `pairbench history` to end")):
-        job, ledger = _prepare(project, request, store, progress)
+        backlog, ledger = _prepare(project, request, store, progress)
         if not ledger.commits and (others := stored_machines(project.results_dir)):
             progress.message(
-                f"Starting a new history for the machine {job.machine['machine']}; "
+                f"Starting a new history for the machine {backlog.machine['machine']}; "
                 f"to go on with a stored one, give --machine {' or '.join(others[:3])}"
             )
-        historian = Historian(job, store, ledger, pairs, progress)
-        tracks = _find_tracks(job, ledger, environments, pairs, historian)
+        historian = Historian(backlog, store, ledger, measurer, progress)
+        listings = _find_listings(backlog, ledger, environments, measurer, historian)
         interrupted = False
         try:
-            historian.run(tracks)
+            historian.run(listings)
         except KeyboardInterrupt:
             interrupted = True
     run = replace(
-        _newest_run(job, tracks, ledger, store),
+        _newest_run(backlog, listings, ledger, store),
         state="interrupted" if interrupted else "finished",
         project=project.name,
         show_commit_url=project.show_commit_url,
         environments=list(environments),
-        machine=dict(job.machine),
-        options=job.options,
+        machine=dict(backlog.machine),
+        options=backlog.options,
         started=started,
         elapsed=historian.elapsed,
-        budget=job.options.budget or project.settings.budget,
+        budget=backlog.options.budget or project.settings.budget,
         version=__version__,
         errors=historian.errors,
-        notes=list(dict.fromkeys(n for t in tracks for n in t.listing.notes)) + historian.notes,
+        notes=list(dict.fromkeys(n for t in listings for n in t.notes)) + historian.notes,
     )
     commits = [
         CommitPoints(
             commit=commit,
             new=commit.commit in historian.touched,
-            cases=[_point(t, case, commit, ledger) for t in tracks for case in t.listing.cases],
+            cases=[_point(t, case, commit, ledger) for t in listings for case in t.cases],
         )
-        for commit in job.commits
+        for commit in backlog.commits
     ]
-    return Survey(**asdict(run), commits=commits)
+    return HistoryRun(**asdict(run), commits=commits)
 
 
-def survey_exit_code(found: Survey) -> int:
+def history_exit_code(found: HistoryRun) -> int:
     """A failure counts in the call that meets it, so that it does not fail every later one."""
-    if found.state == "interrupted":
-        return 130
-    for commit in found.commits:
-        bad = ("unmeasured", "failed") if commit.new else ("unmeasured",)
-        if any(point.state in bad for point in commit.cases):
-            return 3
-    return 3 if found.errors else strict_code(found)
+    incomplete = any(
+        point.state == "unmeasured" or (point.state == "failed" and commit.new)
+        for commit in found.commits
+        for point in commit.cases
+    )
+    judged = [case for case in found.cases if standing(case, found) != "broken"]
+    return exit_code(replace(found, cases=judged), incomplete=incomplete)
 
 
 def _prepare(
-    project: Project, request: Request, store: HistoryStore, progress: Progress
-) -> tuple[Job, Ledger]:
+    project: Project, request: HistoryCall, store: HistoryStore, progress: Progress
+) -> tuple[Backlog, Ledger]:
     ledger = Ledger()
     for link in store.links():
         ledger.add(link)
@@ -151,7 +154,7 @@ def _prepare(
         raise UserError(
             f"{request.range} holds no commit; write the older end first, as v1.0..main"
         )
-    job = Job(
+    backlog = Backlog(
         project=project,
         commits=commits,
         machine=describe_machine(request.machine),
@@ -159,34 +162,33 @@ def _prepare(
         anchor=repository.resolve(request.anchor) if request.anchor else None,
         retry=request.retry,
     )
-    return job, ledger
+    return backlog, ledger
 
 
-def _find_tracks(
-    job: Job,
+def _find_listings(
+    backlog: Backlog,
     ledger: Ledger,
     environments: Sequence[Environment],
-    pairs: Pairs,
+    measurer: Measurer,
     historian: Historian,
-) -> list[Track]:
-    tracks = []
+) -> list[Listing]:
+    listings = []
     for environment in environments:
-        if all(historian.is_known_unbuilt(environment, commit) for commit in job.commits):
+        if all(historian.is_known_unbuilt(environment, commit) for commit in backlog.commits):
             continue
         try:
-            tracks.append(find_track(pairs.list_cases, environment, job, ledger))
+            listings.append(find_listing(measurer.list_cases, environment, backlog, ledger))
         except Unbuilt as error:
-            empty = Track(environment, Listing([], {}, []))
-            if len(job.commits) == 1:
-                historian.mark_unbuilt(empty, error.commit, [], str(error))
+            if len(backlog.commits) == 1:
+                historian.mark_unbuilt(Listing(environment), error.commit, [], str(error))
             else:
                 # The environment is the likelier fault, and marks would hide its repair.
                 historian.errors.append(f"no commit of the range builds. {error}")
-    return tracks
+    return listings
 
 
-def _point(track: Track, case: Case, commit: Side, ledger: Ledger) -> Point:
-    node = ledger.chain(track.key(case)).nodes.get(commit.commit)
+def _point(listing: Listing, case: Case, commit: Side, ledger: Ledger) -> Point:
+    node = ledger.chain(listing.key(case)).nodes.get(commit.commit)
     if node is None:
         unbuilt = ledger.unbuilt(case.env, commit)
         return Point(id=case.id, env=case.env, state="unbuilt" if unbuilt else "unmeasured")
@@ -201,14 +203,16 @@ def _point(track: Track, case: Case, commit: Side, ledger: Ledger) -> Point:
     )
 
 
-def _newest_run(job: Job, tracks: Sequence[Track], ledger: Ledger, store: HistoryStore) -> Run:
+def _newest_run(
+    backlog: Backlog, listings: Sequence[Listing], ledger: Ledger, store: HistoryStore
+) -> Run:
     """The stored comparisons of the newest commit that has any, as one run."""
-    for commit in reversed(job.commits):
+    for commit in reversed(backlog.commits):
         nodes = [
             node
-            for track in tracks
-            for case in track.listing.cases
-            if (node := ledger.chain(track.key(case)).nodes.get(commit.commit))
+            for listing in listings
+            for case in listing.cases
+            if (node := ledger.chain(listing.key(case)).nodes.get(commit.commit))
         ]
         links = {node.link.run: node.link for node in nodes}
         runs = {name: run for name, link in links.items() if (run := store.run_of(link))}

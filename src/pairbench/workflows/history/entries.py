@@ -33,7 +33,7 @@ def entry_of(case: Case, version: str | None, run: Run) -> Entry | None:
 
 
 def absent(case: Case, version: str | None) -> Entry:
-    """For a case that neither commit of a pair has."""
+    """For a case that neither of the two commits has."""
     return Entry(id=case.id, version=version, state="skipped", reason="this commit lacks it")
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from pairbench.files import write_atomically
 from pairbench.project.config.project import Project
 from pairbench.project.git.revisions import Repository
-from pairbench.records.anchored import Survey
+from pairbench.records.anchored import HistoryRun
 from pairbench.records.changes import Changes
 from pairbench.records.history import paired_name
 from pairbench.records.report import Folder, Report
@@ -15,25 +15,25 @@ from pairbench.workflows.changes.folders import search_folder
 from pairbench.workflows.changes.reading import read_paired
 
 
-def stored_steps(project: Project, survey: Survey) -> Folder | None:
+def stored_steps(project: Project, run: HistoryRun) -> Folder | None:
     """The machine's whole paired history. None where the range has no value."""
-    if not any(point.state == "measured" for each in survey.commits for point in each.cases):
+    if not any(point.state == "measured" for each in run.commits for point in each.cases):
         return None
-    history = read_paired(project.results_dir, survey.machine["machine"], Repository(project))
-    names = {paired_name(environment.name) for environment in survey.environments}
+    history = read_paired(project.results_dir, run.machine["machine"], Repository(project))
+    names = {paired_name(environment.name) for environment in run.environments}
     history.timelines = [each for each in history.timelines if each.env in names]
-    return search_folder(history, project.name, project, survey.options)
+    return search_folder(history, project.name, project, run.options)
 
 
-def write_history_page(survey: Survey, folder: Folder | None, path: Path) -> None:
+def write_history_page(run: HistoryRun, folder: Folder | None, path: Path) -> None:
     from pairbench.render.html.page import render_page
 
-    report = Report(title=survey.project, folders=[folder] if folder else [])
+    report = Report(title=run.project, folders=[folder] if folder else [])
     write_atomically(path, render_page(report))
 
 
-def steps_in_range(folder: Folder, survey: Survey) -> Changes:
-    within = {each.commit.commit for each in survey.commits}
+def steps_in_range(folder: Folder, run: HistoryRun) -> Changes:
+    within = {each.commit.commit for each in run.commits}
     found = folder.changes
     return replace(
         found,
