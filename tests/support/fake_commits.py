@@ -3,9 +3,12 @@
 import contextlib
 import subprocess
 
+from msgspec.structs import replace
+
 from pairbench.errors import BuildError
 from pairbench.project.config.loading import load_project
 from pairbench.records.progress import Silent
+from pairbench.records.run import Run
 from pairbench.records.suite import Environment
 from pairbench.workflows.comparison.commits import LocalMeasurer
 from tests.support.fake_engine import FakeEngine, benchmark, build
@@ -52,6 +55,8 @@ class FakeCommits:
         self.builder = FakeBuilder(self.hashes)
         self.suite = [benchmark(CASE, version="1")]
         self.value = lambda position, target: 1e-3
+        #: With --affected, the positions of the commits that reach the cases.
+        self.reaching = set(range(count))
         self.noise = 0.01
         self.seconds = 0.04
         #: The positions of base and head, in each comparison of the latest call.
@@ -70,10 +75,19 @@ class FakeCommits:
         measurer = LocalMeasurer(engine, self.builder, self.project, Silent())
         measure = measurer.measure
 
+        def untouched(request):
+            old, new = (self.hashes.index(side.commit) for side in (request.base, request.head))
+            listing = measurer.list_cases(request.head, request.environment, request.options)
+            reached = self.reaching & set(range(old + 1, new + 1))
+            cases = [] if reached else [replace(c, verdict="untouched") for c in listing.cases]
+            return Run(kind=request.kind, cases=cases, base=request.base, head=request.head)
+
         def logged(request):
-            run = measure(request)
+            if request.options.affected and (run := untouched(request)).cases:
+                return run
+            run = measure(replace(request, options=replace(request.options, affected=False)))
             self.compared.append(tuple(self.hashes.index(s.commit) for s in (run.base, run.head)))
             return run
 
-        measurer.measure = logged
+        measurer.measure, measurer.untouched = logged, untouched
         return measurer

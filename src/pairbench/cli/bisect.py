@@ -24,7 +24,7 @@ from pairbench.workflows.comparison.commits import LocalMeasurer
 from pairbench.workflows.merge import join
 
 
-@with_flags("accept", "shard", "resume", "json")
+@with_flags("accept", "shard", "resume", "json", also=("affected",))
 def command(
     flags: Flags,
     good: Annotated[str, Option(metavar="REV", help="A commit from before the slowdown.")],

@@ -33,7 +33,7 @@ from pairbench.workflows.history.command import (
 _RANGES = "As in `asv run`: v1.0..main, REV^!, NEW, ALL, EXISTING, TAGS or HASHFILE:FILE."
 
 
-@with_flags("accept", "shard", "resume")
+@with_flags("accept", "shard", "resume", also=("affected",))
 def command(
     flags: Flags,
     range_spec: Annotated[str, Argument(metavar="RANGE", help=_RANGES, show_default=False)],
@@ -56,6 +56,9 @@ def command(
     retry: Annotated[
         bool, Option("--retry", help="Try again what failed, was skipped or did not build.")
     ] = False,
+    refine: Annotated[
+        bool, Option("--refine", help="Bisect each step, until it is down to one commit.")
+    ] = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Measure each commit of RANGE against an anchor commit, and store the results.
@@ -64,10 +67,10 @@ def command(
 
     \b
     Example:
-      pairbench history v1.0..main --steps 20 --machine ci
+      pairbench history v1.0..main --steps 20 --refine --machine ci
     """
     options = flags.options(precision=_precision(precision))
-    request = HistoryCall(range_spec, options, steps, anchor, machine, retry)
+    request = HistoryCall(range_spec, options, steps, anchor, machine, retry, refine)
     project = flags.load_project()
     with open_progress() as progress:
         builder = Builder(project, flags.environments, progress)
@@ -84,7 +87,7 @@ def command(
     if flags.list_cases:
         print_cases(cases)
         return
-    _show(project, found, flags)
+    _show(project, found, flags, refine)
     raise typer.Exit(history_exit_code(found))
 
 
@@ -105,16 +108,19 @@ def _open_measurer(
             yield ClusterMeasurer(cluster, project, flags.environments, flags.project_arguments)
 
 
-def _show(project: Project, found: HistoryRun, flags: Flags) -> None:
+def _show(project: Project, found: HistoryRun, flags: Flags, refined: bool) -> None:
     from pairbench.render.terminal.changes import print_changes
-    from pairbench.workflows.history.steps import steps_in_range, stored_steps, write_history_page
+    from pairbench.workflows.history.steps import stored_steps, within, write_history_page
 
     write_outputs(found, replace(flags, html=None))
     console = open_console()
     print_history(found, console)
     if folder := stored_steps(project, found):
         console.print()
-        print_changes(steps_in_range(folder, found), console)
+        changes = within(folder.changes, [each.commit for each in found.commits + found.refined])
+        print_changes(changes, console)
+        if not refined and any((change.suspects or 1) > 1 for change in changes.changes):
+            console.print("To narrow each range down to one commit, add --refine.")
     if flags.html:
         write_history_page(found, folder, flags.html)
         remember_outputs([flags.html], project)

@@ -82,7 +82,7 @@ class Point(Struct, frozen=True, kw_only=True):
 
     id: str
     env: str
-    state: Literal["measured", "failed", "skipped", "unbuilt", "unmeasured"]
+    state: Literal["measured", "failed", "skipped", "unbuilt", "unmeasured", "untouched"]
     value: float | None = None
     interval: tuple[float, float] | None = None
     #: The full hash of the commit that it was measured against.
@@ -102,3 +102,5 @@ class HistoryRun(Run, kw_only=True):
 
     #: Oldest first.
     commits: list[CommitPoints] = []
+    #: What --refine measured, in that order: only the cases that moved.
+    refined: list[CommitPoints] = []

@@ -149,6 +149,13 @@ def test_ctrl_c_gives_the_range_so_far(repo, culprit, stop, left):
     assert (spans(repo, found), code) == ([left], 130)
 
 
+def test_spans_that_cannot_reach_the_case_take_no_rounds(repo):
+    repo.value, repo.reaching = steps(at27=1.2), {3, 27}
+    found, code = bisect(repo, affected=True)
+    assert (spans(repo, found), code) == ([(26, 27)], 0)
+    assert repo.compared == [(0, 32), (0, 16), (24, 28), (26, 27)]
+
+
 def test_a_quick_strict_run_passes_as_the_gates_does(repo):
     assert bisect(repo, quick=True, strict=True)[1] == 0
 

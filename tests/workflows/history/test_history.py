@@ -12,12 +12,14 @@ from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment, Trouble
+from pairbench.render.wording.history import blame
 from pairbench.stats.history.chain import Ledger
 from pairbench.store.history import HistoryStore
 from pairbench.store.runs import load_run, save_run
 from pairbench.workflows.changes.command import find_changes
 from pairbench.workflows.changes.reading import read_history
 from pairbench.workflows.history.command import HistoryCall, history_exit_code, measure_history
+from pairbench.workflows.history.steps import within
 from tests.support.fake_commits import CASE, FakeCommits
 from tests.support.fake_engine import benchmark, discovery, labels
 
@@ -70,6 +72,62 @@ def test_changes_finds_the_step_with_its_interval(repo):
     (change,) = changes(repo).changes
     assert change.commit == repo.hashes[3]
     assert 1.04 < change.interval[0] < 1.08 < change.interval[1] < 1.12
+
+
+def test_a_sparse_history_blames_a_range_and_refining_finds_the_commit(tmp_path):
+    repo = FakeCommits(tmp_path, 25)
+    repo.suite = [benchmark(CASE), benchmark("suite.time_flat")]
+    asked = set()
+
+    def value(position, target):
+        asked.add((target.case.id, position))
+        return 1e-3 * (2 if position >= 2 and target.case.id == CASE else 1)
+
+    repo.value = value
+    history(repo, steps=4)
+    (change,) = changes(repo).changes
+    assert (change.commit_range, change.suspects) == ((repo.hashes[0], repo.hashes[8]), 8)
+    assert blame(change) == f"{repo.hashes[0][:8]}..{repo.hashes[8][:8]}"
+
+    found = history(repo, steps=4, refine=True)
+    assert repo.compared == [(0, 4), (0, 2), (0, 1)]
+    assert ("suite.time_flat", 2) not in asked
+    assert (len(found.refined), history_exit_code(found)) == (3, 0)
+    (change,) = within(changes(repo), [each.commit for each in found.commits]).changes
+    assert (change.suspects, blame(change)) == (1, repo.hashes[2][:8])
+    history(repo, steps=4, refine=True)
+    assert repo.compared == []
+
+
+def test_a_nightly_call_refines_what_is_left_and_steps_around_broken_commits(tmp_path):
+    repo = FakeCommits(tmp_path, 17)
+    repo.value = lambda position, target: 1e-3 * 1.5 ** ((position >= 3) + (position >= 7))
+    repo.builder.broken = {4, 6}
+    history(repo, steps=3)
+    history(repo, "NEW", refine=True)
+    ranges = sorted(tuple(map(repo.hashes.index, c.commit_range)) for c in changes(repo).changes)
+    assert ranges == [(2, 3), (5, 7)]
+
+
+def test_the_history_needs_none_of_asvs_files(repo):
+    repo.suite = [benchmark("suite.track_n", ["n"], [["1"]], type="track", unit="things")]
+    repo.value, repo.noise = lambda position, target: 5 if position < 3 else 9, 0
+    history(repo)
+    for path in repo.project.results_dir.rglob("*.json"):
+        path.unlink()
+    (change,) = changes(repo).changes
+    assert (change.params, change.unit, change.after) == ({"n": "1"}, "things", 9)
+
+
+def test_a_commit_that_cannot_reach_a_case_takes_no_rounds_and_leaves_no_gap(repo):
+    repo.value = lambda position, target: 1e-3 * (1.2 if position >= 3 else 1)
+    repo.reaching = {3, 5}
+    found = history(repo, options=Options(seed=1, affected=True))
+    assert repo.compared == [(0, 0), (0, 3), (0, 5)]
+    assert [point.state == "untouched" for point in points(found)] == [0, 1, 1, 0, 1, 0]
+    assert points(found)[4].value == points(found)[3].value
+    (change,) = changes(repo).changes
+    assert (change.commit, change.suspects, history_exit_code(found)) == (repo.hashes[3], 1, 0)
 
 
 def test_days_of_different_speed_join_up_and_only_new_commits_are_measured(repo):
@@ -322,6 +380,8 @@ def test_the_first_releases_store_still_opens(tmp_path):
     first, last = (chain.level(link.commit) for link in links[::2])
     assert last.value / first.value == pytest.approx(1.21, rel=0.02)
     assert store.run_of(links[2]).cases[0].rounds
+    (change,) = find_changes(read_history(tmp_path)).changes
+    assert (change.id, change.env, change.commit) == (CASE, "fake-paired", links[2].commit.commit)
 
 
 def test_a_tip_that_does_not_build_fails_one_night_only(repo):

@@ -10,18 +10,18 @@ from pairbench.render.terminal.run import MAX_ROWS
 from pairbench.render.wording.text import log_line, visible_lines
 from pairbench.render.wording.units import format_count, format_duration
 
-_STATES = ("measured", "skipped", "failed", "unbuilt", "unmeasured")
+_STATES = ("measured", "untouched", "skipped", "failed", "unbuilt", "unmeasured")
 
 
 def print_history(run: HistoryRun, console: Console) -> None:
     def line(text: str, style: str = "") -> None:
         console.print(Text(log_line(text), style), soft_wrap=True)
 
-    new = [commit for commit in run.commits if commit.new]
+    new = [commit for commit in run.commits if commit.new] + run.refined
     tallies = [_tally(commit) for commit in new]
     width = max(map(len, tallies), default=0)
     for commit, tally in zip(new, tallies, strict=True):
-        troubled = any(point.state not in ("measured", "skipped") for point in commit.cases)
+        troubled = any(point.state in ("failed", "unbuilt", "unmeasured") for point in commit.cases)
         row = f"{commit.commit.label}  {tally:{width}}  {commit.commit.subject or ''}"
         line(row, "red" if troubled else "")
     failures = [(c.commit, point) for c in new for point in c.cases if point.state == "failed"]
@@ -34,7 +34,7 @@ def print_history(run: HistoryRun, console: Console) -> None:
         line(first, "bold")
         for text in output:
             line(f"  {text}")
-    for note in (*run.notes, _closing(run, len(new))):
+    for note in (*run.notes, _closing(run, len({each.commit.commit for each in new}))):
         line(note)
 
 

@@ -34,6 +34,10 @@ class Unusable(NamedTuple):
     position: int
 
 
+class Untouched(NamedTuple):
+    """Nothing that differs between a span's ends can reach the case."""
+
+
 class ConfirmedSpan(NamedTuple):
     """A confirmed change."""
 
@@ -47,7 +51,7 @@ class ConfirmedSpan(NamedTuple):
 
 
 #: No rounds at all means that there will be no more.
-Answer: TypeAlias = Sequence[Round] | Unusable
+Answer: TypeAlias = Sequence[Round] | Unusable | Untouched
 Steps: TypeAlias = Generator[Span, Answer, list[ConfirmedSpan]]
 
 
@@ -63,6 +67,7 @@ class Search:
         self._rule = rule
         self._rounds: dict[Span, list[Round]] = defaultdict(list, {self._whole: list(ends)})
         self._asked: dict[Span, int] = defaultdict(int, {self._whole: 1})
+        self._untouched: set[Span] = set()
         self._pass = 1
         self._stopped = False
         self._by_difference = not all(map(has_ratio, ends))
@@ -137,7 +142,7 @@ class Search:
         if span == self._whole:
             return [self._finding(span, self._decide(span))]
         for wanted in range(self._pass, _PASSES + 1):
-            if not (yield from self._measure(span, wanted)):
+            if not (yield from self._measure(span, wanted)) or span in self._untouched:
                 return []
             # A range that the search was stopped in blames no commit, and can get no more rounds.
             lenient = self._stopped and self._middle(span) is not None
@@ -162,9 +167,13 @@ class Search:
     def _measure(
         self, span: Span, times: int | None = None, strict: bool = False
     ) -> Generator[Span, Answer, bool]:
-        """Measure until it was done `times` in all, and say whether there are rounds to go by."""
+        """Measure until it was done `times` in all, and say whether there is anything to go by."""
         while self._asked[span] < (times or self._pass) and not self._stopped:
             answer = yield span
+            if isinstance(answer, Untouched):
+                self._untouched.add(span)
+                self._asked[span] = _PASSES
+                break
             if isinstance(answer, Unusable):
                 self.unusable.add(answer.position)
                 if strict:
@@ -173,7 +182,7 @@ class Search:
             self._asked[span] += 1
             self._rounds[span] += answer
             self._stopped = not answer
-        return bool(self._rounds[span])
+        return bool(self._rounds[span]) or span in self._untouched
 
     def _finding(self, span: Span, decision: Decision) -> ConfirmedSpan:
         kind: Literal["commit", "blocked", "spread", "stopped"] = "commit"
@@ -187,8 +196,11 @@ class Search:
 
     def _trimmed(self, span: Span) -> Span:
         """Less the first halves that surely hold no change. One commit alone is never implied."""
-        for first in sorted(each for each, rounds in self._rounds.items() if rounds):
-            clear = first.old == span.old and self._decide(first, Rule()).finding == "same"
+        measured = {each for each, rounds in self._rounds.items() if rounds}
+        for first in sorted(measured | self._untouched):
+            clear = first.old == span.old and (
+                first in self._untouched or self._decide(first, Rule()).finding == "same"
+            )
             if clear and first.new < span.new - 1:
                 span = Span(first.new, span.new)
         return span
@@ -205,6 +217,8 @@ class Search:
         return decide(evidence, threshold, rule or self._rule, self._is_by_difference(span))
 
     def _shift(self, span: Span) -> float:
+        if span in self._untouched:
+            return 0.0
         if self._intermittent:
             totals = [each.total for each in self._evidence(span)]
             return self._size(span, estimate(totals, self._rule.confidence))

@@ -54,7 +54,7 @@ class Chain:
     """One series, by commit, in the order in which the commits were measured."""
 
     nodes: dict[str | None, Node] = field(default_factory=dict)
-    #: The last that got a level.
+    #: The last that was measured and got a level.
     latest: Node | None = None
 
     def level(self, commit: Side) -> Level | None:
@@ -76,7 +76,7 @@ class Chain:
         node = Node(entry, link, self._place(link, entry))
         self.nodes.pop(link.commit.commit, None)
         self.nodes[link.commit.commit] = node
-        if node.level:
+        if node.level and not entry.untouched:
             self.latest = node
 
     def _place(self, link: Link, entry: Entry) -> Level | None:

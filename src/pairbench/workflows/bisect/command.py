@@ -13,7 +13,15 @@ from pairbench.records.run import Case, Rule, Run, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.render.wording.units import format_count
-from pairbench.stats.history.bisect import Answer, ConfirmedSpan, Search, Span, Steps, Unusable
+from pairbench.stats.history.bisect import (
+    Answer,
+    ConfirmedSpan,
+    Search,
+    Span,
+    Steps,
+    Untouched,
+    Unusable,
+)
 from pairbench.workflows.comparison.commits import ComparisonRequest, MeasureCommits, Unbuilt, only
 
 # A span that holds about one threshold is never decided, so one look at it ends after this many
@@ -135,6 +143,8 @@ class Bisector:
         return [self._answer(span, case, results.get(case.id)) for case in cases]
 
     def _answer(self, span: Span, case: Case, result: Case | None) -> Answer:
+        if result and result.verdict == "untouched":
+            return Untouched()
         if result and result.verdict not in ("new", "gone", "failed", "skipped"):
             return [round_ for round_ in result.rounds if round_.base and round_.head]
         position = span.old if result and result.verdict == "new" else span.new

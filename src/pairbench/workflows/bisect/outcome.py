@@ -97,7 +97,7 @@ def _change(case: Case, finding: ConfirmedSpan, commits: Sequence[Side], machine
 def _ends_alike(cases: Sequence[Case], found: Bisection) -> Iterator[str]:
     """Why a case was not searched."""
     left_out = [case for case in cases if case.verdict not in ("worse", "changed")]
-    left_out.sort(key=lambda case: case.verdict == "same")
+    left_out.sort(key=lambda case: case.verdict in ("same", "untouched"))
     good, bad = found.commits[0].label, found.commits[-1].label
     for case in left_out[:_MOST_LISTED]:
         figures = ""
@@ -107,6 +107,7 @@ def _ends_alike(cases: Sequence[Case], found: Bisection) -> Iterator[str]:
         limit = units.format_percent(case.threshold)
         said = {
             "same": f"does not differ by {limit} between {good} and {bad}{figures}",
+            "untouched": f"reaches nothing that differs between {good} and {bad}",
             "better": f"is better at {bad} than at {good}{figures}, not worse",
             "unsure": f"could not be shown to differ between {good} and {bad}{figures}",
         }.get(case.verdict, f"cannot be compared between {good} and {bad}")

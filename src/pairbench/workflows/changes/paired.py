@@ -74,7 +74,12 @@ class PairedResults:
                 for (_, old), (at, new) in pairwise(versions)
                 if old != new
             ],
-            carried=[at for at in levels if entries[at].untouched],
+            # A commit that was measured later may have come between a value and its source.
+            carried=[
+                at
+                for before, at in pairwise(levels)
+                if entries[at].untouched and levels[at].value == levels[before].value
+            ],
         )
 
     def _describe(self, entry: Entry) -> Description:

@@ -54,6 +54,12 @@ class ClusterMeasurer:
         task = self._add(f"listing the cases of {commit.label}", work, environment, [commit])
         return self._cluster.wait([task]).result()
 
+    def untouched(self, request: ComparisonRequest) -> Run:
+        name = f"finding what {request.head.label} reaches"
+        work = partial(LocalMeasurer.untouched, request=request)
+        task = self._add(name, work, request.environment, [request.base, request.head])
+        return self._cluster.wait([task]).result()
+
     def expect(self, later: Iterable[ComparisonRequest]) -> None:
         self._later = later
 

@@ -16,7 +16,7 @@ from pairbench.records.progress import Progress, Status
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Build, Environment, FoundCase
-from pairbench.workflows.comparison.comparison import compare
+from pairbench.workflows.comparison.comparison import compare, list_cases
 from pairbench.workflows.comparison.lineup import Lineup, workload_of
 from pairbench.workflows.comparison.plan import BuiltSides, Plan, plan_for
 
@@ -72,6 +72,9 @@ class Measurer(Protocol):
 
     def measure(self, request: ComparisonRequest) -> Run: ...
 
+    def untouched(self, request: ComparisonRequest) -> Run:
+        """A run of only those cases that reach nothing that differs. It takes no rounds."""
+
 
 class LocalMeasurer(ExitStack):
     """Builds and measures on this machine. While it is open, no base's build is evicted."""
@@ -109,6 +112,21 @@ class LocalMeasurer(ExitStack):
             self._held[environment.name, request.base.commit] = base
             plan = self._plan(request, BuiltSides(base, head))
             return compare(self._engine, plan, _StatusOnly(self._progress))
+
+    def untouched(self, request: ComparisonRequest) -> Run:
+        with ExitStack() as held:
+            head, base = (
+                self._build(s, request.environment, held) for s in (request.head, request.base)
+            )
+            began, plan = self._engine.now(), self._plan(request, BuiltSides(base, head))
+            cases = list_cases(self._engine, plan, _StatusOnly(self._progress))
+        return Run(
+            kind=request.kind,
+            cases=[case for case in cases if case.verdict == "untouched"],
+            base=request.base,
+            head=request.head,
+            elapsed=self._engine.now() - began,
+        )
 
     def list_cases(self, commit: Side, environment: Environment, options: Options) -> Listing:
         """Raises Unbuilt, and NothingSelected."""

@@ -3,21 +3,17 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pairbench.errors import NothingSelected
-from pairbench.project.cache_keys import cache_key
 from pairbench.records.anchored import Link
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import DEFAULT_THRESHOLD, Options
-from pairbench.records.suite import Environment
 from pairbench.render.wording.units import format_count
-from pairbench.stats.history.chain import Chain, Ledger
-from pairbench.store.history import HistoryStore
 from pairbench.workflows.comparison.commits import (
     ComparisonRequest,
     Listing,
@@ -25,9 +21,9 @@ from pairbench.workflows.comparison.commits import (
     Unbuilt,
     only,
 )
-from pairbench.workflows.history.asv_export import export_commit
-from pairbench.workflows.history.backlog import Backlog
-from pairbench.workflows.history.entries import absent, described, entry_of
+from pairbench.workflows.history.backlog import Backlog, Due
+from pairbench.workflows.history.entries import absent, carried, described, entry_of
+from pairbench.workflows.history.recording import Recorder
 
 # In thresholds. Two neighbours' intervals then tell a step of about one threshold.
 _PRECISION = 2 / 3
@@ -50,74 +46,75 @@ class Historian:
     """Measures what the store lacks, and adds to it after every comparison."""
 
     def __init__(
-        self,
-        backlog: Backlog,
-        store: HistoryStore,
-        ledger: Ledger,
-        measurer: Measurer,
-        progress: Progress,
+        self, backlog: Backlog, recorder: Recorder, measurer: Measurer, progress: Progress
     ) -> None:
         self._backlog = backlog
-        self._store = store
-        self._ledger = ledger
+        self._recorder = recorder
+        self._chain = recorder.chain
         self._measurer = measurer
         self._progress = progress
-        self._config = cache_key(backlog.project.recipe)
         self._budget = backlog.options.budget or backlog.project.settings.budget
         #: Cases that are still to be measured, once for each commit.
         self._waiting = 0
         self._family = 1
         self._least_budget = _LEAST_BUDGET
-        #: The commits that this call measured, or tried to.
-        self.touched: set[str | None] = set()
-        self.errors: list[str] = []
         self.notes: list[str] = []
         self.elapsed = 0.0
 
-    def run(self, listings: Sequence[Listing]) -> None:
-        """Ctrl-C passes through, once what was measured is stored."""
+    def due(self, listings: Sequence[Listing]) -> list[Due]:
+        """All that the range lacks. The anchor goes first, to tie it to what is stored already."""
         backlog = self._backlog
-        # The anchor goes first, to tie it to what is stored already.
+        previous = {new.commit: old for old, new in pairwise(backlog.commits)}
         commits = {side.commit: side for side in filter(None, [backlog.anchor, *backlog.commits])}
-        work = [
-            (c, listing, self._lacking(listing, c))
-            for c in commits.values()
+        return [
+            Due(commit, listing, cases, previous.get(commit.commit))
+            for commit in commits.values()
             for listing in listings
+            if (cases := self._recorder.lacking(listing, commit, listing.cases))
         ]
-        work = [item for item in work if item[-1]]
-        self._family = self._waiting = sum(len(cases) for *_, cases in work)
-        for number, (commit, listing, cases) in enumerate(work, 1):
+
+    def run(self, work: Sequence[Due]) -> bool:
+        """Whether the budget sufficed. Ctrl-C passes through, once what was measured is stored."""
+        self._family = self._waiting = sum(len(due.cases) for due in work)
+        for number, (commit, listing, cases, previous) in enumerate(work, 1):
             if self._is_spent():
-                self.notes.append("The budget ran out; call again to measure the rest.")
-                return
+                self._note("The budget ran out; call again to measure the rest.")
+                return False
             self._progress.message(f"[{number}/{len(work)}] {commit.label} {commit.subject or ''}")
-            self.touched.add(commit.commit)
-            self._measurer.expect(r for item in work[number:] for r in self._forecast(*item))
+            self._recorder.tried.add(commit.commit)
+            if not self._backlog.options.affected:
+                self._measurer.expect(r for due in work[number:] for r in self._forecast(due))
+            elif previous:
+                cases = self._carry_over(listing, previous, commit, cases)
             self._measure_commit(listing, commit, cases)
+        return True
 
-    def mark_unbuilt(
-        self, listing: Listing, commit: Side, cases: Sequence[Case], error: str
-    ) -> None:
-        self.errors.append(error)
-        self.touched.add(commit.commit)
-        env = listing.environment.name
-        link = Link(env=env, commit=commit, anchor=commit, error=error, config=self._config)
-        run = Run(kind="history", cases=[], base=commit, head=commit, errors=[error])
-        self._keep(listing, link, run, cases)
-
-    def is_known_unbuilt(self, environment: Environment, commit: Side) -> bool:
-        mark = self._ledger.unbuilt(environment.name, commit)
-        return mark is not None and mark.config == self._config and not self._backlog.retry
-
-    def _lacking(self, listing: Listing, commit: Side) -> list[Case]:
-        if self.is_known_unbuilt(listing.environment, commit):
-            return []
-        if self._backlog.retry:
-            return [c for c in listing.cases if not self._chain(listing, c).level(commit)]
-        return [c for c in listing.cases if commit.commit not in self._chain(listing, c).nodes]
-
-    def _chain(self, listing: Listing, case: Case) -> Chain:
-        return self._ledger.chain(listing.key(case))
+    def _carry_over(
+        self, listing: Listing, previous: Side, commit: Side, cases: list[Case]
+    ) -> list[Case]:
+        """Store the previous level of the cases that `commit` cannot reach. Returns the others."""
+        levels = {c.id: level for c in cases if (level := self._chain(listing, c).level(previous))}
+        if not levels:
+            return cases
+        request = ComparisonRequest(
+            kind="history",
+            base=previous,
+            head=commit,
+            environment=listing.environment,
+            options=only(self._backlog.options, levels),
+        )
+        try:
+            run = self._measurer.untouched(request)
+        except (Unbuilt, NothingSelected):
+            return cases
+        self.elapsed += run.elapsed
+        untouched = levels.keys() & {case.id for case in run.cases}
+        if spared := [case for case in cases if case.id in untouched]:
+            entries = [carried(c, listing.key(c).version, levels[c.id]) for c in spared]
+            link = Link(env=spared[0].env, commit=commit, anchor=previous, entries=entries)
+            self._recorder.keep(listing, link, run, spared)
+            self._waiting -= len(spared)
+        return [case for case in cases if case.id not in untouched]
 
     def _measure_commit(self, listing: Listing, commit: Side, cases: Sequence[Case]) -> None:
         tried: dict[str, set[str | None]] = defaultdict(set)
@@ -129,7 +126,7 @@ class Historian:
                 except Unbuilt as error:
                     if error.commit.commit == commit.commit:
                         self._waiting -= len(cases)
-                        self.mark_unbuilt(listing, commit, cases, str(error))
+                        self._recorder.mark_unbuilt(listing, commit, cases, str(error))
                         return
                     self._note(f"The anchor {anchor.label} no longer builds, and was replaced.")
                     again += group
@@ -153,10 +150,9 @@ class Historian:
             groups[replace(anchor, label=str(anchor.commit)[:8])].append(case)
         return groups
 
-    def _forecast(
-        self, commit: Side, listing: Listing, cases: Sequence[Case]
-    ) -> Iterator[ComparisonRequest]:
-        """What `commit` needs if the anchors stay. A case that has none yet may soon get one."""
+    def _forecast(self, due: Due) -> Iterator[ComparisonRequest]:
+        """What it needs if the anchors stay. A case that has none yet may soon get one."""
+        commit, listing, cases, _ = due
         for anchor, group in self._by_anchor(listing, commit, cases, defaultdict(set)).items():
             if anchor.commit != commit.commit:
                 yield self._request(listing, anchor, commit, group)
@@ -220,16 +216,8 @@ class Historian:
         if entries:
             env = listing.environment.name
             link = Link(env=env, commit=run.head, anchor=run.base, entries=entries)
-            self._keep(listing, link, replace(run, machine=dict(self._backlog.machine)), stored)
+            self._recorder.keep(listing, link, run, stored)
         return _Left(again, thin)
-
-    def _keep(self, listing: Listing, link: Link, run: Run, cases: Sequence[Case]) -> None:
-        backlog, link = self._backlog, self._store.named(link)
-        self._ledger.add(link)
-        # The export comes first: after a kill between the two, the commit is measured again.
-        nodes = [(c, self._chain(listing, c).nodes.get(link.commit.commit)) for c in cases]
-        export_commit(backlog.project, backlog.machine, listing, link.commit, nodes)
-        self._store.add(link, run)
 
     def _options(self, cases: Sequence[Case], alone: bool) -> Options:
         options = self._backlog.options
@@ -238,6 +226,7 @@ class Historian:
         )
         options = replace(
             only(options, (case.id for case in cases)),
+            affected=False,
             comparisons=math.ceil(self._family / len(cases)),
             precision=options.precision or _PRECISION * threshold,
         )

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pairbench.errors import NothingSelected
 from pairbench.project.config.project import Project
-from pairbench.records.run import Side
+from pairbench.records.run import Case, Side
 from pairbench.records.settings import Options
 from pairbench.records.suite import Environment
 from pairbench.stats.history.chain import Ledger
@@ -27,6 +28,16 @@ class Backlog:
     anchor: Side | None = None
     #: Try again what failed, was skipped or did not build.
     retry: bool = False
+
+
+class Due(NamedTuple):
+    """Cases that have no result at a commit yet."""
+
+    commit: Side
+    listing: Listing
+    cases: list[Case]
+    #: The commit before it among those asked for. With --affected it may lend its levels.
+    previous: Side | None
 
 
 def find_listing(

@@ -25,7 +25,10 @@ from pairbench.store.history import HistoryStore, stored_machines
 from pairbench.workflows.comparison.commits import ComparisonRequest, Listing, Measurer, Unbuilt
 from pairbench.workflows.comparison.exit_codes import exit_code
 from pairbench.workflows.history.anchoring import Historian
-from pairbench.workflows.history.backlog import Backlog, find_listing
+from pairbench.workflows.history.backlog import Backlog, Due, find_listing
+from pairbench.workflows.history.recording import Recorder
+from pairbench.workflows.history.refining import halvings
+from pairbench.workflows.history.steps import steps_between
 from pairbench.workflows.merge import join
 
 
@@ -39,6 +42,7 @@ class HistoryCall:
     anchor: str | None = None
     machine: str | None = None
     retry: bool = False
+    refine: bool = False
 
 
 def list_history(
@@ -96,11 +100,23 @@ def measure_history(
                 f"Starting a new history for the machine {backlog.machine['machine']}; "
                 f"to go on with a stored one, give --machine {' or '.join(others[:3])}"
             )
-        historian = Historian(backlog, store, ledger, measurer, progress)
-        listings = _find_listings(backlog, ledger, environments, measurer, historian)
+        recorder = Recorder(backlog, store, ledger)
+        historian = Historian(backlog, recorder, measurer, progress)
+        listings = _find_listings(backlog, ledger, environments, measurer, recorder)
+        refined: list[Due] = []
         interrupted = False
         try:
-            historian.run(listings)
+            if historian.run(historian.due(listings)) and request.refine:
+                # A nightly call also takes up what an earlier one had no time for.
+                ends = () if request.range == "NEW" else backlog.commits
+                find = partial(
+                    steps_between, project, backlog.machine["machine"], backlog.options, ends
+                )
+                for work in halvings(find, listings, recorder, Repository(project)):
+                    progress.message("Halving the range of each step")
+                    refined += work
+                    if not historian.run(work):
+                        break
         except KeyboardInterrupt:
             interrupted = True
     run = replace(
@@ -115,18 +131,27 @@ def measure_history(
         elapsed=historian.elapsed,
         budget=backlog.options.budget or project.settings.budget,
         version=__version__,
-        errors=historian.errors,
+        errors=recorder.errors,
         notes=list(dict.fromkeys(n for t in listings for n in t.notes)) + historian.notes,
     )
     commits = [
         CommitPoints(
             commit=commit,
-            new=commit.commit in historian.touched,
-            cases=[_point(t, case, commit, ledger) for t in listings for case in t.cases],
+            new=commit.commit in recorder.tried,
+            cases=[_point(each, case, commit, ledger) for each in listings for case in each.cases],
         )
         for commit in backlog.commits
     ]
-    return HistoryRun(**asdict(run), commits=commits)
+    on_the_way = [
+        CommitPoints(
+            commit=due.commit,
+            new=True,
+            cases=[_point(due.listing, case, due.commit, ledger) for case in due.cases],
+        )
+        for due in refined
+        if due.commit.commit in recorder.tried
+    ]
+    return HistoryRun(**asdict(run), commits=commits, refined=on_the_way)
 
 
 def history_exit_code(found: HistoryRun) -> int:
@@ -170,20 +195,20 @@ def _find_listings(
     ledger: Ledger,
     environments: Sequence[Environment],
     measurer: Measurer,
-    historian: Historian,
+    recorder: Recorder,
 ) -> list[Listing]:
     listings = []
     for environment in environments:
-        if all(historian.is_known_unbuilt(environment, commit) for commit in backlog.commits):
+        if all(recorder.is_known_unbuilt(environment, commit) for commit in backlog.commits):
             continue
         try:
             listings.append(find_listing(measurer.list_cases, environment, backlog, ledger))
         except Unbuilt as error:
             if len(backlog.commits) == 1:
-                historian.mark_unbuilt(Listing(environment), error.commit, [], str(error))
+                recorder.mark_unbuilt(Listing(environment), error.commit, [], str(error))
             else:
                 # The environment is the likelier fault, and marks would hide its repair.
-                historian.errors.append(f"no commit of the range builds. {error}")
+                recorder.errors.append(f"no commit of the range builds. {error}")
     return listings
 
 
@@ -195,7 +220,7 @@ def _point(listing: Listing, case: Case, commit: Side, ledger: Ledger) -> Point:
     return Point(
         id=case.id,
         env=case.env,
-        state=node.entry.state,
+        state="untouched" if node.entry.untouched else node.entry.state,
         value=node.level.value if node.level else None,
         interval=interval(node.level) if node.level else None,
         anchor=node.link.anchor.commit if node.level else None,

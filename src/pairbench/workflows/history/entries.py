@@ -4,7 +4,7 @@ import math
 
 from msgspec.structs import replace
 
-from pairbench.records.anchored import Entry, Shift
+from pairbench.records.anchored import Entry, Level, Shift
 from pairbench.records.run import Case, Run
 
 # With fewer, a 99% interval reaches 10 standard errors or more.
@@ -35,6 +35,20 @@ def entry_of(case: Case, version: str | None, run: Run) -> Entry | None:
 def absent(case: Case, version: str | None) -> Entry:
     """For a case that neither of the two commits has."""
     return Entry(id=case.id, version=version, state="skipped", reason="this commit lacks it")
+
+
+def carried(case: Case, version: str | None, level: Level) -> Entry:
+    """For a case that is at its anchor's `level` for sure, as nothing that it reaches differs."""
+    still = Shift(center=0.0, reach=0.0)
+    entry = Entry(
+        id=case.id,
+        version=version,
+        state="measured",
+        value=level.value,
+        shift=still,
+        untouched=True,
+    )
+    return described(entry, case)
 
 
 def described(entry: Entry, case: Case) -> Entry:
