@@ -86,6 +86,28 @@ def test_an_intended_slowdown_is_accepted_by_flag_or_trailer(demo, gate):
     assert (accepted.code, accepted.verdicts) == (0, ["worse"])
 
 
+def test_the_reproduce_command_names_both_commits_and_the_project(demo, gate):
+    base, head = demo.git("rev-parse", "HEAD"), demo.commit(files=SLOWER)
+    (case,) = gate(demo, "--base", "HEAD~1", "--repo", ".").run["cases"]
+    sides = f"--base {base[:12]} --head {head[:12]}"
+    assert case["reproduce"] == f"pairbench gate {sides} --repo . -b '^suite.track_size$'"
+
+
+def test_a_case_that_is_already_broken_and_one_that_head_skips(demo, gate):
+    suite = """\
+import demo
+def track_broken(): raise ValueError
+def track_nan(): return 1 if demo.SIZE == 1000 else float("nan")
+"""
+    demo.commit(files={"benchmarks/suite.py": suite})
+    demo.write(SLOWER)
+    refused = gate(demo)
+    assert (refused.code, refused.verdicts) == (3, ["failed", "skipped"])
+    assert "Add --ignore-broken" in refused.text
+    assert "base has a value for suite.track_nan and head has none" in refused.text
+    assert gate(demo, "--ignore-broken", "--strict").code == 4
+
+
 def test_a_commented_config_inside_benchmarks(demo, gate):
     config = json.loads(demo.config.read_text()) | {"repo": "..", "benchmark_dir": "."}
     text = "\ufeff// The suite\r\n" + json.dumps(config)[:-1] + ",}"
@@ -158,6 +180,9 @@ def test_pairs_in_an_existing_environment_needs_no_repository(gate, tmp_path):
         (["--base-python", "no-such", "--head-python", "b"], "no Python interpreter"),
         (["--base", "nope"], "has no commit 'nope'"),
         (["--base", ""], "is empty"),
+        (["--accept", ""], "--accept is empty"),
+        (["--accept", "time_a|"], "matches every case"),
+        (["--with", " "], "--with is empty"),
     ],
 )
 def test_a_wrong_call(demo, gate, arguments, message):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pairbench.errors import UserError
 from pairbench.records.run import Round, Side
-from pairbench.workflows.export import export
+from pairbench.workflows.export import Format, export
 from tests.support.projects import DemoProject
 from tests.support.sample_runs import awkward_run, bare, every_verdict, measured, run_of
 
@@ -120,3 +120,12 @@ def test_a_file_for_a_folder_and_the_reverse(tmp_path):
         export(every_verdict(), "asv", tmp_path / "file")
     with pytest.raises(UserError, match="writes a file"):
         export(every_verdict(), "csv", tmp_path)
+
+
+@pytest.mark.parametrize("to", list(Format))
+def test_a_lone_surrogate_breaks_no_export(tmp_path, to):
+    odd = "a\udc80b"
+    case = measured("m.time_a", "worse", 2, params={odd: odd}, reason=odd, notes=[odd])
+    export(run_of(case, notes=[odd]), to, tmp_path / "out")
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert any("dc80" in path.read_text(encoding="utf-8") for path in files)

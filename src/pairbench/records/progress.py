@@ -9,7 +9,8 @@ class Status(Struct, frozen=True, kw_only=True):
     """How far the measuring has come."""
 
     round: int
-    decided: int
+    #: None where the cases get no verdict.
+    decided: int | None
     total: int
     elapsed: float
     #: None until the first round shows what the suite costs.

@@ -172,12 +172,10 @@ def _profile(
                     _set_aside(by_key[key].result, troubles)
                 elif round_.base:
                     by_key[key].rounds.append(round_)
-                done, total = len(subjects) - len(jobs), len(subjects)
-                progress.status(
-                    Status(
-                        round=number, decided=done, total=total, elapsed=elapsed(), budget=budget
-                    )
+                status = Status(
+                    round=number, decided=None, total=len(jobs), elapsed=elapsed(), budget=budget
                 )
+                progress.status(status)
                 if budget is not None and elapsed() >= budget:
                     return
         each = elapsed() / len(jobs)

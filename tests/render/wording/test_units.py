@@ -42,3 +42,8 @@ def test_ratios():
 def test_durations():
     texts = [units.format_duration(s) for s in (4.24, 59.7, 200, 3900)]
     assert texts == ["4.2 s", "1 min", "3 min 20 s", "1 h 5 min"]
+
+
+def test_an_interval_that_says_nothing_has_no_figures():
+    assert units.format_interval((1.87e-45, 2.75e44)) == "too wide"
+    assert units.format_interval((0.573, 28.5)) == "0.573 to 28.5"

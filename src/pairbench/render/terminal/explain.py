@@ -1,5 +1,6 @@
 """What `explain` found, in words and on a terminal."""
 
+import sys
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -15,6 +16,8 @@ from pairbench.render.wording.text import log_line, visible, visible_lines
 #: Rows for a case, so that a few cases fit on a screen. --json and --html have all of them.
 MOST_CAUSES = 10
 MOST_RECOUNTED = 5
+#: A log has no margin, and nobody searches it for the legend.
+_LEGEND_WIDTH = 100
 
 _WORDS: dict[Reason, str] = {
     "new": "only head calls it",
@@ -71,6 +74,8 @@ def side_names(found: Explanations) -> tuple[str, str]:
 
 
 def bounds(case: Explanation) -> str:
+    if units.is_too_wide(case.interval):
+        return units.format_interval(case.interval)
     return " to ".join(map(units.format_change, case.interval or ()))
 
 
@@ -79,8 +84,13 @@ def timing(case: Explanation) -> str:
     if case.ratio is None:
         return ""
     base, head = units.format_values(case.base, case.head, "seconds")
-    detail = ", ".join(filter(None, [bounds(case), units.format_count(case.rounds, "round")]))
-    return f"Without the profiler: {base} to {head}, {units.format_change(case.ratio)} ({detail})"
+    change, interval = units.format_change(case.ratio), bounds(case)
+    # A factor reads better than hundreds of percent.
+    if case.ratio >= 2:
+        change = f"{units.format_ratio(case.ratio)} times as long"
+        interval = units.format_interval(case.interval)
+    detail = ", ".join(filter(None, [interval, units.format_count(case.rounds, "round")]))
+    return f"Without the profiler: {base} to {head}, {change} ({detail})"
 
 
 def instructions(case: Explanation) -> str:
@@ -157,7 +167,7 @@ class _ExplanationPrinter:
         for note in found.notes:
             self._prose(note)
         if any(case.causes for case in found.cases):
-            self._prose(LEGEND, "dim")
+            self._prose(LEGEND, "dim", widest=_LEGEND_WIDTH)
         ending = "Interrupted after" if found.state == "interrupted" else "Took"
         self._line(f"{ending} {units.format_duration(found.elapsed)}", "dim")
 
@@ -208,9 +218,11 @@ class _ExplanationPrinter:
         if count:
             self._line(f"    and {count:,} more, which --json and --html list", "dim")
 
-    def _prose(self, text: str, style: str = "", indent: int = 0) -> None:
+    def _prose(
+        self, text: str, style: str = "", indent: int = 0, widest: int = sys.maxsize
+    ) -> None:
         # Wrapped before it is made safe, as a break could bring `::` to the start of a line.
-        width = max(self._console.width - indent, 40)
+        width = max(min(self._console.width, widest) - indent, 40)
         for line in Text(visible(text)).wrap(self._console, width, overflow="fold"):
             self._line(" " * indent + line.plain.rstrip(), style)
 

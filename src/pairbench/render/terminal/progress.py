@@ -66,7 +66,7 @@ class _LiveBar(_Lines):
 
     def _show(self, status: Status) -> None:
         row = Table.grid(padding=(0, 1))
-        bar = ProgressBar(total=max(status.total, 1), completed=status.decided, width=16)
+        bar = ProgressBar(total=max(status.total, 1), completed=status.decided or 0, width=16)
         row.add_row(bar, Text(_describe(status)))
         self._live.update(row, refresh=True)
 
@@ -76,4 +76,6 @@ def _describe(status: Status) -> str:
     if status.budget is not None:
         spent += f" of at most {format_duration(status.budget)}"
     cases = format_count(status.total, "case")
-    return f"round {status.round}: {status.decided:,} of {cases} decided, {spent}"
+    if status.decided is not None:
+        cases = f"{status.decided:,} of {cases} decided"
+    return f"round {status.round}: {cases}, {spent}"

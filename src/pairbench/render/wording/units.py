@@ -74,9 +74,13 @@ def format_ratio(ratio: float | None) -> str:
     return format_number(ratio)
 
 
+def is_too_wide(interval: tuple[float, float] | None) -> bool:
+    return interval is not None and interval[1] > _WIDEST * interval[0]
+
+
 def format_interval(interval: tuple[float, float] | None) -> str:
     """An interval of ratios, as in "1.031 to 1.074"."""
-    if interval and interval[1] > _WIDEST * interval[0]:
+    if is_too_wide(interval):
         return "too wide"
     return " to ".join(map(format_ratio, interval or ()))
 

@@ -61,5 +61,4 @@ def plan_for(project: Project, **fields: Any) -> Plan:
         "show_commit_url": project.show_commit_url,
         "machine": describe_machine(),
     }
-    notes = [*project.notes, *fields.pop("notes", ())]
-    return Plan(**(known | fields), notes=notes)
+    return Plan(**(known | fields))
