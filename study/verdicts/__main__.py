@@ -1,72 +1,48 @@
-"""Run the study, or go on with one that was stopped: `python -m study.verdicts [--short]`."""
+"""Run pairbench, asv and pyperf on a throwaway project whose commits have known effects.
+
+Results are added to the records as they come, so the same command goes on after a stop. The tables
+are written beside the records; `python -m study.verdicts.tables` writes them again.
+"""
 
 import argparse
-import contextlib
-import sys
 from pathlib import Path
 
-import msgspec
+from study.trials import running
+from study.verdicts import subject
+from study.verdicts.parts import PARTS, RECORDS, Synthetic
 
-from study.verdicts import neighbour, subject
-from study.verdicts.tools import Tools
-from study.verdicts.trials import Result, Trial, plan
+_SHORT = "clean=10/2 clean@busy=3/1 five=4/1 mixed=1/1 fine=4 one=1 setup=1/1 long=1/1"
+_FULL = (
+    "clean=50/10/1 five=6/2 mixed=6/6/1 clean@busy=30/3 five@busy=4/2 clean@bursty=20/3 "
+    "five@bursty=4/2 fine=10 one=10 setup=5/2 long=3/3 many=3/1"
+)
 
 
 def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m study.verdicts", description=__doc__)
-    parser.add_argument("--short", action="store_true", help="a few minutes, for tuning")
+    running.add_arguments(parser, PARTS, RECORDS)
+    parser.add_argument("--short", action="store_true", help=f"{_SHORT}, in at most 15 minutes")
     parser.add_argument(
-        "--work", type=Path, default=Path(".asv/study"), help="delete it to start again"
+        "--work", type=Path, default=Path(".asv/study"), help="for the project and its builds"
     )
-    parser.add_argument("--out", type=Path, help="by default reports/study; --short: WORK/short")
-    parser.add_argument(
-        "--stop-after", choices=["builds", "trials"], help="the rest needs no quiet machine"
-    )
-    return parser.parse_args()
-
-
-def _read(log: Path) -> list[Result]:
-    """A kill may have cut the last line short."""
-    lines = log.read_bytes().splitlines(keepends=True) if log.exists() else []
-    whole = [line for line in lines if line.endswith(b"\n")]
-    if whole != lines:
-        log.write_bytes(b"".join(whole))
-    return [msgspec.json.decode(line, type=Result) for line in whole]
-
-
-def _measure(tools: Tools, trials: list[Trial], log: Path) -> None:
-    for number, trial in enumerate(trials, 1):
-        with neighbour.running() if trial.neighbour else contextlib.nullcontext():
-            result = tools.run(trial)
-        with log.open("ab") as stream:
-            stream.write(msgspec.json.encode(result) + b"\n")
-        where = " with the neighbour" if trial.neighbour else ""
-        what = f"{trial.tool} on {trial.branch}{where}"
-        print(f"{number}/{len(trials)} {what}: {result.seconds:.1f} s", file=sys.stderr)
+    return parser.parse_intermixed_args()
 
 
 def main() -> None:
     arguments = _parse()
-    work = arguments.work.resolve()
-    root = work / "subject"
-    log = work / ("short.jsonl" if arguments.short else "full.jsonl")
+    if arguments.short:
+        arguments.minutes = min(arguments.minutes, 15)
+    usual = (_SHORT if arguments.short else _FULL).split()
+    counts = running.read_counts(arguments.counts or usual, PARTS)
+    root = arguments.work.resolve() / "subject"
     subject.create(root)
-    done = {result.trial for result in _read(log)}
-    waiting = [trial for trial in plan(arguments.short) if trial not in done]
-    tools = Tools(root)
-    built = log.with_suffix(".built")
-    if waiting and not built.exists():
-        print("Building the commits", file=sys.stderr)
-        tools.build(waiting)
-        built.touch()
-    if arguments.stop_after != "builds":
-        _measure(tools, waiting, log)
-    if arguments.stop_after is None:
-        from study.verdicts.publish import publish
+    trials = running.plan("synthetic", counts, lambda part: PARTS[part].changes)
+    running.run(Synthetic(root), trials, arguments)
+    if not arguments.builds_only:
+        from study.verdicts.tables import publish
 
-        out = arguments.out or (work / "short" if arguments.short else Path("reports/study"))
-        print(publish(_read(log), out, arguments.short))
+        print(publish(arguments.records))
 
 
 if __name__ == "__main__":
-    main()
+    running.exit_on_error(main)

@@ -1,15 +1,25 @@
-"""The stopping rule on rounds drawn, with replacement, from the study's clean runs."""
+"""The stopping rule on rounds drawn, with replacement, from the study's clean runs.
 
+`python -m study.verdicts.replay [RECORDS]` needs no quiet machine.
+"""
+
+import argparse
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
+from pairbench.files import write_atomically
 from pairbench.records.run import Rule
 from pairbench.records.settings import DEFAULT_THRESHOLD
 from pairbench.stats.verdict.evidence import Evidence
 from pairbench.stats.verdict.rule import Finding, decide
-from study.verdicts.trials import Result
+from study.trials import records
+from study.trials.figures import LOADS, provenance, share, table, where
+from study.trials.records import Result, StudyError
+from study.trials.running import exit_on_error
+from study.verdicts.parts import RECORDS
 
 # About what the default budget buys the last doubtful case of a small suite.
 _MOST_ROUNDS = 100
@@ -21,9 +31,9 @@ def pools(results: Iterable[Result]) -> list[Pool]:
     """One for each kind of work."""
     found: dict[str, Pool] = defaultdict(list)
     for result in results:
-        for kind, finding in result.findings["pairbench"].items():
-            found[kind] += [Evidence(*each) for each in finding.rounds]
-    return list(found.values())
+        for kind, outcome in result.cases.items():
+            found[kind] += map(Evidence._make, outcome.evidence)
+    return [pool for pool in found.values() if pool]
 
 
 def shifted(pool: Pool, ratio: float) -> Pool:
@@ -54,3 +64,45 @@ def replay_runs(sources: Sequence[Pool], cases: int, runs: int) -> list[Counter[
         Counter(replay_case(sources[n % len(sources)], rule, draw) for n in range(cases))
         for _ in range(runs)
     ]
+
+
+def _rows(results: Sequence[Result], runs: int) -> Iterator[list[object]]:
+    """A shift of 1% stands for a layout that unrelated code made worse for good."""
+    for load, beside in LOADS.items():
+        own = pools(where(results, load=load))
+        for cases, shift in ((10, 0), (1000, 0), (10, 1), (10, 5)) if own else ():
+            sources = [shifted(pool, 1 + shift / 100) for pool in own]
+            found = replay_runs(sources, cases, runs if cases == 10 else math.ceil(runs / 10))
+            yield [
+                beside,
+                f"{cases:,}",
+                f"{shift}%",
+                share(run["higher"] > 0 for run in found),
+                share(each == "higher" for run in found for each in run.elements()),
+            ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m study.verdicts.replay", description=__doc__)
+    parser.add_argument("records", type=Path, nargs="?", default=RECORDS)
+    parser.add_argument("--runs", type=int, default=1000, help="of ten cases; a tenth of 1,000")
+    arguments = parser.parse_args()
+    clean = where(records.read(arguments.records), tool="pairbench", part="clean")
+    if not clean:
+        raise StudyError(f"{arguments.records} has no clean runs; run `python -m study.verdicts`")
+    header = ["Rounds taken beside", "Cases", "Added to each", "Runs with any `worse`"]
+    blocks = [
+        "# The stopping rule on resampled rounds",
+        f"Written by `python -m study.verdicts.replay`. {provenance(clean)}",
+        "The rounds are from the synthetic project, which the rule's constants were tuned on. They "
+        f"are drawn with replacement, at most {_MOST_ROUNDS} for a case, so they cannot show a "
+        "slow spell. Brackets hold 95% intervals.",
+        table([*header, "Cases `worse`"], _rows(clean, arguments.runs)),
+    ]
+    text = "\n\n".join(blocks) + "\n"
+    write_atomically(arguments.records.with_name("resampled.md"), text)
+    print(text)
+
+
+if __name__ == "__main__":
+    exit_on_error(main)

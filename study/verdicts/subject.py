@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import zlib
 from pathlib import Path
 
 from study.git import git
@@ -20,7 +21,7 @@ KINDS = (
     "memory_bound",
 )
 SIZES = (1, 2, 3, 5, 10, 20)
-SUITES = ("benchmarks", "many", "slow")
+SUITES = ("benchmarks", "many", "setups", "slow")
 CLEAN_COMMITS = 10
 FIVE_COMMITS = 2
 
@@ -34,6 +35,7 @@ PLANTED: dict[str, dict[str, int]] = {
     },
     **{f"five-{n}": dict.fromkeys(KINDS, 5) for n in range(FIVE_COMMITS)},
     **{f"one-{n}": {kind: 1} for n, kind in enumerate(KINDS)},
+    "twenty-0": dict.fromkeys(KINDS, 20),
 }
 
 
@@ -42,12 +44,15 @@ def config_of(root: Path, suite: str) -> Path:
 
 
 def create(root: Path) -> None:
-    """Does nothing where the project is already whole."""
-    if config_of(root, SUITES[-1]).exists():
+    """Does nothing where the project is already whole, and made from these sources."""
+    template = Path(__file__).with_name("template")
+    sources = [Path(__file__), *sorted(template.rglob("*.py")), *template.glob("*.c")]
+    made = root / ".git" / f"made-{zlib.crc32(b''.join(map(Path.read_bytes, sources))):x}"
+    if made.exists():
         return
     shutil.rmtree(root, ignore_errors=True)
     ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(__file__).with_name("template"), root, ignore=ignore)
+    shutil.copytree(template, root, ignore=ignore)
     git(root, "init", "--initial-branch=main")
     _commit(root, "main", {})
     for branch, planted in PLANTED.items():
@@ -56,6 +61,7 @@ def create(root: Path) -> None:
     git(root, "switch", "main")
     for suite in SUITES:
         config_of(root, suite).write_text(json.dumps(_config(suite)))
+    made.touch()
 
 
 def _config(suite: str) -> dict[str, object]:
@@ -66,14 +72,13 @@ def _config(suite: str) -> dict[str, object]:
         "repo": ".",
         "branches": ["main"],
         "environment_type": "virtualenv",
-        "matrix": {"req": {"numpy": [""], "pyperf": [""], "setuptools": [""]}},
+        "matrix": {"req": {name: [""] for name in ("numpy", "pandas", "pyperf", "setuptools")}},
         "build_command": [
             "python -m pip wheel --no-deps --no-build-isolation -w {build_cache_dir} {build_dir}"
         ],
         "install_command": ["in-dir={env_dir} python -m pip install --no-deps {wheel_file}"],
         "build_cache_size": len(PLANTED) + 1,
         "benchmark_dir": suite,
-        "results_dir": f"results-{suite}",
     }
 
 

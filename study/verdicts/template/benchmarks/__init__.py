@@ -1,0 +1,1 @@
+import subject.heavy  # noqa: F401

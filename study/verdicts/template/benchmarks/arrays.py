@@ -5,5 +5,9 @@ def time_numpy_in_cache() -> None:
     arrays.numpy_in_cache()
 
 
-def time_memory_bound() -> None:
-    arrays.memory_bound()
+class Large:
+    def setup(self) -> None:
+        self.array = arrays.large()
+
+    def time_memory_bound(self) -> None:
+        arrays.memory_bound(self.array)

@@ -1,12 +1,20 @@
-from subject import compiled
+from subject import compiled, inputs
 
 
-def time_sorting() -> None:
-    compiled.sorting()
+class Numbers:
+    def setup(self) -> None:
+        self.numbers = inputs.numbers()
+
+    def time_sorting(self) -> None:
+        compiled.sorting(self.numbers)
 
 
-def time_parsing() -> None:
-    compiled.parsing()
+class Document:
+    def setup(self) -> None:
+        self.document = inputs.document()
+
+    def time_parsing(self) -> None:
+        compiled.parsing(self.document)
 
 
 def time_extension() -> None:

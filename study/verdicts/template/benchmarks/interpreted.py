@@ -1,4 +1,4 @@
-from subject import interpreted
+from subject import inputs, interpreted
 
 
 def time_arithmetic() -> None:
@@ -9,8 +9,12 @@ def time_methods() -> None:
     interpreted.methods()
 
 
-def time_dicts() -> None:
-    interpreted.dicts()
+class Words:
+    def setup(self) -> None:
+        self.words = inputs.words()
+
+    def time_dicts(self) -> None:
+        interpreted.dicts(self.words)
 
 
 def time_allocation() -> None:

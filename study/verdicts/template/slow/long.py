@@ -1,13 +1,8 @@
-"""Calls of about a second."""
+"""A call of about a second."""
 
-from subject import arrays, interpreted
+from subject import interpreted
 
 
 def time_arithmetic() -> None:
     for _ in range(1200):
         interpreted.arithmetic()
-
-
-def time_numpy_in_cache() -> None:
-    for _ in range(1200):
-        arrays.numpy_in_cache()

@@ -1,5 +1,3 @@
-import functools
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,10 +13,9 @@ def numpy_in_cache() -> None:
         np.sqrt(SMALL * SMALL + 1.0).sum()
 
 
-@functools.cache
-def _large() -> NDArray[np.float64]:
+def large() -> NDArray[np.float64]:
     return np.ones(UNIT * UNITS["memory_bound"])
 
 
-def memory_bound() -> None:
-    _large().sum()
+def memory_bound(array: NDArray[np.float64]) -> None:
+    array.sum()

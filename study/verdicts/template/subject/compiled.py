@@ -6,19 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from subject import _native
 from subject.units import UNITS
 
-NUMBERS = [n * 7919 % 1009 / 7 for n in range(300)]
-DOCUMENT = json.dumps([{"id": n, "name": f"item {n}", "tags": ["a", "b"]} for n in range(30)])
 BLOCK = bytes(range(256)) * 200
 
 
-def sorting() -> None:
+def sorting(numbers: list[float]) -> None:
     for _ in range(UNITS["sorting"]):
-        sorted(NUMBERS)
+        sorted(numbers)
 
 
-def parsing() -> None:
+def parsing(document: str) -> None:
     for _ in range(UNITS["parsing"]):
-        json.loads(DOCUMENT)
+        json.loads(document)
 
 
 def extension() -> None:

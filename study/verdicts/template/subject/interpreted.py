@@ -9,9 +9,6 @@ class Point:
         return self.x * other.x + self.y * other.y
 
 
-WORDS = [f"word{n * 7919 % 61}" for n in range(100)]
-
-
 def arithmetic() -> None:
     for _ in range(UNITS["arithmetic"]):
         total = 0
@@ -26,10 +23,10 @@ def methods() -> None:
             a.dot(b)
 
 
-def dicts() -> None:
+def dicts(words: list[str]) -> None:
     for _ in range(UNITS["dicts"]):
         counts: dict[str, int] = {}
-        for word in WORDS:
+        for word in words:
             counts[word] = counts.get(word, 0) + 1
 
 

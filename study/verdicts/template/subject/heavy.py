@@ -1,0 +1,3 @@
+"""What a scientific library imports before it does anything."""
+
+import pandas  # noqa: F401
