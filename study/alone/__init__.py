@@ -1,0 +1,1 @@
+"""Whether measuring the sides together changes the answer."""

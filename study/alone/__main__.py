@@ -1,0 +1,116 @@
+"""Set the ratios of a default gate beside those of each side measured alone and warm.
+
+It takes about three minutes of a quiet machine.
+"""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+from scipy.stats import t
+
+from pairbench.files import write_atomically
+from study.alone import sides
+from study.trials.figures import provenance, table
+from study.trials.records import Outcome, StudyError, Trial
+from study.trials.running import exit_on_error, stamped
+from study.trials.tools import Tools
+
+
+class Alone(NamedTuple):
+    what: str
+    ratio: float
+    interval: tuple[float, float]
+
+
+def estimate(what: str, base: list[float], head: list[float]) -> Alone:
+    """Student's 99% interval, on the log ratios of processes that ran one after the other."""
+    logs = [math.log(new / old) for old, new in zip(base, head, strict=True)]
+    mean = fmean(logs)
+    half = t.ppf(0.995, len(logs) - 1) * stdev(logs) / math.sqrt(len(logs))
+    return Alone(what, math.exp(mean), (math.exp(mean - half), math.exp(mean + half)))
+
+
+def agree(paired: Outcome, alone: Alone) -> bool:
+    both = [paired.interval or (math.inf, math.inf), alone.interval]
+    return max(low for low, _ in both) <= min(high for _, high in both)
+
+
+def _measure(folder: Path, pythons: tuple[Path, Path], case: str, rounds: int) -> Alone:
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONHASHSEED"}
+    times: tuple[list[float], list[float]] = [], []
+    for number in range(rounds):
+        for side in (1, 0) if number % 2 else (0, 1):
+            command = [str(pythons[side]), "loop.py", case]
+            done = subprocess.run(
+                command, cwd=folder, env=variables, capture_output=True, text=True
+            )
+            if done.returncode:
+                raise StudyError(f"{case} failed alone:\n{done.stderr}")
+            what, seconds = json.loads(done.stdout)
+            times[side].append(seconds)
+    print(f"Measured alone: {case}", file=sys.stderr)
+    size = case.partition("('")[2].removesuffix("')")
+    return estimate(f"{what} Its size: {size}." if size else what, *times)
+
+
+def _ratio(ratio: float | None, interval: tuple[float, float] | None) -> str:
+    ends = f" ({interval[0]:.3f} to {interval[1]:.3f})" if interval else ""
+    return f"{ratio:.3f}{ends}" if ratio else ""
+
+
+def _row(paired: Outcome, alone: Alone) -> list[object]:
+    return [
+        alone.what,
+        f"`{paired.verdict}`",
+        _ratio(paired.ratio, paired.interval),
+        _ratio(alone.ratio, alone.interval),
+        f"{paired.ratio / alone.ratio - 1:+.1%}" if paired.ratio else "",
+        "yes" if agree(paired, alone) else "**no**",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m study.alone", description=__doc__)
+    parser.add_argument("--rounds", type=int, default=6, help="processes a side, measured alone")
+    parser.add_argument("-b", "--bench", action="append", default=[], metavar="REGEX")
+    parser.add_argument("--out", type=Path, default=Path("reports/study/alone.md"))
+    arguments = parser.parse_args()
+    if arguments.rounds < 2:
+        raise StudyError("an interval needs --rounds 2 or more")
+    os.environ["PYTHONHASHSEED"] = "0"  # As the case HashSeed says.
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        base, head = pythons = sides.create(folder)
+        tools = Tools(folder / "asv.conf.json", [f"--bench={each}" for each in arguments.bench])
+        trial = Trial(suite="alone", part="alone", tool="pairbench", change="")
+        run = stamped(tools.gate(trial, f"--base-python={base}", f"--head-python={head}"))
+        both = [
+            (paired, _measure(folder, pythons, case, arguments.rounds))
+            for case, paired in run.cases.items()
+        ]
+    header = ["Case", "Verdict", "Ratio in the gate", "Ratio alone", "Difference", "Overlap"]
+    blocks = [
+        "# Paired against alone",
+        f"Written by `python -m study.alone`. {provenance([run])}",
+        f"The gate ran once with its defaults, for {run.seconds:.0f} s. Alone, each side ran in "
+        f"{arguments.rounds} fresh processes, one at a time, under a plain loop that warms up and "
+        "then takes the mean of its calls. Both intervals are at 99%. The engine was designed with "
+        "these kinds of case in mind, so they are no test on unseen input.",
+        f"The intervals overlap in {sum(agree(*each) for each in both)} of {len(both)} cases.",
+        table(header, (_row(*each) for each in both)),
+    ]
+    text = "\n\n".join(blocks) + "\n"
+    write_atomically(arguments.out, text)
+    print(text)
+
+
+if __name__ == "__main__":
+    exit_on_error(main)
