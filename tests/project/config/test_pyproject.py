@@ -96,6 +96,12 @@ def test_repo_replaces_the_configs(demo, tmp_path):
         load_project(other.root, repo="bench")
 
 
+def test_repo_names_the_project_where_there_is_none_here(demo, tmp_path, monkeypatch):
+    (tmp_path / "empty").mkdir()
+    monkeypatch.chdir(tmp_path / "empty")
+    assert load_project(repo=demo.root).state_dir == demo.root / ".pairbench"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -17,6 +17,7 @@ from pairbench.project.builds.environment_files import (
     file_names,
     installed,
     site_packages,
+    versions,
 )
 from pairbench.project.builds.installer import Installer, run_uv
 from pairbench.project.builds.shell import Shell, tail
@@ -61,7 +62,11 @@ class Installation:
         own = self._own_distributions(wheel)
         requires = [text for dist in own.values() for text in dist.requires or []]
         applicable = self.dependencies.applicable([*requires, *self.suite_needs])
+        built = {name: dist.version for name, dist in own.items()}
         self.dependencies.settle(self.shell, applicable, own)
+        if not built.items() <= versions(prefix).items():
+            # A package that needs the project, as pytest needs pluggy, has brought a release of it.
+            self._install(wheel)
         packages = self._packages(own)
         self._compile(packages)
         for other in set(self._wheels.glob("*.whl")) - {wheel and wheel.path}:

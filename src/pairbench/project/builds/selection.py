@@ -84,7 +84,7 @@ class Selector:
             except _Unavailable as error:
                 missing += f", and {error}"
         cells, notes = self._with_python("uv", python, instead_of=tool)
-        return cells, [f"As {missing}, uv installs the same requirements with pip's names.", *notes]
+        return cells, [f"As {missing}, uv installs the same requirements from PyPI.", *notes]
 
     def _missing(self, tool: str) -> str | None:
         if tool == "conda" and not shutil.which(os.environ.get("CONDA_EXE", "conda")):
@@ -173,8 +173,11 @@ class Selector:
     def _allows(self, python: str) -> bool:
         if not re.fullmatch(r"\d+\.\d+", python):
             return True
+        file = self._project.source_dir / PYPROJECT
         try:
-            table = table_in(parse_toml(self._project.source_dir / PYPROJECT), "project")
+            # A cluster's host has no working tree, but has the files around the config.
+            document = parse_toml(file if file.exists() else self._project.root / PYPROJECT)
+            table = table_in(document, "project")
             allowed = SpecifierSet(str(table.get("requires-python", "")))
         except (UserError, InvalidSpecifier):
             return True

@@ -30,7 +30,7 @@ def read_project(config: Path | None = None, *, repo: str | Path | None = None) 
 
     This is for commands that measure nothing: the benchmarks are not searched for.
     """
-    return _read(_locate(config), repo)[0]
+    return _read(_locate(config, repo), repo)[0]
 
 
 def load_project(
@@ -41,7 +41,7 @@ def load_project(
     requirements: Sequence[str] = (),
 ) -> Project:
     """The project with its suite. The keywords are `--repo`, `--suite` and `--with`."""
-    project, values = _read(_locate(config, needed=False), repo)
+    project, values = _read(_locate(config, repo, needed=False), repo)
     added = [read_requirement(text, Path.cwd()) for text in requirements]
     recipe = replace(project.recipe, requirements=(*project.recipe.requirements, *added))
     project = replace(project, recipe=recipe)
@@ -80,15 +80,13 @@ def _with_suite(project: Project, given: Sequence[str], values: dict[str, Any]) 
 
 def _read(path: Path, repo: str | Path | None) -> tuple[Project, dict[str, Any]]:
     """The project, and the settings as they were read, of which some concern only the suite."""
-    if path.suffix == ".toml":
+    if path.suffix.lower() == ".toml":
         project, own = read_pyproject(path), None
     else:
         with blaming(path):
             project, own = read_asv_conf(path)
     if repo is not None:
-        project = replace(project, repo=locate_repo(str(repo), Path.cwd()))
-        if isinstance(project.repo, Path) and not (project.repo / ".git").exists():
-            _check_bare(project.repo)
+        project = _in_repo(project, locate_repo(str(repo), Path.cwd()))
     table = project.source_dir / PYPROJECT if project.recipe.asv else path
     values = _settings_in(table, beside_asv=table != path)
     with blaming(path):
@@ -104,9 +102,13 @@ def _read(path: Path, repo: str | Path | None) -> tuple[Project, dict[str, Any]]
     return replace(project, settings=settings, recipe=recipe), values
 
 
-def _check_bare(folder: Path) -> None:
-    if not (folder / "objects").is_dir():
-        raise UserError(f"--repo {folder} is not the top of a git repository; check the path")
+def _in_repo(project: Project, repo: Path | str) -> Project:
+    if isinstance(repo, Path) and not (repo / ".git").exists() and not (repo / "objects").is_dir():
+        raise UserError(f"--repo {repo} is not the top of a git repository; check the path")
+    if not project.recipe.asv and repo != project.repo:
+        # Where the benchmarks lie in their own repository says nothing about the other one.
+        project = replace(project, recipe=replace(project.recipe, subdir=""))
+    return replace(project, repo=repo)
 
 
 def _settings_in(path: Path, beside_asv: bool) -> dict[str, Any]:
@@ -127,14 +129,16 @@ def _mentions_pairbench(path: Path) -> bool:
     return False
 
 
-def _locate(config: Path | None, needed: bool = True) -> Path:
+def _locate(
+    config: Path | None, repo: str | Path | None, needed: bool = True, here: Path = Path()
+) -> Path:
     """The config file. Scripts need no project around them, so it may be one that is not there."""
     if config and not config.exists():
         raise UserError(f"the config {config} does not exist; check the path after --config")
     if config and not config.is_dir():
         file = config.with_name(PYPROJECT) if config.name in _PACKAGING else config
         return file.parent.resolve() / file.name
-    start = (config or Path.cwd()).resolve()
+    start = (config or here).resolve()
     folders = [start] if config else _up_to_the_checkouts_top(start)
     packages = [f / PYPROJECT for f in folders if any((f / n).exists() for n in _PACKAGING)]
     for file in filter(_mentions_pairbench, packages):
@@ -148,6 +152,8 @@ def _locate(config: Path | None, needed: bool = True) -> Path:
             raise UserError(f"there are several asv configs ({listed}); choose one with --config")
         if found:
             return found[0].parent.resolve() / found[0].name
+    if repo and not packages and not config and os.path.isdir(repo):
+        return _locate(None, None, needed, Path(repo))
     if needed and not packages and not (folders[-1] / ".pairbench").is_dir():
         raise UserError(
             f"no pyproject.toml, setup.py or asv.conf.json in or near {start}; "

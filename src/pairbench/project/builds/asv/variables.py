@@ -34,7 +34,10 @@ def asv_variables(project: Project, cell: Cell, prefix: Path, commit: str | None
 
 def reads_checkout(project: Project) -> bool:
     """Whether the suite may read a build's whole checkout, which it can find only through these."""
-    files = (project.suite.folder.glob("**/*.py")) if project.recipe.asv else ()
-    own = (file for file in files if set(project.generated_dirs).isdisjoint(file.parents))
-    texts = (file.read_bytes() for file in own if file.is_file())
+    packages = [project.suite.folder] if project.recipe.asv else []
+    for package in packages:
+        inner = (file.parent for file in package.glob("*/__init__.py"))
+        packages += [folder for folder in inner if not folder.is_symlink()]
+    files = (file for package in packages for file in package.glob("*.py"))
+    texts = (file.read_bytes() for file in files if file.is_file())
     return any(b"ASV_ENV_DIR" in text or b"ASV_BUILD_DIR" in text for text in texts)
