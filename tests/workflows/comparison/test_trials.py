@@ -2,13 +2,14 @@
 
 import pytest
 
+from pairbench.errors import UserError
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options, Shard
 from pairbench.records.suite import Suite, Trouble
 from pairbench.workflows.comparison.comparison import compare
 from pairbench.workflows.comparison.exit_codes import exit_code
 from pairbench.workflows.comparison.journal import Journal
-from tests.support.fake_engine import FakeEngine, benchmark, plan
+from tests.support.fake_engine import FakeEngine, benchmark, discovery, plan
 
 NO, SKIP = Trouble(reason="no"), Trouble(reason="not here", skipped=True)
 SUITE = [benchmark("m.time_a"), benchmark("m.time_b")]
@@ -73,3 +74,33 @@ def test_resuming_does_not_mix_the_versions_rounds(judge, tmp_path):
     first = judge((1, 3), (1, 1), Journal(path)).cases[0]
     again = judge((1, 3), (1, 1), Journal(path, resume=True)).cases[0]
     assert (again.verdict, again.rounds) == ("worse", first.rounds)
+
+
+class ByCopy(FakeEngine):
+    def discover(self, build, suite, side):
+        return self._suite(suite.folder.name)
+
+
+def with_copies(folder, find):
+    old = Suite(folder=folder / "old")
+    return compare(ByCopy(find), plan(folder / "new", old_suite=old), Silent())
+
+
+def test_a_fault_in_bases_copy_stops_nothing(judge, tmp_path):
+    def find(copy):
+        if copy == "old":
+            raise UserError("it imports the checkout")
+        return discovery(SUITE)
+
+    run = with_copies(tmp_path, find)
+    assert exit_code(run) == 0
+    assert "it imports the checkout" in run.notes[0]
+
+
+def test_a_label_is_gone_only_where_the_code_was_edited(judge, tmp_path):
+    def find(copy):
+        names = ("m.time_a", "m.time_b")
+        return discovery([benchmark(name, ("path",), ((copy,),)) for name in names])
+
+    gone = [case.id for case in with_copies(tmp_path, find).cases if case.verdict == "gone"]
+    assert gone == ["m.time_a(old)"]

@@ -3,10 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from pairbench.errors import UserError
 from pairbench.measure.engine import Bench, Job, SideName, Workload
 from pairbench.records.run import Case
 from pairbench.records.settings import BenchmarkSettings
-from pairbench.records.suite import Build, Suite
+from pairbench.records.suite import Build, Discovery, Suite
 from pairbench.workflows.comparison.case_settings import settings_for
 from pairbench.workflows.comparison.cases import Candidate, Listed, match_axis, match_builds
 from pairbench.workflows.comparison.old_suite import add_old_cases, notes_on_old_suite
@@ -33,12 +34,13 @@ class Lineup:
         self._bench = bench
         self._plan = plan
         self._whole = True
+        self.notes: list[str] = []
         everything = [candidate for builds in plan.builds for candidate in self._find(builds)]
         selection = Selection(everything, plan.settings, plan.options, self._whole)
         self._patterns = selection.patterns
         #: Of all shards.
         self.chosen = selection.chosen
-        self.notes = [*selection.notes, *notes_on_old_suite(self.chosen)]
+        self.notes += [*selection.notes, *notes_on_old_suite(self.chosen)]
         for candidate in self.chosen:
             own = self._settings(candidate.case)
             assert own.threshold is not None
@@ -76,9 +78,17 @@ class Lineup:
         candidates = match_builds(base, head)
         if plan.old_suite is None:
             return candidates
-        old = self._list(builds.base, plan.old_suite, "base")
-        on_head = partial(self._list, builds.head, plan.old_suite, "head")
+        on_head = partial(self._list_old, builds.head, plan.old_suite, "head")
+        old = self._list_old(builds.base, plan.old_suite, "base")
         return add_old_cases(candidates, head, old, on_head)
+
+    def _list_old(self, build: Build, suite: Suite, side: SideName) -> Listed:
+        """A change may well be what mends the suite, so a fault in base's copy stops nothing."""
+        try:
+            return self._list(build, suite, side)
+        except UserError as error:
+            self.notes.append(f"Base's copy of the suite was passed over, because {error}.")
+            return Listed(build, suite, Discovery())
 
     def _list(self, build: Build, suite: Suite, side: SideName) -> Listed:
         discovery = self._bench.discover(build, suite, side)

@@ -24,11 +24,15 @@ def add_old_cases(
     """`head` is head's copy in head's build, and `old` is base's copy in base's build."""
     edits = SuiteEdits(old.suite, head.suite, [*old.discovery.cases, *head.discovery.cases])
     by_id = {candidate.case.id: candidate for candidate in candidates}
+    shapes = {(case.name, *case.params) for case in head.discovery.cases}
     old_on_head = cache(lambda: {each.case.id: each for each in list_old_on_head().targets()})
     for was in old.targets():
         candidate = by_id.get(was.case.id)
         if candidate is None:
-            _add_missing(by_id, was, old, head)
+            # Labels can hold the suite's own path, and then differ between its two copies.
+            remains = (was.case.name, *was.case.params) in shapes
+            if not remains or edits.edits(was.case, was.case) or edits.may_alter(was.case):
+                _add_missing(by_id, was, old, head)
         elif now := candidate.targets.get("head"):
             edited = edits.edits(was.case, now.case)
             unloaded = "base" not in candidate.targets
