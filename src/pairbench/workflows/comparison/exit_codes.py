@@ -58,8 +58,3 @@ def _verb(verdict: str, count: int) -> str:
     if verdict in ("failed", "changed"):
         return verdict
     return f"{'is' if count == 1 else 'are'} {verdict}"
-
-
-def strict_code(run: Run) -> int:
-    doubtful = any(standing(case, run) == "doubtful" for case in run.cases)
-    return 4 if run.options.strict and doubtful else 0

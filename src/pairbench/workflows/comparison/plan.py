@@ -21,9 +21,6 @@ class BuiltSides(NamedTuple):
     head: Build
 
 
-BuildPair = BuiltSides
-
-
 class Plan(Struct, frozen=True, kw_only=True):
     kind: str
     base: Side
