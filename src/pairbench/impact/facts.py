@@ -10,8 +10,9 @@ Names are matched as symbols, which err towards matching too much:
 import ast
 import re
 import sys
-from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+
+from pairbench.impact.syntax import Namespace, chain, walk_code
 
 _MUTATORS = re.compile(
     r"append|extend|insert|add|update|setdefault|pop|remove|discard|clear|sort|reverse|register"
@@ -24,40 +25,6 @@ _CHANCE = {"random", "rand", "randint", "choice", "time", "monotonic", "perf_cou
 _REFLECTION = {"globals", "eval", "exec", "vars"}
 #: Longer text is a message, not a name or a path.
 _LONGEST_NAME = 200
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.comprehension)
-
-
-@dataclass
-class Namespace:
-    """What a module's top level binds."""
-
-    module: str
-    package: str
-    #: The project's modules.
-    own: Container[str]
-    #: The dotted origin of each imported name.
-    imported: dict[str, str] = field(default_factory=dict)
-    #: The expression that each assigned name got.
-    assigned: dict[str, ast.expr] = field(default_factory=dict)
-    names: set[str] = field(default_factory=set)
-
-    def source_of(self, node: ast.ImportFrom) -> str:
-        parts = self.package.split(".")
-        start = parts[: len(parts) + 1 - node.level] if node.level else []
-        return ".".join(filter(None, [*start, node.module]))
-
-    def origins(self, node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:
-        for alias in node.names:
-            if isinstance(node, ast.ImportFrom):
-                yield alias.asname or alias.name, f"{self.source_of(node)}.{alias.name}"
-            else:
-                top = alias.name.partition(".")[0]
-                yield alias.asname or top, alias.name if alias.asname else top
-
-    def is_foreign(self, dotted: str) -> bool:
-        parts = dotted.split(".")
-        inside = any(".".join(parts[:n]) in self.own for n in range(1, len(parts) + 1))
-        return not inside and parts[0] != self.module.partition(".")[0]
 
 
 class Facts:
@@ -76,7 +43,7 @@ class Facts:
         #: It counts its calls, or asks a clock or a random number.
         self.fickle = False
         self._space = space
-        nodes = [node for root in code for node in _walk(root)]
+        nodes = [node for root in code for node in walk_code(root)]
         declared = {n for node in nodes if isinstance(node, ast.Global) for n in node.names}
         self._local = set(local) - declared
         self._imported, self._aliases = dict(space.imported), {}
@@ -230,43 +197,3 @@ class Facts:
 
     def _global(self, name: str) -> set[str]:
         return {f"{self._space.module}:{name}", f".{name}"}
-
-
-def chain(node: ast.AST) -> list[str]:
-    """The names in `a.b[0].c()`. The first is empty where it does not start with one."""
-    names = []
-    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
-        if isinstance(node, ast.Attribute):
-            names.append(node.attr)
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return [node.id if isinstance(node, ast.Name) else "", *reversed(names)]
-
-
-def bound_names(code: Iterable[ast.AST]) -> Iterator[str]:
-    """The names that statements bind in their own scope."""
-    waiting = list(code)
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            yield node.id
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            yield node.name
-        elif isinstance(node, ast.alias):
-            yield node.asname or node.name.partition(".")[0]
-        elif not isinstance(node, _SCOPES):
-            waiting.extend(ast.iter_child_nodes(node))
-
-
-def is_inert(node: object) -> bool:
-    """A docstring, `...` or `pass`."""
-    return isinstance(node, ast.Pass) or (
-        isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    )
-
-
-def _walk(root: ast.AST) -> Iterator[ast.AST]:
-    waiting = [root]
-    while waiting:
-        if not is_inert(node := waiting.pop()):
-            yield node
-            waiting.extend(ast.iter_child_nodes(node))

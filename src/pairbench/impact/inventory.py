@@ -16,6 +16,7 @@ from pairbench.records.suite import Build, Suite
 #: A name starts with one of these, unless the file lies in site-packages.
 SUITE, CHECKOUT, PREFIX = "<suite>/", "<checkout>/", "<prefix>/"
 _LIBRARY = re.compile(r"\.(so(\.\d+)*|dylib)$")
+_NOT_CODE = re.compile(r"test|bench|^(setup|noxfile|docs?|examples?)$")
 _RECORDS = (".dist-info", ".egg-info")
 # From elf(5), for a 64-bit little-endian file.
 _ELF = b"\x7fELF\x02\x01"
@@ -39,6 +40,11 @@ class Contents(Struct, frozen=True):
 
 def fingerprint(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=10).hexdigest()
+
+
+def can_be_read(build: Build) -> bool:
+    """Whether pairbench installed it, and so knows where its files are."""
+    return build.install_root is not None and build.executable.startswith(build.install_root)
 
 
 def is_library(name: str) -> bool:
@@ -69,7 +75,7 @@ class Inventory:
     @cached_property
     def files(self) -> dict[str, str]:
         """The digest of each file that the project installed."""
-        tops = [*self._tops, *([self._folders[CHECKOUT]] if self._runs_from_checkout() else [])]
+        tops = [*self._tops, *self._in_checkout()]
         paths = {path for top in tops for path in _walk(top)} | self._outlying
         names = filter(None, (self.name_of(str(path)) for path in paths))
         return {name: self.digest(name) for name in names}
@@ -179,6 +185,20 @@ class Inventory:
     def _was_built_here(self, record: Path) -> bool:
         origin = record.with_name("direct_url.json")
         return origin.exists() and "/".join(self._root.parts[-2:]) in origin.read_text()
+
+    def _in_checkout(self) -> Iterator[Path]:
+        """The parts of the checkout that a case may run."""
+        checkout = self._folders[CHECKOUT]
+        if self._runs_from_checkout():
+            yield checkout
+        elif any(source.adapter in ("pytest", "pyperf") for source in self._suite.sources):
+            # These run in a view of it, where they can import code that was not installed.
+            installed = {top.name for top in self._tops}
+            for root in (checkout, checkout / "src"):
+                packages = (path.parent for path in root.glob("*/__init__.py"))
+                for path in (*root.glob("*.py"), *packages):
+                    if path.name not in installed and not _NOT_CODE.search(path.stem):
+                        yield path
 
     def _runs_from_checkout(self) -> bool:
         """After an install in place, or where the suite asks where the checkout is."""

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from pairbench.impact.facts import Facts, Namespace, bound_names, chain, is_inert
+from pairbench.impact.facts import Facts
 from pairbench.impact.inventory import SUITE, fingerprint
+from pairbench.impact.syntax import Namespace, bound_names, chain, is_inert
 
 #: A `function` is the body of a `def`. The other pieces run on import: `def` is the rest of it,
 #: with its decorators and defaults, and `value` is any other statement.

@@ -43,7 +43,7 @@ class Reach:
         untaken = {name for piece in pieces if piece.facts.fickle for name in piece.facts.calls}
         if untaken:
             found.update(
-                *(spread.steps.get(p, ()) for p in spread.callees(untaken, _UNTAKEN_DEPTH))
+                *(spread.steps.get(p, ()) for p in spread.program.callees(untaken, _UNTAKEN_DEPTH))
             )
         return found
 

@@ -1,21 +1,18 @@
 """How far a change spreads while modules are imported: to which names, or to the whole process."""
 
-import sys
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from pairbench.impact.delta import ChangedPiece, Delta
 from pairbench.impact.outline import Outline, Piece
+from pairbench.impact.program import Program
 from pairbench.records.impact import Difference
 
 Causes = set[Difference]
 #: A piece of code that ran, or the name of a file or folder that was read.
 Step = Piece | str
-#: How far calls are followed by name, where no trace shows them.
-_CALL_DEPTH = 3
-_CONSTRUCTORS = ("__new__", "__init__", "__call__", "__init_subclass__")
 #: Formats that Python code opens itself, so that a trace shows who reads them.
 _PLAIN_DATA = (".json", ".txt", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".html", ".pickle")
 
@@ -26,6 +23,7 @@ class Spread:
     def __init__(self, delta: Delta, loaded: Set[str], runs: Mapping[Piece, Set[Step]]) -> None:
         """`runs` has what each statement ran and read. The pieces are of the new side."""
         self._delta, self._loaded, self._runs = delta, loaded, runs
+        self.program = Program(delta, loaded)
         #: Pieces that are changed, or were made from what is; and files that are changed.
         self.steps: dict[Step, Causes] = defaultdict(set)
         #: Symbols that are bound to something else, and those whose object was changed in place.
@@ -60,15 +58,6 @@ class Spread:
 
     def of_symbols(self, symbols: Iterable[str]) -> Causes:
         return set().union(*(self._rebound.get(symbol, ()) for symbol in symbols))
-
-    def callees(self, names: Iterable[str], depth: int = _CALL_DEPTH) -> set[Piece]:
-        """The functions that calls of these names may lead to."""
-        found: set[Piece] = set()
-        for _ in range(depth):
-            new = {piece for name in names for piece in self._functions.get(name, ())} - found
-            found |= new
-            names = {name for piece in new for name in piece.facts.calls}
-        return found
 
     def _seed_files(self) -> None:
         delta = self._delta
@@ -122,27 +111,16 @@ class Spread:
         piece, causes = changed.piece, {changed.difference}
         names = set(piece.binds)
         if piece.source and piece.source[1] == "*":
-            names = self._exported(piece.source[0], changed.is_new, set())
+            names = self.program.exported(piece.source[0], changed.is_new)
             self.everywhere |= set() if names else causes
         self._bind(piece, names, causes, narrowly=on_one_side or piece.source is None)
         self.in_memory |= causes
-        waiting, seen = [piece], {piece.outline.module}
-        while waiting:
-            for module in self._imported_by(waiting.pop()):
-                if module in seen or self._importers.get(module, set()) - seen - {module}:
-                    continue
-                if piece.outline.module in self._importers.get(module, ()):
-                    continue
-                # Only one side imports it, so all that its import does is a change.
-                seen.add(module)
-                if (outline := self._outline_of(module, changed.is_new)) is not None:
-                    for statement in outline.pieces:
-                        if statement.role == "import":
-                            waiting.append(statement)
-                        elif statement.role != "function":
-                            self._act(statement, causes)
-                elif module not in sys.stdlib_module_names:
-                    self.everywhere |= causes
+        for outline in self.program.imported_only_by(changed):
+            if outline is None:
+                self.everywhere |= causes
+            for statement in outline.pieces if outline else ():
+                if statement.role not in ("import", "function"):
+                    self._act(statement, causes)
 
     def _taint(self, piece: Piece, causes: Causes, narrowly: bool = False) -> None:
         """A statement gives another result."""
@@ -176,7 +154,7 @@ class Spread:
         if known and piece.outline.file in self._loaded:
             ran = {step for step in self._runs.get(piece, ()) if isinstance(step, Piece)}
         else:
-            ran = self.callees(piece.facts.calls)
+            ran = self.program.callees(piece.facts.calls)
         changing = {function.binds[0] for function in ran if function.facts.changes_self}
         for code in (piece, *ran):
             self._mark(self._mutated, code.facts.writes, causes)
@@ -215,70 +193,13 @@ class Spread:
         self._taint(statement, set().union(*(self.causes(s, importing=True) for s in steps)))
 
     @cached_property
-    def _outlines(self) -> list[Outline]:
-        outlines = [self._delta.outline(file) for file in self._loaded if file.endswith(".py")]
-        if not all(outline.is_readable for outline in outlines):
-            # Nothing is known of what such a file reads.
-            self.everywhere.update(*self.steps.values())
-        return outlines
-
-    @cached_property
     def _readers(self) -> dict[str, list[Piece]]:
+        if not all(outline.is_readable for outline in self.program.outlines):
+            # Nothing is known of what such a file reads.
+            self.everywhere.update(*self._rebound.values(), *self._mutated.values())
         readers = defaultdict(list)
-        for piece in (p for o in self._outlines for p in o.pieces if p.role != "function"):
+        for piece in (p for o in self.program.outlines for p in o.pieces if p.role != "function"):
             ran = (step for step in self._runs.get(piece, ()) if isinstance(step, Piece))
             for symbol in piece.facts.reads.union(*(step.facts.reads for step in ran)):
                 readers[symbol].append(piece)
         return readers
-
-    @cached_property
-    def _functions(self) -> dict[str, list[Piece]]:
-        """By the name under which each is called."""
-        functions = defaultdict(list)
-        for piece in (p for o in self._outlines for p in o.pieces if p.role == "function"):
-            special = piece.scope and piece.binds[0] in _CONSTRUCTORS
-            functions[piece.scope[-1] if special else piece.binds[0]].append(piece)
-        return functions
-
-    @cached_property
-    def _importers(self) -> dict[str, set[str]]:
-        """For each module, those that import it on both sides."""
-        importers = defaultdict(set)
-        for outline in self._outlines:
-            changed = {each.piece for each in self._delta.pieces(outline.file)}
-            for piece in outline.pieces:
-                if piece.source and piece not in changed:
-                    for module in self._imported_by(piece):
-                        importers[module].add(outline.module)
-        return importers
-
-    def _imported_by(self, piece: Piece) -> Iterator[str]:
-        """The project's modules that an import loads, or else the other package's name."""
-        if piece.source is None:
-            return
-        parts = [*piece.source[0].split("."), *filter(None, piece.source[1:])]
-        if piece.outline.space.is_foreign(piece.source[0]):
-            yield parts[0]
-            return
-        modules = (".".join(parts[:length]) for length in range(1, len(parts) + 1))
-        yield from (m for m in modules if m in self._modules)
-
-    @cached_property
-    def _modules(self) -> dict[str, str]:
-        inventory = self._delta.outlines.inventory
-        files = (file for file in (*self._delta.files, *self._loaded) if file.endswith(".py"))
-        changed = {inventory.module_of(file).removesuffix(".__init__"): file for file in files}
-        return inventory.modules | changed
-
-    def _outline_of(self, module: str, new: bool) -> Outline | None:
-        file = self._modules.get(module, "")
-        outline = self._delta.outline(file, new) if file.endswith(".py") else None
-        return outline if outline and outline.is_readable else None
-
-    def _exported(self, module: str, new: bool, seen: set[str]) -> set[str]:
-        if module in seen or (outline := self._outline_of(module, new)) is None:
-            return set()
-        stars = (p.source[0] for p in outline.pieces if p.source and p.source[1] == "*")
-        defined = {n for p in outline.pieces if not p.scope for n in p.binds}
-        listed = {p.binds[0] for p in outline.pieces if p.role == "import" and not p.source}
-        return listed or defined.union(*(self._exported(s, new, seen | {module}) for s in stars))

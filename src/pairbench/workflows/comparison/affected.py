@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 import msgspec
 
 from pairbench.impact.analysis import Analysis
-from pairbench.impact.inventory import CHECKOUT, fingerprint
+from pairbench.impact.inventory import CHECKOUT, can_be_read, fingerprint
 from pairbench.measure.engine import SIDES, Bench, Job
 from pairbench.measure.tracing import TracingBench
 from pairbench.records.impact import Difference, Trace, Visit
@@ -44,7 +44,7 @@ def mark_affected(
     deadline = time.monotonic() + share * (options.budget or plan.settings.budget or float("inf"))
     parts: dict[object, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
-        if (head := candidate.targets.get("head")) and head.build.install_root:
+        if (head := candidate.targets.get("head")) and can_be_read(head.build):
             parts[candidate.case.env, head.suite].append(candidate)
     if options.affected and candidates and not parts:
         progress.message("--affected needs two builds that pairbench made; every case is measured")
@@ -53,7 +53,7 @@ def mark_affected(
     complete = bool(parts)
     for part in parts.values():
         builds = next(b for b in plan.builds if b.head.environment.name == part[0].case.env)
-        if builds.base.install_root is None:
+        if not can_be_read(builds.base):
             return None
         folder = plan.state_dir and plan.state_dir / "traces"
         analysis = Analysis(builds.base, builds.head, part[0].targets["head"].suite, folder)

@@ -1,0 +1,80 @@
+"""The names in a syntax tree, and what they stand for at a module's top level."""
+
+import ast
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
+
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.comprehension)
+
+
+@dataclass
+class Namespace:
+    """What a module's top level binds."""
+
+    module: str
+    package: str
+    #: The project's modules.
+    own: Container[str]
+    #: The dotted origin of each imported name.
+    imported: dict[str, str] = field(default_factory=dict)
+    #: The expression that each assigned name got.
+    assigned: dict[str, ast.expr] = field(default_factory=dict)
+    names: set[str] = field(default_factory=set)
+
+    def source_of(self, node: ast.ImportFrom) -> str:
+        parts = self.package.split(".")
+        start = parts[: len(parts) + 1 - node.level] if node.level else []
+        return ".".join(filter(None, [*start, node.module]))
+
+    def origins(self, node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:
+        for alias in node.names:
+            if isinstance(node, ast.ImportFrom):
+                yield alias.asname or alias.name, f"{self.source_of(node)}.{alias.name}"
+            else:
+                top = alias.name.partition(".")[0]
+                yield alias.asname or top, alias.name if alias.asname else top
+
+    def is_foreign(self, dotted: str) -> bool:
+        parts = dotted.split(".")
+        inside = any(".".join(parts[:n]) in self.own for n in range(1, len(parts) + 1))
+        return not inside and parts[0] != self.module.partition(".")[0]
+
+
+def chain(node: ast.AST) -> list[str]:
+    """The names in `a.b[0].c()`. The first is empty where it does not start with one."""
+    names = []
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        if isinstance(node, ast.Attribute):
+            names.append(node.attr)
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return [node.id if isinstance(node, ast.Name) else "", *reversed(names)]
+
+
+def bound_names(code: Iterable[ast.AST]) -> Iterator[str]:
+    """The names that statements bind in their own scope."""
+    waiting = list(code)
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            yield node.id
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif not isinstance(node, _SCOPES):
+            waiting.extend(ast.iter_child_nodes(node))
+
+
+def is_inert(node: object) -> bool:
+    """A docstring, `...` or `pass`."""
+    return isinstance(node, ast.Pass) or (
+        isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    )
+
+
+def walk_code(root: ast.AST) -> Iterator[ast.AST]:
+    waiting = [root]
+    while waiting:
+        if not is_inert(node := waiting.pop()):
+            yield node
+            waiting.extend(ast.iter_child_nodes(node))
