@@ -47,15 +47,14 @@ class SuiteAdapter(FileAdapter):
         return [self.path]
 
     def discover(self, module: str) -> dict[str, Any]:
-        with self.at_root():
-            session = self._collect()
-            from .discovery import describe
+        items = self._collect().items
+        from .discovery import describe
 
-            return describe(session.items, self.path, self.folder)
+        return describe(items, self.path, self.folder)
 
     def load(self, module: str, addresses: list[Any]) -> None:
+        self._session = self._collect()
         with self.at_root():
-            self._session = self._collect()
             self._session.share(addresses)
 
     def run(
@@ -71,8 +70,10 @@ class SuiteAdapter(FileAdapter):
         return None
 
     def _collect(self) -> FileSession:
+        # Before anything else changes, so that the engine may import pytest once for both sides.
         try:
             from .session import FileSession
         except ModuleNotFoundError as error:
             raise Failed(with_advice(summarize(error), self.packages)) from None
-        return FileSession(self.file, self.arguments, self.packages)
+        with self.at_root():
+            return FileSession(self.file, self.arguments, self.packages)

@@ -58,6 +58,8 @@ class FileSession:
             f"--basetemp={self._temporary}",
             "--override-ini=required_plugins=",
             "-pno:faulthandler",
+            # It ends each session with several full collections of garbage.
+            "-pno:unraisableexception",
             "--color=no",
             "--no-header",
             file,
