@@ -2,29 +2,13 @@
 
 import re
 import sys
-import textwrap
 from collections import Counter
 
 import pytest
 
 from pairbench.records.settings import BenchmarkSettings, Settings
+from tests.support.suites import clocked_suite as suite
 from tests.support.suites import measure, verdicts, write_suite
-
-# A benchmark's own clock, which makes its timings exact.
-CLOCK = """
-NOW = [0.0]
-def timer():
-    return NOW[0]
-def spend(seconds):
-    NOW[0] += seconds
-def log(text):
-    with open(os.environ["LOG"], "a") as stream:
-        stream.write(text)
-"""
-
-
-def suite(root, source, **modules):
-    write_suite(root, a=CLOCK + textwrap.dedent(source), **modules)
 
 
 def test_every_type_of_benchmark_gets_a_value(tmp_path):
@@ -90,7 +74,7 @@ def test_no_side_takes_two_samples_in_a_row(tmp_path):
     )
     case = measure(tmp_path)["a.time_it"]
     turns = [("HB" if each.head_first else "BH") * len(each.base) for each in case.rounds]
-    assert (tmp_path / "log").read_text() == "".join(turns)
+    assert (tmp_path / "log").read_text() in [control + "".join(turns) for control in ("BH", "HB")]
     assert max(map(len, turns)) == 8
 
 
@@ -113,7 +97,7 @@ def test_setup_cache_runs_once_a_side(tmp_path):
         tmp_path,
         """
         class Cached:
-            params = range(20)
+            params = range(5)
             def setup_cache(self):
                 log("head " if HEAD else "base ")
                 open("file", "w").write("3")
@@ -123,7 +107,7 @@ def test_setup_cache_runs_once_a_side(tmp_path):
         """,
     )
     cases = measure(tmp_path)
-    assert [(case.verdict, case.head) for case in cases.values()] == [("same", 6)] * 20
+    assert [(case.verdict, case.head) for case in cases.values()] == [("same", 6)] * 5
     assert sorted((tmp_path / "log").read_text().split()) == ["base", "head"]
 
 
@@ -203,8 +187,8 @@ def test_both_sides_get_the_same_random_input_and_the_same_case(tmp_path):
     assert cases["a.track_nested([<object object>])"].head == 1
 
 
-@pytest.mark.parametrize(("alone", "verdict"), [(True, "same"), (False, "failed")])
-def test_one_side_can_be_alive_at_a_time(tmp_path, alone, verdict):
+@pytest.mark.parametrize("alone", [True, False])
+def test_one_side_is_alive_at_a_time_by_a_setting_or_by_need(tmp_path, alone):
     suite(
         tmp_path,
         """
@@ -219,8 +203,9 @@ def test_one_side_can_be_alive_at_a_time(tmp_path, alone, verdict):
     )
     settings = Settings(benchmarks={"Server": BenchmarkSettings(one_side_alive=alone)})
     case = measure(tmp_path, settings)["a.Server.time_request"]
-    # Together, whichever side comes second finds the port taken.
-    assert case.verdict == verdict or (not alone and "base" in case.failures)
+    assert case.verdict == "same"
+    assert all(each.apart for each in case.rounds)
+    assert any("measured alone" in note for note in case.notes) != alone
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's counters")

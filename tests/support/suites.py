@@ -26,9 +26,26 @@ def write_suite(root, **modules):
     return suite
 
 
-def measure(root, settings=Settings(), python=sys.executable, **options):  # noqa: B008 (frozen)
+# A benchmark's own clock, which makes its timings exact.
+CLOCK = """
+NOW = [0.0]
+def timer():
+    return NOW[0]
+def spend(seconds):
+    NOW[0] += seconds
+def log(text):
+    with open(os.environ["LOG"], "a") as stream:
+        stream.write(text)
+"""
+
+
+def clocked_suite(root, source, **modules):
+    write_suite(root, a=CLOCK + textwrap.dedent(source), **modules)
+
+
+def measure(root, settings=Settings(), python=sys.executable, builds=None, **options):  # noqa: B008 (frozen)
     """The run's cases by id. In the suite, `HEAD` tells the sides apart; $LOG is root/log."""
-    builds = [
+    builds = builds or [
         Build(
             environment=Environment(name="test", python="3"),
             executable=python,

@@ -1,6 +1,6 @@
 """The small interface behind which all measuring happens, so that a fake can stand in for it."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Hashable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
@@ -49,12 +49,26 @@ class Job(Struct, frozen=True, kw_only=True):
     environment: str
     targets: dict[SideName, Target]
     threshold: float = DEFAULT_THRESHOLD
-    one_side_alive: bool = False
+    #: Measure each side alone, from its setup to its teardown.
+    apart: bool = False
+    #: Whether calls share one setup in each process. None leaves it to what the engine sees.
+    setup_once: bool | None = None
     launch_method: LaunchMethod = "auto"
 
     @property
+    def target(self) -> Target:
+        """Either side's, for what both have in common."""
+        return next(iter(self.targets.values()))
+
+    @property
+    def origin(self) -> Hashable:
+        """Equal for the jobs whose modules and groups of one name are the same."""
+        suites = frozenset(target.suite for target in self.targets.values())
+        return self.environment, suites, self.case.source
+
+    @property
     def case(self) -> FoundCase:
-        return next(iter(self.targets.values())).case
+        return self.target.case
 
 
 class Outcome(Struct, kw_only=True):
@@ -65,6 +79,10 @@ class Outcome(Struct, kw_only=True):
     troubles: dict[SideName, Trouble]
     notes: list[str]
     cost: Cost
+    #: The case's earlier rounds were measured in a way that misled, and are no evidence.
+    restart: bool = False
+    #: The first call on base and on head, where it was far slower than the rest.
+    first_call: tuple[float, float] | None = None
 
 
 class Bench(Protocol):

@@ -4,25 +4,31 @@ import contextlib
 import time
 from collections.abc import Generator, Iterator, Sequence
 
-from pairbench.measure.discovery import discover
+from pairbench.measure.discovery import Discoverer
 from pairbench.measure.engine import Bench, Job, Outcome, SideName, Workload
-from pairbench.measure.processes.guardian import guarded_scratch
 from pairbench.measure.processes.launcher import Launcher
-from pairbench.measure.processes.scratch import Scratch
 from pairbench.measure.rounds.round import Rounds
+from pairbench.measure.tracing import run_once
+from pairbench.records.impact import Trace, Visit
 from pairbench.records.suite import Build, Discovery, Suite
 
 
 class ProcessBench:
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
+        self._discoverer = Discoverer(launcher)
         self._rounds = Rounds(launcher)
 
     def discover(self, build: Build, suite: Suite, side: SideName) -> Discovery:
-        return discover(self._launcher, build, suite, side)
+        return self._discoverer.discover(build, suite, side)
 
     def round(self, jobs: Sequence[Job], seed: int) -> Generator[Outcome, None, None]:
         return self._rounds.run(jobs, seed)
+
+    def run_once(
+        self, jobs: Sequence[Job], visit: Visit
+    ) -> Generator[tuple[Job, Trace], None, None]:
+        return run_once(self._launcher, jobs, visit)
 
 
 class ProcessEngine:
@@ -31,5 +37,5 @@ class ProcessEngine:
 
     @contextlib.contextmanager
     def open(self, workload: Workload) -> Iterator[Bench]:
-        with guarded_scratch() as root:
-            yield ProcessBench(Launcher(workload, Scratch(root)))
+        with Launcher.open(workload) as launcher:
+            yield ProcessBench(launcher)

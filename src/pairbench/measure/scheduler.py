@@ -19,10 +19,9 @@ _MOST_DEFAULT_ROUNDS = 250
 _TIGHT_FROM = 0.25
 _SUSPECTS_ROUNDS = 12
 
-# What a quiet, quick case takes on a small CI runner: rounds, and seconds for each of them.
-_USUAL_ROUNDS = 6
-_USUAL_START = 0.2
-_USUAL_CASE = 0.05
+# On the study's real suites, the rounds after the first took this many times as long as the first,
+# which holds the controls and the slowest imports.
+_USUAL_REST = 1.5
 
 #: Takes a case's latest round, and says whether the case is settled.
 StoppingRule = Callable[[Outcome], bool]
@@ -42,11 +41,6 @@ class _Spending:
         return self.rounds >= _MOST_DEFAULT_ROUNDS or self.total >= self.first_round + allowed
 
 
-def least_duration(cases: int, quick: bool) -> float:
-    """An estimate in seconds, from before anything is known about the cases."""
-    return (1 if quick else _USUAL_ROUNDS) * (_USUAL_START + cases * _USUAL_CASE)
-
-
 def _default_budget(first_round: float) -> float:
     return max(_LEAST_DEFAULT_BUDGET, _DEFAULT_ROUNDS * first_round)
 
@@ -61,6 +55,8 @@ class Scheduler:
     budget: float | None
     #: Whether a case that is not settled looks worse so far.
     is_suspect: Callable[[Job], bool]
+    #: Told after the first round how many cases are open, and about how many seconds they need.
+    estimated: Callable[[int, float], None] = lambda cases, seconds: None
     _spending: dict[int, _Spending] = field(default_factory=dict)
 
     def run(self, jobs: Sequence[Job], settles: StoppingRule, seed: str, total: int) -> None:
@@ -84,9 +80,17 @@ class Scheduler:
                     self._report(number, decided, total)
                     if self._spent():
                         return
+            if number == 1 and waiting:
+                self._announce(len(waiting), sum(self._spending[k].first_round for k in waiting))
             if self.budget is None:
                 first_round = sum(self._spending[key].first_round for key in waiting)
                 self.budget = self.elapsed() + _default_budget(first_round)
+
+    def _announce(self, cases: int, first_round: float) -> None:
+        rest = _USUAL_REST * first_round
+        if self.budget is not None:
+            rest = min(rest, self.budget - self.elapsed())
+        self.estimated(cases, rest)
 
     def _due(self, waiting: list[Job], number: int) -> list[Job]:
         """The rule holds however a case's rounds are timed, so this cannot cost the promise."""

@@ -122,7 +122,7 @@ class _Host:
                 yield process
             return
         try:
-            host.allow(timeout)
+            host.timeout = timeout
             yield host
         finally:
             self._unload()
@@ -140,7 +140,7 @@ class _Host:
             launcher.enter(
                 process, target.build, target.suite, target.source, self._copy, self._folder
             )
-            process.allow(launcher.import_timeout * _SLOWDOWN)
+            process.timeout = launcher.import_timeout * _SLOWDOWN
             safe = process.call("load", module=target.case.module, addresses=self._addresses)
             safe &= sys.platform != "darwin"
             self._loading = self._take(process)

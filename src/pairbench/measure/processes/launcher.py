@@ -1,13 +1,16 @@
 """Starting fresh interpreters, each with the run's settings and a layout of its own."""
 
+import contextlib
 import random
+import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
 from pairbench.measure.engine import Workload
-from pairbench.measure.processes.guardian import MARK
+from pairbench.measure.processes.guardian import MARK, guarded_scratch
 from pairbench.measure.processes.process import Process
 from pairbench.measure.processes.scratch import Scratch
 from pairbench.records.suite import Build, FoundCase, Source, Suite
@@ -16,21 +19,34 @@ from pairbench.records.suite import Build, FoundCase, Source, Suite
 _MOST_PADDING = 4096
 
 
-class Launcher:
+class Launcher(contextlib.ExitStack):
+    """Whatever must live as long as the run does is entered into it."""
+
     #: A program that runs the interpreter, with its arguments.
     wrapper: tuple[str, ...] = ()
 
     def __init__(self, workload: Workload, scratch: Scratch) -> None:
+        super().__init__()
         self.workload = workload
         self.scratch = scratch
+        #: On the clock of the files' times.
+        self.began = time.time()
+
+    @classmethod
+    @contextlib.contextmanager
+    def open(cls, workload: Workload) -> Iterator[Self]:
+        """No process and no scratch file outlives the context."""
+        with guarded_scratch() as root, cls(workload, Scratch(root)) as launcher:
+            yield launcher
 
     def start(
         self, build: Build, adapter: str, hash_seed: int, layout: int, whole: bool = False
     ) -> Process:
         """Start an interpreter without waiting for it: its first reply says that it is ready."""
         variables = {
-            "PYTHONHASHSEED": str(hash_seed),
             **build.variables,
+            # One that the caller's shell sets would give every round the same luck.
+            "PYTHONHASHSEED": build.environment.env_vars.get("PYTHONHASHSEED", str(hash_seed)),
             MARK: str(self.scratch.root),
             "PAIRBENCH_PADDING": "x" * random.Random(layout).randrange(_MOST_PADDING),
         }

@@ -10,12 +10,13 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any, Self
 
 import psutil
 
+from pairbench.measure.engine import SideName
 from pairbench.records.suite import Trouble
 
 # Loads the worker by path, with the working directory off sys.path, as it is under asv.
@@ -35,6 +36,8 @@ _MOST_OUTPUT = 1 << 20
 _TAIL = 2000
 # For exit handlers, and for a parent to report on its child.
 _GRACE = 5.0
+# In timeouts: a request that may take as long as it prints must still end.
+_MOST_TALK = 20
 
 
 class Troubled(Exception):
@@ -45,8 +48,22 @@ class Troubled(Exception):
         self.trouble = trouble
 
 
+class SidesTroubled(Troubled):
+    def __init__(self, troubles: dict[SideName, Trouble]) -> None:
+        super().__init__(next(iter(troubles.values())))
+        self.troubles = troubles
+
+    @classmethod
+    @contextlib.contextmanager
+    def on(cls, side: SideName) -> Iterator[None]:
+        try:
+            yield
+        except Troubled as error:
+            raise cls({side: error.trouble}) from error
+
+
 class Process:
-    """A worker in a process group of its own. Only its own running time counts to its timeout."""
+    """A worker in a process group of its own."""
 
     def __init__(
         self,
@@ -56,7 +73,7 @@ class Process:
         reap: Callable[[], int],
         timeout: float,
     ) -> None:
-        self._pid = pid
+        self.pid = pid
         self._channel = channel
         self._output = output
         self._reap = reap
@@ -65,8 +82,12 @@ class Process:
         self._exit_code: int | None = None
         self._sent_at = 0.0
         self._tail = b""
+        self._paused = False
+        self._written = 0
         self.flooded = False
-        self.allow(timeout)
+        #: Seconds for each request; and less than that, for one that is expected to be quick.
+        self.timeout = timeout
+        self.patience: float | None = None
 
     @classmethod
     def spawn(
@@ -96,13 +117,12 @@ class Process:
     def fork(self, timeout: float) -> Self:
         ours, theirs = socket.socketpair()
         output = _output_file()
-        self.allow(max(timeout, _GRACE))
+        self.timeout = max(self.timeout, _GRACE)
         with theirs:
             self._send({"request": "fork"}, [theirs.fileno(), output.fileno()])
         pid: int = self.receive()
 
         def reap() -> int:
-            self.allow(max(timeout, _GRACE))
             try:
                 return int(self.call("reap", pid=pid))
             except Troubled:
@@ -113,14 +133,6 @@ class Process:
     @property
     def alive(self) -> bool:
         return self._exit_code is None
-
-    def allow(self, timeout: float) -> None:
-        """Start the timeout afresh."""
-        self._timeout = self._time_left = timeout
-
-    def refund(self, seconds: float) -> None:
-        """Take work that asv would not have done off the timeout."""
-        self._time_left += seconds
 
     def call(self, request: str, **arguments: Any) -> Any:
         self.send(request, **arguments)
@@ -138,11 +150,11 @@ class Process:
                 socket.send_fds(self._channel, [line], descriptors)
             else:
                 self._channel.sendall(line)
+        self._resume()
 
-    def receive(self, share: float = 1.0) -> Any:
-        """The reply to the last request, while which the worker had this `share` of its CPU."""
-        line = self._read_line(self._sent_at + self._time_left / share)
-        self._time_left -= (time.monotonic() - self._sent_at) * share
+    def receive(self, while_it_talks: bool = False) -> Any:
+        """The reply to the last request. With `while_it_talks`, only silence counts as time."""
+        line = self._read_line(while_it_talks)
         self._trim_output()
         reply = json.loads(line)
         if "skipped" in reply:
@@ -151,11 +163,15 @@ class Process:
             raise self._troubled(reply["failed"], reply["traceback"])
         return reply["result"]
 
-    def _read_line(self, deadline: float) -> bytes:
-        chunks = [b""]
+    def _read_line(self, while_it_talks: bool) -> bytes:
+        timeout = min(self.timeout, self.patience or self.timeout)
+        deadline, last = self._sent_at + timeout, self._sent_at + _MOST_TALK * timeout
+        chunks, heard = [b""], self._output_size() if while_it_talks else 0
         while not chunks[-1].endswith(b"\n"):
             if not self.alive:
                 raise self._ended()
+            if while_it_talks and heard < (heard := self._output_size()):
+                deadline = min(time.monotonic() + timeout, last)
             left = deadline - time.monotonic()
             if self._poll.poll(1000 * max(0.0, min(left, _LOOK_EVERY))):
                 chunks.append(self._read())
@@ -166,10 +182,13 @@ class Process:
             elif left <= 0:
                 self._kill()
                 flood = ", flooding its output" if self.flooded else ""
-                raise self._troubled(f"timed out after {self._timeout:g} s{flood}")
+                raise self._troubled(f"timed out after {timeout:g} s{flood}")
             else:
                 self._trim_output()
         return b"".join(chunks)
+
+    def _output_size(self) -> int:
+        return self._written + os.fstat(self._output.fileno()).st_size
 
     def _read(self) -> bytes:
         try:
@@ -179,21 +198,24 @@ class Process:
 
     def _is_zombie(self) -> bool:
         try:
-            return psutil.Process(self._pid).status() == psutil.STATUS_ZOMBIE
+            return psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE
         except psutil.Error:
             return True
 
     def pause(self) -> None:
-        """Stop the worker's threads and children too, while the other side runs."""
+        """Stop the worker's threads and children too, until its next request."""
+        self._paused = True
         self._signal(signal.SIGSTOP)
 
-    def resume(self) -> None:
-        self._signal(signal.SIGCONT)
+    def _resume(self) -> None:
+        if self._paused:
+            self._paused = False
+            self._signal(signal.SIGCONT)
 
     def _signal(self, number: int) -> None:
         if self.alive:
             with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._pid, number)
+                os.killpg(self.pid, number)
 
     def _kill(self) -> None:
         if self.alive:
@@ -224,29 +246,60 @@ class Process:
     def _trim_output(self) -> None:
         if os.fstat(self._output.fileno()).st_size > _MOST_OUTPUT:
             self._tail = self._read_tail()
+            self._written += os.fstat(self._output.fileno()).st_size
             self._output.truncate(0)
             self.flooded = True
 
     def close(self, gently: bool = True) -> None:
         """End the worker and all that it started; `gently`, after its exit handlers have run."""
+        self.close_all([self], gently)
+
+    @staticmethod
+    def close_all(processes: Iterable["Process"], gently: bool = True) -> None:
+        """At once, as freeing a large process's memory takes milliseconds."""
+        every = list(processes)
+        living = [process for process in every if process.alive and gently]
         try:
-            if gently and self.alive:
-                self.resume()
-                self.allow(_GRACE)
+            for process in living:
+                process.patience = process.timeout = _GRACE
+                process.send("clean_up")
+            for process in living:
                 with contextlib.suppress(Troubled):
-                    self.call("clean_up")
-                self._kill()
+                    process.receive()
+                process._signal(signal.SIGKILL)
+            for process in living:
+                process._kill()
         finally:
-            self._signal(signal.SIGKILL)
-            self._channel.close()
-            self._output.close()
+            for process in every:
+                process._signal(signal.SIGKILL)
+                process._channel.close()
+                process._output.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         # After Ctrl-C a request may be half answered, so nothing more can be asked.
-        self.close(gently=kind in (None, Troubled, GeneratorExit))
+        self.close(gently=kind is None or issubclass(kind, (Troubled, GeneratorExit)))
+
+
+def ask_all(
+    processes: Mapping[SideName, Process],
+    request: str,
+    arguments: Callable[[SideName], Mapping[str, Any]] = lambda _: {},
+) -> dict[SideName, Any]:
+    """Have the sides work on a request at the same time. Raises SidesTroubled."""
+    for side, process in processes.items():
+        process.send(request, **arguments(side))
+    replies, troubles = {}, {}
+    for side, process in processes.items():
+        try:
+            replies[side] = process.receive()
+        except Troubled as error:
+            troubles[side] = error.trouble
+    if troubles:
+        raise SidesTroubled(troubles)
+    return replies
 
 
 def _output_file() -> IO[bytes]:

@@ -8,10 +8,9 @@ from pairbench.errors import UserError
 from pairbench.measure.engine import Job, SideName
 from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.process import Process
-from pairbench.measure.rounds.groups import Caches
-from pairbench.measure.rounds.pacing import Pace
+from pairbench.measure.rounds.groups import Groups
 from pairbench.measure.rounds.round import Rounds
-from pairbench.measure.rounds.sampling import Ask
+from pairbench.measure.rounds.stage import Ask
 from pairbench.records.profile import Instructions
 from pairbench.records.suite import Build, Trouble
 
@@ -47,11 +46,12 @@ class _ValgrindLauncher(Launcher):
         return _IMPORT_SLOWDOWN * super().import_timeout
 
 
-def count(launcher: Launcher, caches: Caches, job: Job, seconds: float) -> Instructions | Trouble:
+def count(launcher: Launcher, groups: Groups, job: Job, seconds: float) -> Instructions | Trouble:
     valgrind, vgdb = find_valgrind()
     folder = launcher.scratch.new_folder()
     channel = f"--vgdb-prefix={folder / 'vgdb'}"
     counting = _ValgrindLauncher(replace(launcher.workload, quick=True), launcher.scratch)
+    launcher.enter_context(counting)
     counting.wrapper = (
         valgrind,
         "--quiet",
@@ -65,7 +65,7 @@ def count(launcher: Launcher, caches: Caches, job: Job, seconds: float) -> Instr
     )
     counts: dict[SideName, float] = {}
 
-    def probe(job: Job, sides: dict[SideName, Ask], pace: Pace) -> None:
+    def probe(job: Job, sides: dict[SideName, Ask], number: int) -> None:
         for side, ask in sides.items():
             counts[side] = ask(
                 "profiling.instructions.count",
@@ -76,7 +76,7 @@ def count(launcher: Launcher, caches: Caches, job: Job, seconds: float) -> Instr
                 dumps=str(folder / "counts"),
             )
 
-    [outcome] = Rounds(counting, caches).run([replace(job, launch_method="spawn")], 0, probe)
+    [outcome] = Rounds(counting, groups).run([replace(job, launch_method="spawn")], 0, probe)
     for side, trouble in outcome.troubles.items():
         return replace(trouble, reason=f"on {side}, {trouble.reason}")
     return Instructions(base=round(counts["base"]), head=round(counts["head"]))

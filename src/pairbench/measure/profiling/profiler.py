@@ -13,14 +13,11 @@ from msgspec.structs import replace
 
 from pairbench.measure.engine import Bench, Job, SideName, Workload
 from pairbench.measure.process_engine import ProcessBench
-from pairbench.measure.processes.guardian import guarded_scratch
 from pairbench.measure.processes.launcher import Launcher
-from pairbench.measure.processes.scratch import Scratch
 from pairbench.measure.profiling import instructions
-from pairbench.measure.rounds.groups import Caches
-from pairbench.measure.rounds.pacing import Pace
+from pairbench.measure.rounds.groups import Groups
 from pairbench.measure.rounds.round import Rounds
-from pairbench.measure.rounds.sampling import Ask
+from pairbench.measure.rounds.stage import Ask
 from pairbench.records.profile import MOST_LOST, Instructions, Profile, ProfiledRound
 from pairbench.records.suite import Trouble
 
@@ -58,16 +55,15 @@ class ProfilingEngine(Protocol):
 class ProcessProfiler(ProcessBench):
     def __init__(self, launcher: Launcher) -> None:
         super().__init__(launcher)
-        self._caches = Caches(launcher)
-        self._profiled_rounds = Rounds(launcher, self._caches)
+        self._groups = Groups(launcher)
+        self._profiled_rounds = Rounds(launcher, self._groups)
         self._threaded: set[int] = set()
 
     def profile(self, jobs: Sequence[Job], seed: int) -> Generator[Profiled, None, None]:
         taken: dict[tuple[int, SideName], list[Profile]] = defaultdict(list)
         first_seed = random.Random(seed).getrandbits(30)
 
-        def probe(job: Job, sides: dict[SideName, Ask], pace: Pace) -> None:
-            number = min(pace.numbers.values(), default=1)
+        def probe(job: Job, sides: dict[SideName, Ask], number: int) -> None:
             for side, profile in self._alternate(job.key, sides, number, first_seed):
                 taken[job.key, side].append(profile)
 
@@ -102,8 +98,6 @@ class ProcessProfiler(ProcessBench):
                 reply = sides[side](
                     "profiling.calls.sample", number=number, seed=seed + pair, threaded=threaded
                 )
-                if reply is None:
-                    return
                 if reply["missed_threads"]:
                     self._threaded.add(key)
                     return
@@ -118,7 +112,7 @@ class ProcessProfiler(ProcessBench):
 
     def count(self, job: Job, seconds: float) -> Instructions | Trouble:
         patient = self._with_patience(job, _VALGRIND_SLOWDOWN)
-        return instructions.count(self._launcher, self._caches, patient, seconds)
+        return instructions.count(self._launcher, self._groups, patient, seconds)
 
     def _with_patience(self, job: Job, factor: int) -> Job:
         timeout = factor * self._launcher.timeout(job.case)
@@ -135,5 +129,5 @@ class ProcessProfilingEngine:
 
     @contextlib.contextmanager
     def open(self, workload: Workload) -> Iterator[Profiler]:
-        with guarded_scratch() as root:
-            yield ProcessProfiler(Launcher(workload, Scratch(root)))
+        with Launcher.open(workload) as launcher:
+            yield ProcessProfiler(launcher)

@@ -1,102 +1,171 @@
-"""Running each `setup_cache` once per side, in a process and a folder of its own."""
+"""Preparing each group once on each side, in a process and a folder of its own."""
 
+import contextlib
+import hashlib
+import os
 import shutil
-from collections.abc import Sequence
+import time
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
-from pairbench.measure.engine import Job, Outcome, SideName, Target
+from pairbench.measure.engine import Job, SideName
+from pairbench.measure.processes.guardian import marked_processes, sweep
 from pairbench.measure.processes.launcher import Launcher
-from pairbench.measure.processes.process import Troubled
+from pairbench.measure.processes.process import Process, Troubled
 from pairbench.records.suite import Trouble
 
-
-class _Key(NamedTuple):
-    side: SideName
-    environment: str
-    #: asv's key, which classes that inherit one `setup_cache` share.
-    function: str | None
-
-
-def _key(side: SideName, target: Target) -> _Key:
-    return _Key(
-        side, target.build.environment.name, target.case.group.name if target.case.group else None
-    )
+_MARK = "PAIRBENCH_GROUP"
+# Random data shows at the start of a file, and hashing gigabytes would take longer than a round.
+_HASHED_BYTES = 4 << 20
+# A file's time comes from a clock that ticks more coarsely than ours.
+_CLOCK_SLACK = 0.05
 
 
-class Caches:
+@dataclass
+class _Prepared:
+    folder: Path
+    trouble: Trouble | None = None
+    #: A hash of the files that it wrote.
+    contents: str = ""
+    #: Its process, which is kept while something that it started is running.
+    keeper: Process | None = None
+
+
+@dataclass
+class _Group:
+    name: str | None = None
+    timeout: float = 0.0
+    sides: dict[SideName, _Prepared] = field(default_factory=dict)
+    #: Why the sides cannot be prepared at the same time.
+    conflict: str | None = None
+    #: Whether it makes something else each time; None until that has been tried.
+    varies: bool | None = None
+
+
+def _key(job: Job) -> Hashable:
+    return job.case.group and (job.origin, job.case.group.name)
+
+
+class Groups:
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
-        self._made: dict[_Key, Path | Trouble] = {}
-        self._timeouts: dict[_Key, float] = {}
-        self._stale: set[_Key] = set()
+        self._groups: dict[Hashable, _Group] = {}
         self._seed = 0
 
     def begin_round(self, jobs: Sequence[Job], seed: int) -> None:
         self._seed = seed
-        for key in self._stale:
-            if isinstance(folder := self._made.pop(key), Path):
-                shutil.rmtree(folder, ignore_errors=True)
-        self._stale.clear()
         for job in jobs:
-            for side, target in job.targets.items():
-                # As in asv, the most patient of its users decides.
-                key, group = _key(side, target), target.case.group
-                timeout = (group and group.timeout) or self._launcher.timeout(target.case)
-                self._timeouts[key] = max(timeout, self._timeouts.get(key, 0.0))
+            if job.case.group is not None:
+                # The most patient of its cases decides.
+                timeout = job.case.group.timeout or self._launcher.timeout(job.case)
+                self._of(job).timeout = max(timeout, self._of(job).timeout)
 
-    def observe(self, outcome: Outcome) -> None:
-        """A `track_` value may be measured inside `setup_cache`, and is then one draw however
-        often it is read. Where the sides differ, only a new cache gives new evidence."""
-        job, round_ = outcome.job, outcome.round
-        tracked = job.case.type not in ("time", "memory", "peakmemory") and job.case.group
-        if tracked and round_.base and round_.head and round_.base != round_.head:
-            self._stale.update(_key(side, target) for side, target in job.targets.items())
+    def _of(self, job: Job) -> _Group:
+        """A case without a group gets an empty one."""
+        if not _key(job):
+            return _Group()
+        return self._groups.setdefault(_key(job), _Group(str(len(self._groups))))
 
-    def suite(self, side: SideName, target: Target) -> Path:
-        key = _key(side, target)
-        return self._launcher.scratch.copy_of(
-            target.suite, target.build, side, key.function and repr(key)
-        )
+    def are_one(self, job: Job, other: Job) -> bool:
+        return _key(job) == _key(other)
 
-    def folder(self, side: SideName, target: Target) -> Path:
-        folder = self._made[_key(side, target)]
-        assert isinstance(folder, Path)
-        return folder
+    def copy_of_suite(self, job: Job, side: SideName) -> Path:
+        target = job.targets[side]
+        return self._launcher.scratch.copy_of(target.suite, target.build, side, self._of(job).name)
 
-    def prepare(self, targets: dict[SideName, Target], hash_seed: int) -> dict[SideName, Trouble]:
-        """Make the caches that are missing, and return the sides on which that failed."""
-        troubles = {}
-        for side, target in targets.items():
-            key = _key(side, target)
-            if key.function is None:
-                continue
-            if key not in self._made:
-                self._made[key] = self._make(side, target, hash_seed)
-            if isinstance(made := self._made[key], Trouble):
-                troubles[side] = made
+    def folder(self, job: Job, side: SideName) -> Path:
+        return self._of(job).sides[side].folder
+
+    def conflict(self, job: Job) -> str | None:
+        return self._of(job).conflict
+
+    def keep_apart(self, job: Job, why: str) -> None:
+        """From now on only one side of the job's group is prepared at a time."""
+        self._of(job).conflict = why
+
+    def prepare(self, job: Job, sides: Iterable[SideName]) -> dict[SideName, Trouble]:
+        """Prepare the sides that are not, and return those on which that failed."""
+        group, troubles = self._of(job), {}
+        for side in sides if job.case.group else ():
+            if side not in group.sides:
+                group.sides[side] = self._prepare(job, side, group)
+            if trouble := group.sides[side].trouble:
+                troubles[side] = trouble
         return troubles
 
-    def _make(self, side: SideName, target: Target, hash_seed: int) -> Path | Trouble:
-        launcher = self._launcher
-        folder = launcher.scratch.new_folder()
+    def release(self, job: Job, sides: Iterable[SideName]) -> None:
+        for side in list(sides):
+            if prepared := self._of(job).sides.pop(side, None):
+                if prepared.keeper is not None:
+                    sweep(_MARK, str(prepared.folder))
+                    prepared.keeper.close()
+                shutil.rmtree(prepared.folder, ignore_errors=True)
+
+    def redraw(self, job: Job, sides: Sequence[SideName], doubted: bool) -> bool:
+        """Prepare again where the sides may differ only by the luck of one random draw.
+
+        Says whether that has only now come out, so that the rounds so far are no evidence.
+        """
+        group = self._of(job)
+        before = {side: prepared.contents for side, prepared in group.sides.items()}
+        first = group.varies is None and doubted and len(set(before.values())) > 1
+        if group.conflict or not (first or group.varies):
+            return False
+        self.release(job, sides)
+        self.prepare(job, sides)
+        if first:
+            group.varies = any(group.sides[side].contents != before.get(side) for side in sides)
+        return first and bool(group.varies)
+
+    def close(self) -> None:
+        for group in self._groups.values():
+            for prepared in group.sides.values():
+                if prepared.keeper is not None:
+                    prepared.keeper.close()
+
+    def _prepare(self, job: Job, side: SideName, group: _Group) -> _Prepared:
+        target = job.targets[side]
+        assert target.case.group is not None
+        launcher, step = self._launcher, target.case.group.step
+        prepared = _Prepared(launcher.scratch.new_folder())
+        copy, began = self.copy_of_suite(job, side), time.time() - _CLOCK_SLACK
+        marked = target.build.variables | {_MARK: str(prepared.folder)}
+        build = replace(target.build, variables=marked)
         try:
-            with launcher.start(target.build, target.source.adapter, hash_seed, 0) as process:
-                process.receive()
-                launcher.enter(
-                    process,
-                    target.build,
-                    target.suite,
-                    target.source,
-                    self.suite(side, target),
-                    folder,
-                )
-                process.call("load", module=target.case.module)
-                process.allow(self._timeouts[_key(side, target)])
-                process.call("prepare", address=target.case.address, seed=self._seed)
+            with contextlib.ExitStack() as stack:
+                process = launcher.start(build, target.source.adapter, self._seed, 0)
+                stack.enter_context(process).receive()
+                launcher.enter(process, build, target.suite, target.source, copy, prepared.folder)
+                process.call("load", module=target.case.module, addresses=[target.case.address])
+                process.timeout = group.timeout
+                process.send("prepare", address=target.case.address, seed=self._seed)
+                process.receive(while_it_talks=True)
+                with contextlib.suppress(Troubled):
+                    process.call("clean_up")
+                if any(p.pid != process.pid for p in marked_processes(_MARK, str(prepared.folder))):
+                    # A second server could not have the first one's port, and might not say so.
+                    group.conflict = f"its {step} starts a process"
+                    prepared.keeper = process
+                    stack.pop_all()
         except Troubled as error:
-            step = target.case.group and target.case.group.step
-            return msgspec.structs.replace(error.trouble, reason=f"{step}: {error}")
-        return folder
+            prepared.trouble = replace(error.trouble, reason=f"{step}: {error}")
+        prepared.contents = _hash_files((prepared.folder, copy), began)
+        return prepared
+
+
+def _hash_files(folders: Sequence[Path], since: float) -> str:
+    """Of what was written since then. The folders' own names, which differ, are left out."""
+    found = hashlib.sha256()
+    for folder in folders:
+        walk = (Path(top, name) for top, _, names in os.walk(folder) for name in names)
+        for file in sorted(walk):
+            if file.is_file() and file.lstat().st_mtime >= since and file.suffix != ".pyc":
+                with file.open("rb") as stream:
+                    contents = stream.read(_HASHED_BYTES)
+                for each in folders:
+                    contents = contents.replace(os.fsencode(each), b"")
+                found.update(contents)
+    return found.hexdigest()

@@ -1,37 +1,36 @@
-"""The processes of one round: an interpreter per side, a fork per module, and one per case."""
+"""One round of many cases: which of them share an interpreter, a module and a group."""
 
 import contextlib
 import random
-import shutil
-import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
 
-import msgspec
+from msgspec.structs import replace
 
-from pairbench.measure.engine import Job, Outcome, SideName, Target
+from pairbench.measure.engine import Job, Outcome, SideName
+from pairbench.measure.processes.interpreters import Interpreters
 from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.process import Process, Troubled
-from pairbench.measure.rounds.groups import Caches
-from pairbench.measure.rounds.pacing import Pace
-from pairbench.measure.rounds.sampling import CaseRound, Probe
+from pairbench.measure.rounds.case_round import CaseRound
+from pairbench.measure.rounds.groups import Groups
+from pairbench.measure.rounds.hosts import Hosts, Modules
+from pairbench.measure.rounds.method import Method
+from pairbench.measure.rounds.stage import Probe
 from pairbench.records.run import Cost
-from pairbench.records.suite import Trouble
 
 
 class Rounds:
-    """Holds what one round passes to the next: paces, caches, and modules that cannot fork."""
+    """Holds what one round passes to the next. Its processes end with the launcher."""
 
-    def __init__(self, launcher: Launcher, caches: Caches | None = None) -> None:
+    def __init__(self, launcher: Launcher, groups: Groups | None = None) -> None:
         self._launcher = launcher
-        self._caches = caches or Caches(launcher)
-        self._paces: dict[int, Pace | None] = {}
-        self._unforkable: set[str] = set()
+        self._groups = groups or Groups(launcher)
+        launcher.callback(self._groups.close)
+        self._modules = Modules()
+        self._interpreters: dict[Hashable, Interpreters] = {}
+        self._methods: dict[int, Method] = {}
         self._draw = random.Random()
-        self._hash_seed = 0
         self._probe: Probe | None = None
 
     def run(
@@ -39,174 +38,138 @@ class Rounds:
     ) -> Generator[Outcome, None, None]:
         self._probe = probe
         self._draw.seed(seed)
-        self._hash_seed = self._draw.getrandbits(32)
-        self._caches.begin_round(jobs, self._draw.getrandbits(31))
-        for same_env in _grouped(jobs, lambda job: (job.environment, job.case.source)):
-            with contextlib.ExitStack() as stack:
-                interpreters: dict[SideName, Process] = {}
-                # A module is imported alone, as under asv, so that it costs only its own cases.
-                for group in _grouped(same_env, self._group_key):
-                    yield from self._run_group(group, interpreters, stack)
+        self._groups.begin_round(jobs, self._draw.getrandbits(31))
+        for job in jobs:
+            if job.key not in self._methods:
+                self._methods[job.key] = Method(job, apart=job.apart, setup_once=job.setup_once)
+        for family in _grouped(jobs, self._family):
+            # A case comes back whenever its method changes, which it can only a few times.
+            while family:
+                family = yield from self._run_family(family)
 
-    def _group_key(self, job: Job) -> Hashable:
-        return job.case.module, job.case.group and job.case.group.name, self._forks(job)
+    def _family(self, job: Job) -> Hashable:
+        return job.environment, job.target.source.adapter, self._modules.family(job)
 
-    def _forks(self, job: Job) -> bool:
-        if job.launch_method != "auto":
-            return job.launch_method == "forkserver"
-        # A fork's peak memory lacks the libraries that it has not touched again; and on macOS the
-        # system's own libraries do not survive one.
-        return not (
-            job.case.type == "peakmemory"
-            or job.one_side_alive
-            or job.case.module in self._unforkable
-            or sys.platform == "darwin"
+    def _batch(self, job: Job) -> Hashable:
+        """A module is loaded alone, so that a slow or broken one costs only its own cases."""
+        launch = self._modules.launch(job, self._methods[job.key].apart)
+        return (
+            Modules.key(job),
+            job.case.group and job.case.group.name,
+            launch,
+            frozenset(job.targets),
         )
 
-    def _run_group(
-        self, jobs: list[Job], interpreters: dict[SideName, Process], outer: contextlib.ExitStack
-    ) -> Iterator[Outcome]:
-        targets = {side: target for job in jobs for side, target in job.targets.items()}
-        targets = dict(self._draw.sample(list(targets.items()), len(targets)))
-        began = time.monotonic()
-        troubles = self._caches.prepare(targets, self._hash_seed)
-        cached = time.monotonic()
+    def _run_family(self, jobs: list[Job]) -> Generator[Outcome, None, list[Job]]:
+        again: list[Job] = []
         with contextlib.ExitStack() as stack:
-            hosts: dict[SideName, Process] = {}
-            if self._forks(jobs[0]):
-                usable = {side: target for side, target in targets.items() if side not in troubles}
-                # If this fails, each case meets the trouble again in its own interpreter.
-                with contextlib.suppress(Troubled):
-                    self._start_interpreters(usable, interpreters, outer)
-                    hosts = self._import(jobs, usable, interpreters, stack)
-                if not self._forks(jobs[0]):
-                    stack.close()
-                    hosts = {}
-            start, setup = (time.monotonic() - cached) / len(jobs), (cached - began) / len(jobs)
-            for job in jobs:
-                yield self._run_case(job, hosts, troubles, Cost(start=start, setup=setup))
+            with self._charging(jobs, "start"):
+                parents, ahead = self._parents(jobs, stack)
+            for batch in _grouped(jobs, self._batch):
+                for job, outcome in self._run_batch(batch, parents):
+                    method = self._methods[job.key]
+                    if outcome and outcome.troubles and ahead and not method.worked_ahead:
+                        self._modules.distrust(job)
+                        outcome = None
+                    if outcome is None:
+                        again.append(job)
+                    else:
+                        method.worked_ahead |= ahead
+                        yield self._completed(outcome, method)
+        return again
 
-    def _start_interpreters(
-        self,
-        targets: dict[SideName, Target],
-        interpreters: dict[SideName, Process],
-        stack: contextlib.ExitStack,
-    ) -> None:
-        """Both at once, as nothing is being measured."""
-        started = {
-            side: stack.enter_context(self._start(target, whole=False))
-            for side, target in targets.items()
-            if side not in interpreters or not interpreters[side].alive
-        }
-        for side, process in started.items():
-            process.receive()
-            interpreters[side] = process
-
-    def _start(self, target: Target, whole: bool) -> Process:
-        layout = self._draw.getrandbits(32)
-        return self._launcher.start(
-            target.build, target.source.adapter, self._hash_seed, layout, whole
-        )
-
-    def _import(
-        self,
-        jobs: list[Job],
-        targets: dict[SideName, Target],
-        interpreters: dict[SideName, Process],
-        stack: contextlib.ExitStack,
-    ) -> dict[SideName, Process]:
-        hosts = {}
-        for side, target in targets.items():
-            host = stack.enter_context(interpreters[side].fork(self._launcher.import_timeout))
-            cwd = stack.enter_context(self._working_directory(side, target))
-            self._launcher.enter(
-                host,
-                target.build,
-                target.suite,
-                target.source,
-                self._caches.suite(side, target),
-                cwd,
-            )
-            hosts[side] = host
-        for side, host in hosts.items():
-            addresses = [job.targets[side].case.address for job in jobs if side in job.targets]
-            host.send("load", module=targets[side].case.module, addresses=addresses)
-        for side, host in hosts.items():
-            if not host.receive():
-                self._unforkable.add(targets[side].case.module)
-        return hosts
-
-    @contextlib.contextmanager
-    def _working_directory(self, side: SideName, target: Target) -> Iterator[Path]:
-        if target.case.group is not None:
-            yield self._caches.folder(side, target)
-            return
-        folder = self._launcher.scratch.new_folder()
+    def _parents(
+        self, jobs: Sequence[Job], stack: contextlib.ExitStack
+    ) -> tuple[dict[SideName, Process], bool]:
+        """A process on each side to fork from, and whether it has imported anything ahead."""
+        jobs = [job for job in jobs if self._modules.launch(job, False) != "spawn"]
+        if not jobs:
+            return {}, False
+        builds = {side: target.build for job in jobs for side, target in job.targets.items()}
+        adapter = jobs[0].target.source.adapter
+        key = jobs[0].environment, adapter, frozenset(builds)
+        if key not in self._interpreters:
+            made = Interpreters(self._launcher, builds, adapter, self._draw.getrandbits(64))
+            self._interpreters[key] = self._launcher.enter_context(made)
+        imports = self._modules.common_imports(jobs)
+        renew = any(self._methods[job.key].could_be_layout for job in jobs)
         try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            sides = self._interpreters[key].sides(self._family(jobs[0]), imports, renew)
+            return stack.enter_context(sides), any(imports.values())
+        except Troubled:
+            if not any(imports.values()):
+                return {}, False  # Each case meets the trouble again in its own interpreter.
+            for job in jobs:
+                self._modules.distrust(job)
+            return self._parents(jobs, stack)
 
-    def _run_case(
-        self,
-        job: Job,
-        hosts: dict[SideName, Process],
-        troubles: dict[SideName, Trouble],
-        cost: Cost,
-    ) -> Outcome:
-        @contextlib.contextmanager
-        def opener(side: SideName) -> Iterator[tuple[Process, dict[str, Any]]]:
-            if side in troubles:
-                raise Troubled(troubles[side])
-            target = job.targets[side]
-            with (
-                self._working_directory(side, target) as cwd,
-                self._case_process(side, target, hosts.get(side), cwd) as process,
-            ):
-                yield process, self._setup_request(target, cwd)
-
+    def _run_batch(
+        self, jobs: list[Job], parents: Mapping[SideName, Process]
+    ) -> Iterator[tuple[Job, Outcome | None]]:
+        groups, methods = self._groups, [self._methods[job.key] for job in jobs]
+        sides = self._draw.sample(sorted(jobs[0].targets), len(jobs[0].targets))
+        with self._charging(jobs, "setup"):
+            if groups.redraw(jobs[0], sides, any(method.leans for method in methods)):
+                for method in self._methods.values():
+                    if groups.are_one(method.job, jobs[0]):
+                        method.start_over()
+        for method in methods:
+            if (why := groups.conflict(method.job)) and not method.apart:
+                method.go_apart(why)
+        launch = self._modules.launch(jobs[0], methods[0].apart)
         seed = self._draw.getrandbits(64)
-        case = CaseRound(job, self._paces.get(job.key), seed, self._launcher.workload.quick, cost)
-        outcome = case.run(opener, self._probe)
-        self._paces[job.key] = case.pace
-        self._caches.observe(outcome)
-        restore = self._launcher.scratch.restore_paths
-        for side, trouble in outcome.troubles.items():
-            outcome.troubles[side] = msgspec.structs.replace(
-                trouble, reason=restore(trouble.reason), detail=restore(trouble.detail)
-            )
-        return outcome
+        with Hosts(self._launcher, self._modules, groups, parents, jobs, launch, seed) as hosts:
+            cases = [
+                CaseRound(self._launcher, hosts, method, self._draw.getrandbits(64), self._probe)
+                for method in methods
+            ]
+            if jobs[0].case.group is not None:
+                self._side_by_side(cases, sides, hosts)
+            if any(not case.method.apart for case in cases) and not groups.conflict(jobs[0]):
+                with self._charging(jobs, "setup"):
+                    failed = groups.prepare(jobs[0], sides)
+                with self._charging(jobs, "start"):
+                    hosts.load(side for side in sides if side not in failed)
+            for case in cases:
+                yield case.job, case.finish(groups, overhead=case.method.cost.start)
+
+    def _side_by_side(
+        self, cases: Sequence[CaseRound], sides: Sequence[SideName], hosts: Hosts
+    ) -> None:
+        """Run a group's cases on one side before the other is prepared, where that could matter."""
+        groups, job = self._groups, cases[0].job
+        doubted = any(case.method.doubts_group for case in cases)
+        first = [case for case in cases if case.runs_alone and not case.method.was_paired]
+        if doubted or groups.conflict(job):
+            groups.release(job, sides)
+            first = [case for case in cases if case.runs_alone]
+        for side in sides if first else ():
+            with self._charging([case.job for case in cases], "setup"):
+                groups.prepare(job, [side])
+            for case in first:
+                case.run_alone(side)
+            if groups.conflict(job):
+                hosts.unload()
+                groups.release(job, [side])
 
     @contextlib.contextmanager
-    def _case_process(
-        self, side: SideName, target: Target, host: Process | None, cwd: Path
-    ) -> Iterator[Process]:
-        timeout = self._launcher.timeout(target.case)
-        if host is not None and host.alive:
-            with host.fork(timeout) as process:
-                yield process
-            return
-        # asv's figure for peak memory includes all of asv_runner.
-        with self._start(target, target.case.type == "peakmemory") as process:
-            process.receive()
-            self._launcher.enter(
-                process,
-                target.build,
-                target.suite,
-                target.source,
-                self._caches.suite(side, target),
-                cwd,
-            )
-            process.call("load", module=target.case.module, addresses=[target.case.address])
-            process.allow(timeout)
-            yield process
+    def _charging(self, jobs: Sequence[Job], account: str) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        share = (time.monotonic() - began) / len(jobs)
+        for cost in (self._methods[job.key].cost for job in jobs):
+            setattr(cost, account, getattr(cost, account) + share)
 
-    def _setup_request(self, target: Target, cwd: Path) -> dict[str, Any]:
-        return {
-            "address": target.case.address,
-            "attributes": self._launcher.attributes,
-            "cwd": str(cwd),
+    def _completed(self, outcome: Outcome, method: Method) -> Outcome:
+        outcome.cost, method.cost = method.cost, Cost()
+        outcome.restart, method.restart = method.restart, False
+        restore = self._launcher.scratch.restore_paths
+        outcome.notes = list(map(restore, outcome.notes))
+        outcome.troubles = {
+            side: replace(trouble, reason=restore(trouble.reason), detail=restore(trouble.detail))
+            for side, trouble in outcome.troubles.items()
         }
+        return outcome
 
 
 def _grouped(jobs: Sequence[Job], key: Callable[[Job], Hashable]) -> list[list[Job]]:

@@ -47,7 +47,10 @@ def _minds_children() -> bool:
     if signal is not None and signal.getsignal(signal.SIGCHLD) != signal.SIG_DFL:
         return True
     try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        if hasattr(os, "waitid"):
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        else:  # PyPy. This may reap a child, but then the process is not used for cases.
+            os.waitpid(-1, os.WNOHANG)
     except ChildProcessError:
         return False
     return True

@@ -32,7 +32,8 @@ def _label(value: Any) -> str:
         opening, closing = _BRACKETS[kind][0], _BRACKETS[kind][1]
         comma = "," if kind is tuple and len(value) == 1 else ""
         return opening + ", ".join(map(_label, value)) + comma + closing
-    text = repr(value)
+    # A lone surrogate could not be written to any output.
+    text = repr(value).encode(errors="backslashreplace").decode()
     if "/" in text:
         text = _MODULE_FILE.sub(r"\1>", text)
         for place, name in _places.items():

@@ -73,6 +73,9 @@ class Worker:
     def roots(self) -> list[str]:
         return self.adapter.roots()
 
+    def file_of(self, module: str) -> str | None:
+        return self.adapter.file_of(module)
+
     def discover(self, module: str, seed: int) -> dict[str, Any]:
         randomness.seed(seed)
         return self.adapter.discover(module)
@@ -138,18 +141,29 @@ class Worker:
         self._serve()
         self.placement.leave()
 
-    def warm(self, **request: Any) -> dict[str, Any]:
-        return self.timed.warm(**request)
-
     def wait_on(self, cpu: int | None) -> int | None:
         return self.placement.wait_on(cpu)
 
-    def sample(self, number: int, seed: int, shared_cpu: bool) -> dict[str, Any]:
+    def share_setup(self, shared: bool) -> None:
+        self.timed.setup_once = shared
+
+    def reset(self) -> float:
+        with self.placement.released():
+            return self.timed.reset()
+
+    def sample(self, number: int, seed: int, shared_cpu: bool = False, lead: int = 0) -> list[Any]:
+        """One turn: `lead` samples, and then the one that counts."""
         randomness.seed(seed)
         if shared_cpu:
-            return self.sampler.sample(number, cpu_time=True)
+            return [self.sampler.sample(number, cpu_time=True)]
         with self.placement.released():
-            return self.sampler.sample(number)
+            return [self.sampler.sample(number) for _ in range(lead + 1)]
+
+    def series(self, **request: Any) -> dict[str, Any]:
+        return self.timed.series(**request)
+
+    def shuffle_heap(self, seed: int) -> None:
+        randomness.shuffle_heap(seed)
 
     def clean_up(self) -> None:
         atexit._run_exitfuncs()

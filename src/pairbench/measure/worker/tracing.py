@@ -232,7 +232,7 @@ def _check_unbroken() -> None:
 
 def _sample(worker: Worker, number: int, seed: int) -> float:
     randomness.seed(seed)
-    return float(worker.sampler.sample(number)["value"])
+    return float(worker.sampler.sample(number).value)
 
 
 def _switch(on: bool) -> None:

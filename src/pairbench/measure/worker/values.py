@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from .adapter import Skipped, Valued
+from .timing import Taken
 
 
 class ValueSampler:
@@ -15,13 +16,13 @@ class ValueSampler:
     def describe(self) -> dict[str, Any]:
         return {"notes": self.case.notes}
 
-    def sample(self, number: int, cpu_time: bool = False) -> dict[str, Any]:
+    def sample(self, number: int, cpu_time: bool = False) -> Taken:
         if self.case.peak and (earlier := _reset_peak()) is not None:
             resident = _status("VmRSS")
             self.case.call()
             peak = _status("VmHWM")
-            return {"value": max(peak, earlier), "own": max(peak - resident, 0)}
-        return {"value": _as_number(self.case.call())}
+            return Taken(max(peak, earlier), own=max(peak - resident, 0))
+        return Taken(_as_number(self.case.call()))
 
 
 def _as_number(value: Any) -> float:

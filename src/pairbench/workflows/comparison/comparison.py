@@ -11,7 +11,7 @@ from pairbench.measure.engine import Bench, Engine, Job, Outcome
 from pairbench.measure.scheduler import Scheduler
 from pairbench.records.progress import Progress, Silent
 from pairbench.records.run import Case, Rule, Run
-from pairbench.render.wording.units import format_count
+from pairbench.render.wording.units import format_count, format_duration
 from pairbench.store.pyperf_files import machine_metadata
 from pairbench.workflows.comparison.affected import mark_affected
 from pairbench.workflows.comparison.fingerprints import hash_suite
@@ -100,7 +100,7 @@ class Comparison:
         self._cases = [CaseTrials(candidate, run, earlier) for candidate in mine]
         self._trials = dict(enumerate((each, t) for each in self._cases for t in each.trials))
         jobs = [
-            lineup.job(key, trial.candidate)
+            lineup.job(key, trial.candidate, any(each.apart for each in trial.case.rounds))
             for key, (trials, trial) in self._trials.items()
             if trials.needs(trial)
         ]
@@ -126,11 +126,15 @@ class Comparison:
             f"Resuming with {cases} left" if self._earlier else f"Measuring {cases}"
         )
         self._scheduler = Scheduler(
-            bench, self._elapsed, self._progress, run.budget, self._looks_worse
+            bench, self._elapsed, self._progress, run.budget, self._looks_worse, self._announce
         )
         # A resumed run must not repeat the layouts and orders of its earlier rounds.
         rounds = sum(len(trial.case.rounds) for _, trial in self._trials.values())
         self._scheduler.run(jobs, self._take, f"{run.options.seed}/{rounds}", len(self._trials))
+
+    def _announce(self, cases: int, seconds: float) -> None:
+        left, duration = format_count(cases, "case"), format_duration(seconds)
+        self._progress.message(f"After the first round: about {duration} more for {left}")
 
     def _take(self, outcome: Outcome) -> bool:
         trials, trial = self._trials[outcome.job.key]

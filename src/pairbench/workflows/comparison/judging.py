@@ -10,6 +10,7 @@ from pairbench.measure.engine import SIDES, Outcome, SideName
 from pairbench.records.run import Case, Cost, Round, Rule, Verdict
 from pairbench.records.settings import Options
 from pairbench.records.suite import Trouble
+from pairbench.render.wording.units import format_count, format_value
 from pairbench.stats.verdict.evidence import Evidence, has_ratio, weigh
 from pairbench.stats.verdict.rule import Decision, decide, outlook
 
@@ -18,6 +19,10 @@ _INTERMITTENT = (
     "its cost is intermittent: typical calls did not change, but the total over all calls did"
 )
 _MAYBE_INTERMITTENT = "typical calls and the total over all calls disagree: a cost is intermittent"
+_WHOLLY_BEYOND = (
+    "; its whole interval is beyond the threshold, but a verdict needs more rounds than an "
+    "interval does, so that only 1 clean run in 100 is flagged, with {cases} and any kind of noise"
+)
 # A case is given up once this many more of its rounds were missed than measured.
 _SPARE_ROUNDS = 2
 # exp() overflows beyond 709.
@@ -34,6 +39,8 @@ class Judge:
         self._fail_above = fail_above
         self._by_difference = False
         self._missed = 0
+        self._was_measured = False
+        self._engine_notes: set[str] = set()
         self._evidence: list[Evidence] = []
         self._decision: Decision | None = None
         #: Set where more rounds could not change the verdict.
@@ -51,8 +58,8 @@ class Judge:
 
     @property
     def looks_worse(self) -> bool:
-        """Beyond the threshold so far, and by more than its standard error."""
-        if self._decision is None or self.case.direction is None:
+        """Beyond the threshold so far, and by more than its standard error, and able to block."""
+        if self._decision is None or self.case.direction is None or self.case.advisory:
             return False
         center, error, _ = self._decision.estimate
         loss = center if self.case.direction == "lower" else -center
@@ -64,8 +71,14 @@ class Judge:
         spent = zip(astuple(case.cost or Cost()), astuple(outcome.cost), strict=True)
         start, setup, warmup, samples = (earlier + now for earlier, now in spent)
         case.cost = Cost(start=start, setup=setup, warmup=warmup, samples=samples)
+        if outcome.restart:
+            self._start_over()
         for note in outcome.notes:
             self._note(note)
+        self._engine_notes.update(outcome.notes)
+        if outcome.first_call and case.first_call is None:
+            case.first_call = outcome.first_call
+            self._note(_only_once(*outcome.first_call))
         if round_.base and round_.head:
             case.rounds.append(round_)
             self._judge()
@@ -73,10 +86,18 @@ class Judge:
             self.conclude({**unloaded, **outcome.troubles}, round_)
         return self.settled
 
+    def _start_over(self) -> None:
+        case = self.case
+        self._was_measured |= bool(case.rounds)
+        case.rounds, self._evidence, self._decision = [], [], None
+        case.notes = [note for note in case.notes if note not in self._engine_notes]
+        case.verdict, case.blocking = "unmeasured", False
+
     def conclude(self, troubles: Mapping[SideName, Trouble], round_: Round) -> None:
         """Settle a case that has no value on one side, or on either."""
         case = self.case
-        if case.rounds and all(side == "base" or t.skipped for side, t in troubles.items()):
+        worked = case.rounds or self._was_measured
+        if worked and all(side == "base" or t.skipped for side, t in troubles.items()):
             self._miss_round(troubles)
             return
         self._final = True
@@ -154,6 +175,10 @@ class Judge:
         if note not in self.case.notes:
             self.case.notes.append(note)
 
+    def _is_wholly_beyond(self, decision: Decision) -> bool:
+        center, _, reach = decision.estimate
+        return abs(center) - reach > math.log1p(self.case.threshold) * decision.scale
+
     def explain_doubt(self, cause: str) -> None:
         """Say why a case was left undecided, and what would decide it."""
         case = self.case
@@ -164,6 +189,9 @@ class Judge:
             case.reason = f"{cause} before its first round"
             return
         case.reason = f"{cause} after {count} round{'s' if count > 1 else ''}"
+        if self._is_wholly_beyond(self._decision):
+            cases = format_count(self._rule.family, "case")
+            case.reason += _WHOLLY_BEYOND.format(cases=cases)
         ahead = outlook(self._decision, self._evidence, case.threshold, self._rule)
         if ahead is not None and case.cost is not None:
             seconds = math.ceil(case.cost.total / count * ahead.rounds)
@@ -171,6 +199,14 @@ class Judge:
             if ahead.threshold is not None and ahead.threshold > case.threshold:
                 percent = math.ceil(ahead.threshold * 1000) / 10
                 case.reason += f", or it holds a threshold of {percent:g}% now"
+
+
+def _only_once(base: float, head: float) -> str:
+    return (
+        f"its first call took {format_value(base, 'seconds')} on base and "
+        f"{format_value(head, 'seconds')} on head, hundreds of times as long as the later calls "
+        "that are judged; if those only hit a cache, clear it in the setup"
+    )
 
 
 def _exp(value: float) -> float:

@@ -48,14 +48,15 @@ class Lineup:
                 case.threshold, case.direction = own.threshold, own.direction
                 case.advisory = own.advisory
 
-    def job(self, key: int, candidate: Candidate) -> Job:
+    def job(self, key: int, candidate: Candidate, was_apart: bool = False) -> Job:
         own = self._settings(candidate.case)
         return Job(
             key=key,
             environment=candidate.case.env,
             targets=candidate.targets,
             threshold=candidate.case.threshold,
-            one_side_alive=bool(own.one_side_alive),
+            apart=was_apart or bool(own.one_side_alive),
+            setup_once=own.setup_once,
             launch_method=own.launch_method or "auto",
         )
 

@@ -13,8 +13,9 @@ from typing import Any
 
 from .. import randomness
 from ..adapter import Timed
+from ..clocks import Stopwatch
 from ..serve import Worker
-from ..timing import TimeSampler, read_clocks
+from ..timing import TimeSampler
 from .names import describe
 from .threads import Edges, ThreadProfiler
 
@@ -50,17 +51,15 @@ class CallProfiler:
 
     def run(self, batch: Callable[[], None]) -> None:
         threading.setprofile(self._note_thread)
-        start = read_clocks()
+        watch = Stopwatch()
         try:
             self._profile.runcall(batch)
-            end = read_clocks()
+            spent = watch.stop()
         finally:
             threading.setprofile(None)
-        wall, thread = end.wall - start.wall, end.thread - start.thread
-        self._wall += wall
-        self._elsewhere += end.process - start.process - thread
-        if end.preempted > start.preempted and end.blocked == start.blocked:
-            self._lost += max(0.0, wall - thread)
+        self._wall += spent.wall
+        self._elsewhere += spent.elsewhere
+        self._lost += spent.lost
 
     @property
     def lost(self) -> float:

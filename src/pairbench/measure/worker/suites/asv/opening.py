@@ -88,7 +88,10 @@ def _timed(benchmark: Any, raw: bool, collects: bool, notes: tuple[str, ...]) ->
         most_samples=repeat,
         warmup_time=float(warmup) if warmup >= 0 else _JIT_WARMUP.get(sys.implementation.name),
         collects=collects,
-        state=lambda: [arguments, *map(vars, benchmark._attr_sources[1:])],
+        state=lambda: [
+            arguments,
+            *(getattr(each, "__dict__", each) for each in benchmark._attr_sources),
+        ],
         notes=notes,
     )
     if raw:

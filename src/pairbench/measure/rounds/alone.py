@@ -1,0 +1,179 @@
+"""One side alone, from its setup to its teardown: for a control, or for a round that is apart."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from pairbench.measure.engine import SideName
+from pairbench.measure.rounds.pacing import (
+    SAMPLE_TIME,
+    SLOW_SETUP,
+    Pace,
+    Sample,
+    Settling,
+    level,
+    log_ratio,
+    read_samples,
+    settled_from,
+)
+from pairbench.measure.rounds.stage import Stage
+
+# asv's own warm-up. A side that is still filling a cache then goes on, in steps, up to a limit.
+_SETTLING_TIME = 0.1
+_FILLING_STEP = 0.04
+_MOST_FILLING = 1.0
+# A round that is apart warms up, and then samples, for so long each.
+_APART_TIME = 0.04
+# A setup is shared only where that saves more than this part of a call's time.
+_WORTH_SHARING = 0.3
+# The share of a call's time that may be in function calls which the other kind does not make.
+_MOST_DIFFERING_WORK = 0.02
+# A fresh call may be this many times slower than a repeated one, as one sample is noisy; and slower
+# again by these seconds, and these for each function that it runs, as the setup emptied the caches.
+_FRESH_FACTOR = 1.35
+_COLD_CALL, _COLD_FUNCTION = 50e-6, 5e-6
+
+
+def patience(seconds: float) -> float:
+    """How long to wait for what took so long before, where it could now hang."""
+    return 5 + 20 * seconds
+
+
+@dataclass
+class Alone:
+    """What one side gave."""
+
+    #: Those that count: the side had settled.
+    samples: list[Sample] = field(default_factory=list)
+    cold: bool = False
+    timed: bool = False
+    #: The value of its first call.
+    first: float | None = None
+    settling: Settling = field(default_factory=Settling)
+    setup_once: bool = False
+    #: Files and ports that the other side could use too.
+    used: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+
+
+class AloneSide:
+    """Drives the only side of an open stage."""
+
+    def __init__(self, stage: Stage, side: SideName, account: str) -> None:
+        self._stage, self._side, self._account = stage, side, account
+        self._limits = stage.limits[side]
+        self._began = time.monotonic()
+        #: It has gone beyond what the suite's own tool would do, so trouble may be our fault.
+        self.ventured = False
+
+    def once(self) -> Alone:
+        return Alone([self._sample(1)])
+
+    def round(self, pace: Pace, setup_once: bool) -> Alone:
+        """Warm up as the control found necessary, and take samples one right after the other."""
+        limits = self._limits
+        if not limits.timed:
+            return self.once()
+        number = limits.fit(pace.number(self._side))
+        if setup_once:
+            self._ask("share_setup", shared=True)
+        if not limits.cold:
+            seconds = limits.warmup_time or _APART_TIME
+            self._series(number, seconds=seconds, calls=pace.settling.calls)
+        samples, _ = self._series(
+            number, seconds=_APART_TIME, calls=pace.least_calls, most=limits.most_pairs
+        )
+        return Alone(samples)
+
+    def control(self, setup_once: bool | None, careful: bool) -> Alone:
+        """Run until it has settled. `setup_once` is None where that is to be found out."""
+        limits = self._limits
+        if limits.cold:
+            return Alone([self._sample(limits.step)], cold=True, timed=limits.timed)
+        tries = setup_once is None and limits.resets and not careful
+        before = self._ask("repeating.state") if tries else None
+        first = self._sample(limits.step)
+        found = Alone(timed=True, first=first.net, setup_once=bool(setup_once) and limits.resets)
+        samples: list[Sample] = []
+        if tries:
+            samples, found.setup_once = self._try_sharing(first, before)
+        elif found.setup_once:
+            self._ask("share_setup", shared=True)
+        if not samples:
+            samples = self._settle(careful)
+        # The last third is surely as warm as it will get.
+        final = level(samples[-max(1, len(samples) // 3) :])
+        start = settled_from(samples, final)
+        found.samples = samples[start:]
+        if start:
+            early = samples[:start]
+            found.settling = Settling(
+                calls=sum(each.number for each in samples[: start + 2]),
+                seconds=sum(each.wall + each.hooks for each in early),
+                side=self._side,
+                step=log_ratio(final, level(early)),
+            )
+        return found
+
+    def _try_sharing(self, first: Sample, before: int | None) -> tuple[list[Sample], bool]:
+        """Samples, if any were taken, and whether repeated calls behave as fresh ones do."""
+        changed = self._ask("repeating.state") != before
+        setup = self._stage.ask(self._side, "reset", "setup")
+        if setup < max(SLOW_SETUP, _WORTH_SHARING * first.wall) and setup < _SETTLING_TIME:
+            return [], False
+        fresh = first
+        if changed:  # Only the first call of a process may have done that.
+            before = self._ask("repeating.state")
+            fresh = self._sample(self._limits.step)
+            if self._ask("repeating.state") != before:
+                return [fresh] * (setup > _SETTLING_TIME / 2), False
+        self._venture()
+        self._stage.ask(self._side, "reset", "setup")
+        differing, functions = self._ask("repeating.differing_work", seed=self._stage.seed)
+        if differing <= _MOST_DIFFERING_WORK:
+            repeated = self._settle(careful=False)
+            usual = level(repeated[len(repeated) // 2 :])
+            most = _FRESH_FACTOR * usual + _COLD_CALL + _COLD_FUNCTION * functions
+            if not usual / _FRESH_FACTOR <= fresh.net <= most:
+                self._ask("share_setup", shared=False)
+                fresh = self._sample(self._limits.step)
+            if usual / _FRESH_FACTOR <= fresh.net <= most:
+                return repeated, True
+        self._ask("share_setup", shared=False)
+        return [fresh] * (fresh is not first and setup > _SETTLING_TIME / 2), False
+
+    def _settle(self, careful: bool) -> list[Sample]:
+        limits = self._limits
+        seconds = _SETTLING_TIME + (limits.warmup_time or 0)
+        samples, filling = self._series(limits.step, seconds=seconds, sample_time=SAMPLE_TIME)
+        deadline = time.monotonic() + _MOST_FILLING
+        if careful or not filling:
+            return samples
+        self._venture()
+        while filling and time.monotonic() < deadline:
+            more, filling = self._series(samples[-1].number, seconds=_FILLING_STEP)
+            samples += more
+        if not filling:  # So that the last third is all of the filled cache.
+            count = len(samples) // 2
+            samples += self._series(samples[-1].number, seconds=_MOST_FILLING, most=count)[0]
+        return samples
+
+    def _venture(self) -> None:
+        self.ventured = True
+        self._stage.wait_at_most(patience(time.monotonic() - self._began))
+
+    def _ask(self, request: str, **arguments: Any) -> Any:
+        return self._stage.ask(self._side, request, self._account, **arguments)
+
+    def _sample(self, number: int) -> Sample:
+        samples = read_samples(self._ask("sample", number=number, seed=self._stage.seed))
+        self._stage.charge_hooks(samples, self._account)
+        return samples[-1]
+
+    def _series(self, number: int, **request: Any) -> tuple[list[Sample], bool]:
+        """Also whether the calls still keep objects, as those that fill a cache do."""
+        reply = self._ask("series", number=number, **request)
+        samples = read_samples(reply["samples"])
+        self._stage.charge_hooks(samples, self._account)
+        objects, calls = reply["grown"]
+        return samples, calls >= 3 and objects >= max(3, calls / 2)

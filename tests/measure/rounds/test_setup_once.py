@@ -1,0 +1,54 @@
+"""Calls share a slow setup only where a repeated call does what a fresh one does."""
+
+import pytest
+
+from pairbench.records.settings import Settings
+from tests.support.suites import clocked_suite, measure
+
+SUITE = """
+import functools, random, sqlite3
+def timer(): return timer.now  # Not in a global, which would be state that a call changes.
+def spend(seconds): timer.now += seconds
+timer.now = 0
+@functools.cache
+def cached(): spend(0.002 if HEAD else 0.001)
+class Slow:
+    def setup(self):
+        time.sleep(0.005); cached.cache_clear()
+        self.items = random.sample(range(50), 50)
+        self.database = sqlite3.connect(":memory:")
+    def time_it(self):
+        {body}
+"""
+STEP = "spend(0.002 if HEAD else 0.001)"
+
+
+def run(root, body, setup_once=None):
+    clocked_suite(root, SUITE.format(body=body))
+    [case] = measure(root, Settings(setup_once=setup_once)).values()
+    return case, {each.setup_once for each in case.rounds}
+
+
+@pytest.mark.parametrize(
+    ("body", "shared"),
+    [
+        (f"sorted(self.items); {STEP}", True),
+        (f"self.result = sorted(self.items); {STEP}", True),
+        (f"assert self.items != sorted(self.items); self.items.sort(); {STEP}", False),
+        (f"HEAD and self.items.pop(); {STEP}", False),
+        ("cached(); spend(1e-9)", False),
+        (f"self.database.execute('create table t (x)'); {STEP}", False),
+    ],
+    ids=["reads", "keeps its result", "sorts", "head changes it", "hits a cache", "cannot repeat"],
+)
+def test_what_is_measured_stays_what_a_fresh_call_does(tmp_path, body, shared):
+    case, found = run(tmp_path, body)
+    assert (case.verdict, case.ratio) == ("worse", pytest.approx(2, rel=1e-3))
+    assert found == {shared}
+
+
+@pytest.mark.parametrize("setting", [True, False])
+def test_the_setting_decides_for_it(tmp_path, setting):
+    body = "self.items.sort()" if setting else "sorted(self.items)"
+    case, found = run(tmp_path, f"{body}; spend(1)", setup_once=setting)
+    assert (case.verdict, found) == ("same", {setting})
