@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pairbench.cli.options import Flags, checked_patterns
+from pairbench.cli.options import Flags, Repo, checked_patterns
 from pairbench.errors import UserError
 from pairbench.render.wording.profiles import unmatched_profiles
 from pairbench.render.wording.runs import is_web_address
@@ -32,8 +32,9 @@ def command(
     ] = None,
     config: Annotated[
         Path | None,
-        Option(metavar="FILE", help="The asv config, for commit links, subjects and tags."),
+        Option(metavar="FILE", help="The project's config, for commit links, subjects and tags."),
     ] = None,
+    repo: Repo = None,
     threshold: Annotated[
         str | None,
         Option(metavar="PERCENT", help="For results folders and pyperf files.  [default: 3%]"),
@@ -68,8 +69,8 @@ def command(
     if site_url and not is_web_address(site_url):
         raise UserError(f'--site-url "{site_url}" is no web address; start it with https://')
     marks = [_parse_mark(text) for text in mark or ()]
-    percent = Flags(threshold=threshold).options().threshold
-    report = read_report(ReportRequest(inputs or (), config, percent, pairs, docs, marks))
+    percent = Flags(threshold=threshold, repo=repo).options().threshold
+    report = read_report(ReportRequest(inputs or (), config, percent, pairs, docs, marks, repo))
     notes = [note for folder in report.folders for note in folder.history.notes]
     notes += [note for run in report.runs if not run.paired for note in run.notes]
     notes += unmatched_profiles(report)

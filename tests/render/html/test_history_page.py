@@ -6,6 +6,7 @@ import re
 import pytest
 from msgspec.structs import replace
 
+from pairbench.records.changes import Correction
 from pairbench.render.html.page import render_page
 from pairbench.store.runs import save_run
 from pairbench.workflows.report.inputs import ReportRequest, read_report
@@ -210,6 +211,36 @@ def test_a_step_that_was_measured_both_ways_has_one_figure(tmp_path, draw, visit
     expect(card).to_contain_text("The paired step at the marked commit is 0.250")
     titles = page.locator("h2").all_text_contents()
     assert len(titles) == len(set(titles))
+
+
+def test_failures_and_changes_of_method_are_told_with_their_commits(tmp_path, draw, visit):
+    series = {"a.time_x": step(12, new=None), "a.time_y": step(12, new=None), "a.time_z": [1] * 20}
+    results = write_series(tmp_path / "results", series)
+    for position, commit in enumerate(COMMITS[:20]):
+        (path,) = results.glob(f"*/{commit[:8]}*")
+        document = json.loads(path.read_text())
+        document["result_columns"].append("stats_number")
+        document["results"]["a.time_z"] = [[100], [], [5]] if position >= 6 else [[1], [], [1]]
+        path.write_text(json.dumps(document))
+    page = visit(draw(results))
+    expect(page.locator("h1")).to_have_text("2 cases began to fail over 20 commits")
+    expect(page.locator("h3")).to_contain_text(f"{COMMITS[11][:8]}..{COMMITS[12][:8]}")
+    expect(names(page)).to_have_text(["a.time_x", "a.time_y"])
+    page.get_by_role("link", name="Changes").click()
+    expect(page.locator(".plain li")).to_contain_text(re.compile(r"time_z.*1 to 5.*\+9,900"))
+
+
+def test_what_was_taken_out_to_find_a_step_is_drawn(tmp_path, results, visit):
+    report = read_report(ReportRequest([results]))
+    found = report.folders[0].changes
+    next(change for change in found.changes if change.id == SLOWER).stored_ratio = 1.01
+    values = step(SLOWER_AT, 0.002, 0.003, len(COMMITS))
+    found.corrections = [Correction(id=SLOWER, env=ENV, machine="runner", values=values)]
+    (tmp_path / "index.html").write_text(render_page(report))
+    page = visit(tmp_path / "index.html", f"{SORT}&at={COMMITS[SLOWER_AT]}")
+    expect(page.locator(".legend").first).to_have_text("without the runner's noise")
+    expect(page.locator(".values")).to_contain_text("3.00 ms without the runner's noise")
+    expect(page.locator("td.case")).to_contain_text("+1.0% as stored")
 
 
 def test_a_commit_is_named_only_where_its_parent_was_measured(tmp_path, results, visit):

@@ -71,7 +71,7 @@ def _run(run: Run, conclusion: Conclusion | None, found: list[pairs.Pair]) -> It
         for case in moved[:_MOST_ROWS]
         if case.verdict == "worse" and (reaches := impact.reaches(case))
     )
-    yield from map(prose, filter(None, [impact.unbenchmarked(run), impact.saving(run)]))
+    yield from map(prose, summary.on_the_change(run))
 
 
 def _pair(pair: pairs.Pair, run: Run, images: list[str], directory: Path) -> Iterator[str]:
@@ -137,22 +137,21 @@ def _folder(folder: Folder) -> Iterator[str]:
     )
     several = len({(line.machine, line.env) for line in folder.history.timelines}) > 1
 
-    def name(row: Change | FailureChange) -> str:
-        return code(row.id) + f" on {code(f'{row.machine} / {row.env}')}" * several
+    def names(rows: Sequence[Change | FailureChange]) -> str:
+        where = f" on {code(f'{rows[0].machine} / {rows[0].env}')}" * several
+        return code(rows[0].id) + where + f", and {len(rows) - 1:,} more" * (len(rows) > 1)
 
     rows = []
     for group in history.by_commit(folder.changes, folders.distinct_changes(folder)):
-        largest, *rest = group.standing or group.changes
-        others = f", and {units.format_count(len(rest), 'more case')}" if rest else ""
-        where = code(history.group_title(folder.changes, group))
-        rows.append([where, name(largest) + others, prose(folders.step_text(largest))])
-    yield _table(["Commit or range", "Largest change", "Step"], rows, _MOST_ROWS)
+        changes = group.standing or group.changes
+        title = history.group_title(folder.changes, group)
+        rows.append([code(title), names(changes), prose(folders.step_text(changes[0]))])
+    yield _table(["Commit or range", "Cases", "Largest step"], rows, _MOST_ROWS)
     rows = [
-        [name(failure), code(history.group_title(folder.changes, failure))]
-        for failure in folder.changes.failures
-        if failure.standing
+        [code(history.group_title(folder.changes, failures[0])), names(failures)]
+        for failures in folders.standing_failures(folder)
     ]
-    yield _table(["Failing case", "Since"], rows, _MOST_ROWS)
+    yield _table(["Failing since", "Cases"], rows, _MOST_ROWS)
 
 
 def _facts(facts: runs.Facts) -> str:

@@ -1,7 +1,6 @@
 """An Atom feed of the commits that made a case worse, or made it fail."""
 
 import uuid
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -66,12 +65,8 @@ def _entries(folder: Folder, view: str) -> Iterator[_FeedEntry]:
     worse = [change for change in folders.distinct_changes(folder) if change.verdict == "worse"]
     for group in history.by_commit(folder.changes, worse):
         yield entry(group, group.changes, "got worse", "")
-    failures = defaultdict(list)
-    for failure in folder.changes.failures:
-        if failure.standing:
-            failures[failure.commit_range].append(failure)
-    for (old, _), rows in failures.items():
-        yield entry(rows[0], rows, "began to fail", f" failing after {old}")
+    for rows in folders.standing_failures(folder):
+        yield entry(rows[0], rows, "began to fail", f" failing after {rows[0].commit_range[0]}")
 
 
 def _line(row: Change | FailureChange) -> str:

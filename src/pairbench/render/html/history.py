@@ -60,20 +60,26 @@ class FolderData:
             "paired": timeline.paired,
             "facts": [("environment", timeline.env), *described.items()],
             "commits": timeline.commits.tolist(),
-            "events": [{"commit": self._commits[r.commit], "text": _runner(r)} for r in runners],
+            "events": [self._blame(r) | {"text": _runner(r)} for r in runners],
             "series": [_series(each, methods.get(each.id, {})) for each in timeline.series],
         }
 
     def _where(self, change: Change | FailureChange) -> dict[str, Any]:
-        blame = history.blame(change)
-        return {
+        return self._blame(change) | {
             "series": self._series[change.machine, change.env, change.paired, change.id],
-            "commit": self._commits[change.commit],
-            "range": [self._commits[commit] for commit in change.commit_range],
-            "blame": blame,
-            "named": change.commit_range[1].startswith(blame),
-            "suspects": change.suspects,
             "recovered": self._commits.get(change.recovered_at or ""),
+        }
+
+    def _blame(self, where: Change | FailureChange | RunnerChange) -> dict[str, Any]:
+        blame = history.blame(
+            history.CommitGroup(where.commit, where.commit_range, where.suspects, [])
+        )
+        return {
+            "commit": self._commits[where.commit],
+            "range": [self._commits[commit] for commit in where.commit_range],
+            "blame": blame,
+            "named": where.commit_range[1].startswith(blame),
+            "suspects": where.suspects,
         }
 
     def _change(self, placed: folders.Placed) -> dict[str, Any]:

@@ -108,8 +108,7 @@ class RunData:
         return {"label": label, "commit": commit}
 
     def _case(self, case: Case) -> dict[str, Any]:
-        reaches = impact.reaches(case) if case.verdict == "worse" else None
-        remarks = [*self._remarks.texts(case), summary.own_share(case), reaches]
+        remarks = [*self._remarks.texts(case), summary.own_share(case)]
         return {field: getattr(case, field) for field in _COPIED} | {
             "verdict": summary.label(case, self._run),
             "quiet": summary.is_quiet(case, self._run),
@@ -118,7 +117,7 @@ class RunData:
             "touched": list(map(_difference, case.touched or ())),
             "text": summary.figures(case)._asdict() | {"percent": units.format_change(case.ratio)},
             "sides": side_labels(self._run, [case])._asdict(),
-            "remarks": list(dict.fromkeys(filter(None, remarks))),
+            "remarks": list(filter(None, remarks)),
             "facts": _facts(case, self._run.paired),
             "failures": [(each.side, _output(each.output)) for each in summary.failures([case])],
             "rounds": describe_rounds(case, self._run.paired),

@@ -40,9 +40,14 @@ def timeline_label(folder: Folder, timeline: Timeline) -> str:
     """What tells it from the folder's other timelines."""
     others = folder.history.timelines
     parts = [timeline.machine] if any(t.machine != timeline.machine for t in others) else []
-    if any(other.env != timeline.env for other in others) or not parts:
-        parts.append(timeline.env)
+    if any(_environment(other) != _environment(timeline) for other in others) or not parts:
+        parts.append(_environment(timeline))
     return " / ".join([*parts, "paired"] if timeline.paired else parts)
+
+
+def _environment(where: Timeline | Change | FailureChange) -> str:
+    """The same for an environment's paired results and for its others."""
+    return where.env.removesuffix(paired_name("")) if where.paired else where.env
 
 
 def distinct_changes(folder: Folder) -> list[Change]:
@@ -59,6 +64,15 @@ def distinct_changes(folder: Folder) -> list[Change]:
         return not change.paired and any(orders[a] < new and old < orders[b] for a, b in ranges)
 
     return [change for change in folder.changes.changes if not is_echo(change)]
+
+
+def standing_failures(folder: Folder) -> list[list[FailureChange]]:
+    """The cases that fail to this day, in one group for each range at which some began to."""
+    groups = defaultdict(list)
+    for failure in folder.changes.failures:
+        if failure.standing:
+            groups[failure.commit_range].append(failure)
+    return list(groups.values())
 
 
 def headline(folder: Folder) -> str:
@@ -78,8 +92,7 @@ def headline(folder: Folder) -> str:
 
 
 def _subject(change: Change | FailureChange) -> tuple[str, str, str]:
-    """The same for a case's paired results and for its others."""
-    return change.id, change.machine, change.env if change.paired else paired_name(change.env)
+    return change.id, change.machine, _environment(change)
 
 
 def folder_facts(folder: Folder) -> Facts:
@@ -89,7 +102,7 @@ def folder_facts(folder: Folder) -> Facts:
     cases = {series.id for timeline in history.timelines for series in timeline.series}
     return [
         ("Machine", "; ".join(machines)),
-        ("Environment", ", ".join(dict.fromkeys(timeline.env for timeline in history.timelines))),
+        ("Environment", ", ".join(dict.fromkeys(map(_environment, history.timelines)))),
         ("Cases", f"{len(cases):,}"),
         ("Threshold", units.format_percent(folder.changes.threshold)),
     ]
@@ -123,8 +136,8 @@ def distinct_marks(folder: Folder) -> list[tuple[Marked, str]]:
     groups = defaultdict(list)
     for marked in sorted(folder.marked, key=lambda marked: not marked.timeline.paired):
         line = marked.timeline
-        env = line.env if line.paired else paired_name(line.env)
-        groups[marked.series.id, line.machine, env, line.commits[marked.position]].append(marked)
+        where = (line.machine, _environment(line), line.commits[marked.position])
+        groups[marked.series.id, where].append(marked)
     found = []
     for first, *others in groups.values():
         text = marked_text(first)

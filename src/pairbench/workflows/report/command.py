@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pairbench.files import write_atomically
+from pairbench.project.outputs import remember_outputs
 from pairbench.records.profile import Explanations
 from pairbench.records.report import Report
 from pairbench.records.run import Run
@@ -48,23 +49,24 @@ def write_report(report: Report, directory: Path, site_url: str = "") -> list[st
     from pairbench.render.exports.readme import SIGNATURE, render_readme
 
     feed = FEED if report.folders else None
-    write_atomically(directory / PAGE, render_page(report, feed))
+    texts = {directory / PAGE: render_page(report, feed)}
     if feed:
-        write_atomically(directory / feed, render_feed(report, site_url, PAGE, feed))
-
+        texts[directory / feed] = render_feed(report, site_url, PAGE, feed)
     charts = draw_charts(report)
-    for chart in charts:
-        write_atomically(directory / chart.file_name, chart.svg)
-    current = {directory / chart.file_name for chart in charts}
-    for path in set(directory.glob("charts/*.svg")) - current:
+    texts |= {directory / chart.file_name: chart.svg for chart in charts}
+    readme = directory / README
+    if not readme.exists() or _is_signed(readme, SIGNATURE):
+        texts[readme] = render_readme(report, charts, directory)
+
+    for path, text in texts.items():
+        write_atomically(path, text)
+    remember_outputs(texts)
+    for path in set(directory.glob("charts/*.svg")) - set(texts):
         if _is_signed(path, f"<dc:title>{CREATOR}</dc:title>"):
             path.unlink()
-
-    readme = directory / README
-    if readme.exists() and not _is_signed(readme, SIGNATURE):
-        return [f"{readme} was not written by pairbench, so it stays; move it to get the summary"]
-    write_atomically(readme, render_readme(report, charts, directory))
-    return []
+    if readme in texts:
+        return []
+    return [f"{readme} was not written by pairbench, so it stays; move it to get the summary"]
 
 
 def _is_signed(path: Path, signature: str) -> bool:

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from pairbench.errors import UserError
-from pairbench.project.config.project import Project, load_project
+from pairbench.project.config.loading import read_project
+from pairbench.project.config.project import Project
 from pairbench.records.report import Report
 from pairbench.records.run import Run
 from pairbench.records.settings import DEFAULT_THRESHOLD, Options
 from pairbench.store.profiles import is_explain_file, load_explanations
 from pairbench.store.runs import load_run
-from pairbench.workflows.changes.folders import has_results, read_folder
+from pairbench.workflows.changes.folders import has_results, read_folder, results_of
 from pairbench.workflows.pyperf_runs import compare_pyperf, is_pyperf_file
 from pairbench.workflows.report.command import UNTITLED, conclusion_of
 from pairbench.workflows.report.marks import Mark, add_marks
@@ -31,11 +32,13 @@ class ReportRequest(NamedTuple):
     pairs: Path | None = None
     docs: Path | None = None
     marks: Sequence[Mark] = ()
+    repo: str | None = None
 
 
 def read_report(request: ReportRequest) -> Report:
     inputs = request.inputs
-    project = load_project(request.config) if request.config or not inputs else None
+    needed = request.config or request.repo or not inputs
+    project = read_project(request.config, repo=request.repo) if needed else None
     if project and not inputs:
         inputs = _latest_of(project)
     paths: dict[Kind, list[Path]] = {kind: [] for kind in get_args(Kind)}
@@ -82,8 +85,9 @@ def _latest_of(project: Project) -> list[Path]:
     """The project's last run and its stored results, as far as it has them."""
     last_run = project.state_dir / "last-run.json"
     found = [last_run] if last_run.is_file() else []
-    if has_results(project.results_dir):
-        found.append(project.results_dir)
+    results = results_of(project)
+    if results != project.results_dir or has_results(results):
+        found.append(results)
     if not found:
         raise UserError(
             f"nothing to report: there is no last run, and no results in {project.results_dir}; "

@@ -41,7 +41,9 @@ function connectHistory(history, index) {
     for (const series of timeline.series)
       Object.assign(series, { timeline, changes: [], failures: [] });
     timeline.names = namesOf(timeline);
-    for (const event of timeline.events) event.commit = commitAt(event.commit);
+    for (const event of timeline.events) {
+      Object.assign(event, { commit: commitAt(event.commit), range: event.range.map(commitAt) });
+    }
   }
   history.series = history.timelines.flatMap((timeline) => timeline.series);
   for (const item of [...history.changes, ...history.failures, ...history.marked]) {

@@ -65,7 +65,7 @@ function arrive() {
   else main.querySelector("[data-linked]")?.scrollIntoView({ block: "nearest" });
 }
 
-main.addEventListener("click", (event) => event.target.closest("a[href^='#']") && leave());
+addEventListener("click", (event) => event.target.closest("a[href^='#']") && leave());
 addEventListener("hashchange", arrive);
 
 addEventListener("keydown", (event) => {

@@ -4,6 +4,9 @@ const main = document.getElementById("view");
 const FOCUSABLE = "a[href], button, input, select, summary, [tabindex]";
 const SCROLLING = ".flames, pre";
 
+// A fold stays open even if a search hides it for a while.
+const open = new Set();
+
 const all = (selector) => [...main.querySelectorAll(selector)];
 
 /** The same for an element and for the one that is drawn in its place. */
@@ -18,7 +21,7 @@ export function notePlace() {
   const focused = document.activeElement;
   const key = focused !== main && main.contains(focused) && identity(focused);
   const [among, order] = [alike(key), all(FOCUSABLE)].map((list) => list.indexOf(focused));
-  const open = new Set(all("details[open]").map((fold) => fold.dataset.fold));
+  for (const fold of all("details")) open[fold.open ? "add" : "delete"](fold.dataset.fold);
   const offsets = all(SCROLLING).map((box) => [box.scrollLeft, box.scrollTop]);
   const top = scrollY;
   return () => {

@@ -2,13 +2,15 @@
 
 import { sparkline } from "report/charts/sparkline.js";
 import { h } from "report/dom.js";
+import { formatCount } from "report/format.js";
+import { groupBy } from "report/lists.js";
 import { seriesName, whereMeasured } from "report/parts/change-table.js";
 import { blameLine, commitHash } from "report/parts/commit.js";
 import { card, folded } from "report/parts/layout.js";
 import { table } from "report/parts/table.js";
 import { badge } from "report/parts/verdict.js";
 
-const ROWS = 5;
+const ROWS = 3;
 
 function state({ state, standing }) {
   if (standing) return badge("failed", "failing");
@@ -24,23 +26,33 @@ const COLUMNS = [
   },
   { key: "spark", title: "History", cell: ({ series }) => sparkline(series, []) },
   {
-    key: "place",
-    title: "Since",
-    cell: (failure) => [
-      blameLine(failure),
-      failure.recovered && h("small", "until ", commitHash(failure.recovered)),
-    ],
+    key: "levels",
+    title: "Until",
+    cell: ({ recovered }) => recovered && ["until ", commitHash(recovered)],
   },
 ];
 
-/** Those that fail to this day come first. */
+function some(items, limit, noun, draw, key) {
+  const rest = items.slice(limit);
+  return [
+    draw(items.slice(0, limit)),
+    rest.length > 0 && folded(formatCount(rest.length, noun), () => draw(rest), key),
+  ];
+}
+
+/** One entry for each commit or range. Those that fail to this day come first. */
 export function failuresCard(title, failures) {
   if (failures.length === 0) return null;
-  const rows = failures.toSorted((a, b) => b.standing - a.standing);
-  const rest = rows.slice(ROWS);
+  const ordered = failures.toSorted((a, b) => b.standing - a.standing);
+  const group = ([blame, rows]) =>
+    h(
+      "div.group",
+      h("header", h("h3", blameLine(rows[0]))),
+      some(rows, ROWS, "more case", (part) => table(COLUMNS, part), `${title} ${blame}`),
+    );
+  const groups = [...groupBy(ordered, ({ blame }) => blame)];
   return card(
     { title },
-    table(COLUMNS, rows.slice(0, ROWS)),
-    rest.length > 0 && folded(`${rest.length} more`, () => table(COLUMNS, rest), title),
+    some(groups, ROWS, "more commit", (part) => part.map(group), title),
   );
 }

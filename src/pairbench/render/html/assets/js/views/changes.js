@@ -13,7 +13,7 @@ import {
   commitGroup,
   seriesName,
 } from "report/parts/change-table.js";
-import { commitHash, commitLine } from "report/parts/commit.js";
+import { blameLine, commitHash } from "report/parts/commit.js";
 import {
   button,
   chips,
@@ -52,7 +52,9 @@ function ignoreButton(change, recount) {
   const ignore = param("state") !== "ignored";
   const flip = ({ currentTarget: pressed }) => {
     const row = pressed.closest("tr");
-    const undo = () => {
+    const undo = (event) => {
+      // On a narrow screen, Undo may lie where Ignore was double-clicked.
+      if (event.detail > 1) return;
       setIgnored(change, !ignore);
       notice.replaceWith(row);
       pressed.focus({ preventScroll: true });
@@ -182,7 +184,7 @@ function methodsCard(history) {
 
 function runnerCard({ timelines }) {
   const items = timelines.flatMap(({ events, label }) =>
-    events.map(({ commit, text }) => h("li", commitLine(commit), h("small", `${label}: ${text}`))),
+    events.map((event) => h("li", blameLine(event), h("small", `${label}: ${event.text}`))),
   );
   const guide = "The whole suite jumped together here, so it is given once and no case is marked.";
   return (
