@@ -40,7 +40,7 @@ def report(tmp_path_factory):
 
 
 def names(page):
-    return page.locator("td.case > a")
+    return page.locator("td.case > a:not(.failures a)")
 
 
 def test_the_first_screen_holds_the_answer(visit, report):
@@ -166,7 +166,7 @@ def test_the_timeline_changes_scale_and_divides_by_a_reference(visit, report):
 def test_changes_are_listed_by_commit_and_can_be_ignored(visit, report):
     page = visit(report, "changes?layout=newest")
     newest = [re.compile(COMMITS[at][:8]) for at in (FASTER_AT, SLOWER_AT)]
-    expect(page.locator("h3")).to_have_text(newest)
+    expect(page.locator("h3:not(.failures h3)")).to_have_text(newest)
     page.get_by_role("button", name="Ignore").first.click()
     page.reload()
     expect(names(page)).to_have_text(["suite.time_sort(1000)"])

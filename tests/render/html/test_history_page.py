@@ -34,7 +34,7 @@ def results(tmp_path):
 
 
 def names(page):
-    return page.locator(".group td.case > a")
+    return page.locator(".group:not(.failures) td.case > a")
 
 
 def step(at, old=1.0, new=2.0, count=20):
@@ -152,7 +152,9 @@ def test_a_point_tells_its_value_when_it_is_linked_or_tapped(tmp_path, draw, vis
     expect(page.locator(".values")).to_contain_text("123,456,789")
     expect(page.locator(".values")).to_be_in_viewport()
     area = page.locator(".u-over")
-    area.tap(position={"x": area.bounding_box()["width"] - 3, "y": 200})
+    # Over WebDriver BiDi, Playwright's tap sends no event.
+    press = area.tap if page.context.browser.browser_type.name == "chromium" else area.click
+    press(position={"x": area.bounding_box()["width"] - 3, "y": 200})
     expect(page.locator(".values")).to_contain_text("987,654,321")
     expect(page.get_by_role("status")).to_contain_text(
         re.compile(f"{COMMITS[19][:8]}.*987,654,321")
@@ -225,7 +227,7 @@ def test_failures_and_changes_of_method_are_told_with_their_commits(tmp_path, dr
     page = visit(draw(results))
     expect(page.locator("h1")).to_have_text("2 cases began to fail over 20 commits")
     expect(page.locator("h3")).to_contain_text(f"{COMMITS[11][:8]}..{COMMITS[12][:8]}")
-    expect(names(page)).to_have_text(["a.time_x", "a.time_y"])
+    expect(page.locator(".failures td.case > a")).to_have_text(["a.time_x", "a.time_y"])
     page.get_by_role("link", name="Changes").click()
     expect(page.locator(".plain li")).to_contain_text(re.compile(r"time_z.*1 to 5.*\+9,900"))
 
@@ -256,4 +258,4 @@ def test_a_commit_is_named_only_where_its_parent_was_measured(tmp_path, results,
         rf"^{old}\.\.{new}somewhere in 10 commits[\d-]+$",
         f"^{COMMITS[FASTER_AT][:8]}Fix a typo",
     ]
-    expect(page.locator("h3")).to_have_text(list(map(re.compile, expected)))
+    expect(page.locator(".group:not(.failures) h3")).to_have_text(list(map(re.compile, expected)))

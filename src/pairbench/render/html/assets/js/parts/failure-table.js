@@ -46,7 +46,7 @@ export function failuresCard(title, failures) {
   const ordered = failures.toSorted((a, b) => b.standing - a.standing);
   const group = ([blame, rows]) =>
     h(
-      "div.group",
+      "div.group.failures",
       h("header", h("h3", blameLine(rows[0]))),
       some(rows, ROWS, "more case", (part) => table(COLUMNS, part), `${title} ${blame}`),
     );

@@ -29,7 +29,11 @@ function shown({ series, ends, values }) {
 
 function stepsCell({ steps, incomparable }) {
   const found = steps.map((step) =>
-    h("div", badge(step.verdict, `${step.text.percent} ${step.verdict}`), " ", blameHashes(step)),
+    h(
+      "div",
+      badge(step.verdict, `${step.text.percent} ${step.verdict}`),
+      h("small", blameHashes(step)),
+    ),
   );
   return [
     found.length > 0 ? found : h("small", "no step"),
