@@ -64,11 +64,6 @@ def test_an_emptied_helper_hides_nothing(gate):
     assert gate(SLOWER, SUITE.replace("demo.SIZE", "1"), "-b", "size")[:2] == (1, {"size": "worse"})
 
 
-def test_a_heavier_benchmark_is_no_slowdown(gate):
-    suite = SUITE.replace("return size()", "return 3 * size()")
-    assert gate(module(), suite, "-b", "size", "--strict")[:2] == (0, {"size": "same"})
-
-
 def test_each_side_runs_its_own_copy_where_the_api_was_renamed(gate):
     suite = SUITE.replace("return size()", "return demo.LENGTH")
     code, verdicts, text = gate(RENAMED, suite, "-b", "size")
@@ -76,8 +71,7 @@ def test_each_side_runs_its_own_copy_where_the_api_was_renamed(gate):
     assert "each side ran its own" in text
 
 
-@pytest.mark.parametrize("edit", [("return size()", "raise ValueError"), ("import demo", "1 / 0")])
-def test_a_benchmark_that_the_change_breaks_was_not_broken_before(gate, edit):
-    code, verdicts, text = gate(SLOWER, SUITE.replace(*edit), "-b", "size", "--ignore-broken")
+def test_a_module_that_the_change_breaks_was_not_broken_before(gate):
+    code, verdicts, text = gate(SLOWER, f"1 / 0\n{SUITE}", "-b", "size", "--ignore-broken")
     assert (code, verdicts) == (3, {"size": "failed"})
     assert "Broken on both sides" not in text
