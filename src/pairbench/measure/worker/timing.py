@@ -82,22 +82,25 @@ class TimeSampler:
     def sample(self, number: int, cpu_time: bool = False) -> Taken:
         case = self.case
         timer = time.thread_time if cpu_time else case.timer
-        total = lost = wall = 0.0
+        total = waited = lost = wall = 0.0
         calls, plain = 0, True
         began = time.perf_counter()
         for size in self.batches(number):
             watch = Stopwatch()
-            total += case.time_calls(size) if case.time_calls else _time(case.call, size, timer)
+            value = case.time_calls(size) if case.time_calls else _time(case.call, size, timer)
             spent = watch.stop()
+            total += value
+            if spent.lost and timer is time.perf_counter and not case.time_calls:
+                # The wait may have begun just outside the calls.
+                waited += max(0.0, value - spent.cpu)
             calls, wall, lost = calls + size, wall + spent.wall, lost + spent.lost
             plain = plain and spent.plain
         hooks = time.perf_counter() - began - wall if case.reset else 0.0
         if case.time_calls and not case.number:  # It may do much around the loop that it times.
             wall = min(wall, total + lost)
         loops = calls * case.inner_loops
-        counted = lost / loops if self._wall_clock and not cpu_time else 0.0
         disturbed = lost > 0 and not cpu_time
-        return Taken(total / loops, calls, counted, wall - lost, hooks, disturbed, plain)
+        return Taken(total / loops, calls, waited / loops, wall - lost, hooks, disturbed, plain)
 
     def series(
         self, number: int, seconds: float, sample_time: float = 0, calls: int = 0, most: int = 0
