@@ -1,23 +1,21 @@
 """Running each case once on one side, outside the rounds, to see what it reaches."""
 
 import contextlib
-import functools
-import os
 import shutil
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
-from pairbench.measure.engine import Job, Target
+from pairbench.measure.engine import Job
 from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.process import Process, Troubled
-from pairbench.records.impact import Footprint, Place, Trace, Visit
+from pairbench.measure.rounds.groups import Groups
+from pairbench.measure.tracing_starts import SLOWDOWN, Starts, joined, take
+from pairbench.records.impact import Footprint, Trace, Visit
 from pairbench.records.suite import FoundCase
-
-#: Tracing makes Python code up to about this much slower, and so its timeouts longer.
-_SLOWDOWN = 5
 
 
 @runtime_checkable
@@ -29,67 +27,80 @@ class TracingBench(Protocol):
 
 
 def run_once(
-    launcher: Launcher, jobs: Sequence[Job], visit: Visit
+    launcher: Launcher, groups: Groups, jobs: Sequence[Job], visit: Visit
 ) -> Generator[tuple[Job, Trace], None, None]:
-    """One process at a time runs, so that fixed ports and paths do no harm."""
-    groups: dict[object, list[Job]] = defaultdict(list)
+    """One case at a time is alive, so that fixed ports and paths do no harm."""
+    batches: dict[object, list[Job]] = defaultdict(list)
     for job in jobs:
-        target = job.targets[visit.side]
-        case = target.case
-        groups[target.suite, case.source, case.module, case.group, job.launch_method].append(job)
-    for group in groups.values():
-        with contextlib.closing(_Host(launcher, group, visit)) as host:
-            prepared = host.prepare()
-            for job in group:
-                yield job, prepared if prepared.trouble else host.run(job, prepared.running)
+        batches[job.origin, job.case.module, job.case.group, job.launch_method].append(job)
+    with Starts(launcher, visit, shares_imports=len(batches) > 1) as starts:
+        for batch in batches.values():
+            with contextlib.closing(_Host(launcher, starts, groups, batch, visit)) as host:
+                prepared = host.prepare()
+                for job in batch:
+                    yield job, prepared if prepared.trouble else host.run(job, prepared.running)
 
 
 class _Host:
     """A module that is loaded once and forked for each case, or else loaded anew for each."""
 
-    def __init__(self, launcher: Launcher, jobs: list[Job], visit: Visit) -> None:
-        self._launcher, self._visit = launcher, visit
-        self._target = target = jobs[0].targets[visit.side]
-        self._addresses = [job.targets[visit.side].case.address for job in jobs]
-        self._method = jobs[0].launch_method
+    def __init__(
+        self, launcher: Launcher, starts: Starts, groups: Groups, jobs: list[Job], visit: Visit
+    ) -> None:
+        self._launcher, self._starts, self._groups, self._visit = launcher, starts, groups, visit
+        self._job = job = jobs[0]
+        self._target = target = job.targets[visit.side]
+        self._addresses = [each.targets[visit.side].case.address for each in jobs]
+        self._seed = launcher.workload.seed
         group = target.case.group
-        # A copy of its own, so that no round finds what this run leaves beside the suite's files.
-        owner = f"once {target.case.module} {group.name}" if group else "once"
-        self._copy = launcher.scratch.copy_of(target.suite, target.build, visit.side, owner)
-        self._mirror, self._origin = launcher.scratch.origin(target.suite, self._copy)
+        # What is prepared now may overwrite the files of an earlier preparation.
+        groups.disown(job)
+        self._hands_over = group is not None and visit.watched is not None
+        if self._hands_over:
+            self._copy = groups.copy_of_suite(job, visit.side)
+        else:
+            owner = f"once {group.name}" if group else "once"
+            self._copy = launcher.scratch.copy_of(target.suite, target.build, visit.side, owner)
         self._folder = launcher.scratch.new_folder()
         self._process: Process | None = None
-        self._forks = False
+        self._forks = self._handed_over = False
         self._loading = Footprint()
-        self._real = functools.cache(self._real_path)
 
     def prepare(self) -> Trace:
-        case = self._target.case
+        case, began = self._target.case, time.time()
         try:
             if case.group is None:
                 self._load()
                 return Trace()
-            timeout = case.group.timeout or self._launcher.timeout(case)
-            with self._fresh_process(timeout * _SLOWDOWN) as process:
+            with self._fresh_process(case.group.timeout or self._launcher.timeout(case)) as process:
                 process.call("tracing.prepare", address=case.address, seed=self._seed)
-                return Trace(running=self._take(process))
+                footprint = self._take(process)
         except Troubled as error:
             return Trace(trouble=str(error).removeprefix("SystemExit: "))
+        if self._hands_over and footprint.doubt is None:
+            self._groups.adopt(self._job, self._visit.side, self._folder, began)
+            self._handed_over = True
+        return Trace(running=footprint)
 
     def run(self, job: Job, prepared: Footprint) -> Trace:
         case = job.targets[self._visit.side].case
         try:
-            with self._fresh_process(self._launcher.timeout(case) * _SLOWDOWN) as process:
+            with self._fresh_process(self._launcher.timeout(case)) as process:
                 # A module that cannot fork may have left files in the folder where it was loaded.
                 shared = case.group is not None or not self._forks
                 cwd = self._folder if shared else self._launcher.scratch.new_folder()
                 value = self._call(process, case, cwd)
-                running = _joined(prepared, self._take(process))
+                running = joined(prepared, self._take(process))
         except Troubled as error:
-            return Trace(trouble=str(error))
+            return Trace(trouble=self._launcher.scratch.restore_paths(str(error)))
         if not shared:
             shutil.rmtree(cwd, ignore_errors=True)
         return Trace(loading=self._loading, running=running, value=value)
+
+    def close(self) -> None:
+        self._unload()
+        if not self._handed_over:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     def _call(self, process: Process, case: FoundCase, cwd: Path) -> float | None:
         request = {"address": case.address, "attributes": self._launcher.attributes}
@@ -106,48 +117,36 @@ class _Host:
                 process.call("close")
         return value
 
-    def close(self) -> None:
-        self._unload()
-        shutil.rmtree(self._folder, ignore_errors=True)
-
-    @property
-    def _seed(self) -> int:
-        return self._launcher.workload.seed
-
     @contextlib.contextmanager
     def _fresh_process(self, timeout: float) -> Iterator[Process]:
         host = self._process if self._process and self._process.alive else self._load()
         if self._forks:
-            with host.fork(timeout) as process:
+            with host.fork(timeout * SLOWDOWN) as process:
                 yield process
             return
         try:
-            host.timeout = timeout
+            host.timeout = timeout * SLOWDOWN
             yield host
         finally:
             self._unload()
 
     def _load(self) -> Process:
         self._unload()
-        launcher, target = self._launcher, self._target
+        target, method = self._target, self._job.launch_method
         if target.case.group is None:
             shutil.rmtree(self._folder, ignore_errors=True)
-            self._folder = launcher.scratch.new_folder()
-        process = self._process = launcher.start(target.build, target.source.adapter, self._seed, 0)
+            self._folder = self._launcher.scratch.new_folder()
+        # On macOS the system's own libraries do not survive a fork.
+        may_fork = method == "forkserver" or (method == "auto" and sys.platform != "darwin")
+        process, ahead = self._starts.entered(target, self._copy, self._folder, may_fork)
+        self._process = process
         try:
-            process.receive()
-            process.call("tracing.begin", **self._places(target))
-            launcher.enter(
-                process, target.build, target.suite, target.source, self._copy, self._folder
-            )
-            process.timeout = launcher.import_timeout * _SLOWDOWN
             safe = process.call("load", module=target.case.module, addresses=self._addresses)
-            safe &= sys.platform != "darwin"
-            self._loading = self._take(process)
+            self._loading = joined(ahead, self._take(process))
         except Troubled:
             self._unload()
             raise
-        self._forks = safe if self._method == "auto" else self._method == "forkserver"
+        self._forks = may_fork and (safe or method == "forkserver")
         return process
 
     def _unload(self) -> None:
@@ -156,44 +155,5 @@ class _Host:
             self._process.close(gently=not isinstance(sys.exception(), KeyboardInterrupt))
             self._process = None
 
-    def _places(self, target: Target) -> dict[str, Any]:
-        return {
-            "traced": self._visit.watched is not None,
-            "own": self._visit.watched or [],
-            "build": os.path.realpath(target.build.install_root or ""),
-            "suite": [os.path.realpath(self._mirror), str(target.suite.folder.resolve())],
-        }
-
     def _take(self, process: Process) -> Footprint:
-        def places(found: list[Place]) -> frozenset[Place]:
-            return frozenset((self._real(path), line) for path, line in found)
-
-        taken = process.call("tracing.take")
-        return Footprint(
-            direct=places(taken["direct"]),
-            imports=frozenset(
-                ((self._real(p), n), places(ran)) for (p, n), ran in taken["imports"]
-            ),
-            modules=frozenset(map(self._real, taken["modules"])),
-            packages=frozenset(taken["packages"]),
-            variables=frozenset(taken["variables"]),
-            doubt=taken["doubt"],
-        )
-
-    def _real_path(self, path: str) -> str:
-        """The build's or the user's own file, rather than a link to it or a copy."""
-        real, mirror = Path(path).resolve(), self._mirror.resolve()
-        if real.is_relative_to(mirror):
-            real = self._origin / real.relative_to(mirror)
-        return f"{real}/" if path.endswith("/") else str(real)
-
-
-def _joined(first: Footprint, second: Footprint) -> Footprint:
-    return Footprint(
-        direct=first.direct | second.direct,
-        imports=first.imports | second.imports,
-        modules=first.modules | second.modules,
-        packages=first.packages | second.packages,
-        variables=first.variables | second.variables,
-        doubt=first.doubt or second.doubt,
-    )
+        return take(process, self._launcher.scratch.origin(self._target.suite, self._copy))

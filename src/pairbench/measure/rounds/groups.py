@@ -43,6 +43,8 @@ class _Group:
     conflict: str | None = None
     #: Whether it makes something else each time; None until that has been tried.
     varies: bool | None = None
+    #: The seed of a side that was prepared before the rounds, which the other side must share.
+    adopted_seed: int | None = None
 
 
 def _key(job: Job) -> Hashable:
@@ -62,6 +64,23 @@ class Groups:
                 # The most patient of its cases decides.
                 timeout = job.case.group.timeout or self._launcher.timeout(job.case)
                 self._of(job).timeout = max(timeout, self._of(job).timeout)
+                # Any other value may be measured by the preparation itself, which was traced.
+                if job.case.type not in ("time", "memory", "peakmemory"):
+                    self.disown(job)
+
+    def adopt(self, job: Job, side: SideName, folder: Path, began: float) -> None:
+        """Take over what was prepared since `began` for a trace, so that it is not made again."""
+        folders = folder, self.copy_of_suite(job, side)
+        contents = _hash_files(folders, began - _CLOCK_SLACK)
+        self._of(job).sides[side] = _Prepared(folder, contents=contents)
+        self._of(job).adopted_seed = self._launcher.workload.seed
+
+    def disown(self, job: Job) -> None:
+        if self._of(job).adopted_seed is not None:
+            self.release(job, self._of(job).sides)
+
+    def prepared_sides(self, job: Job) -> set[SideName]:
+        return set(self._of(job).sides)
 
     def _of(self, job: Job) -> _Group:
         """A case without a group gets an empty one."""
@@ -97,6 +116,7 @@ class Groups:
         return troubles
 
     def release(self, job: Job, sides: Iterable[SideName]) -> None:
+        self._of(job).adopted_seed = None
         for side in list(sides):
             if prepared := self._of(job).sides.pop(side, None):
                 if prepared.keeper is not None:
@@ -132,16 +152,17 @@ class Groups:
         launcher, step = self._launcher, target.case.group.step
         prepared = _Prepared(launcher.scratch.new_folder())
         copy, began = self.copy_of_suite(job, side), time.time() - _CLOCK_SLACK
+        seed = self._seed if group.adopted_seed is None else group.adopted_seed
         marked = target.build.variables | {_MARK: str(prepared.folder)}
         build = replace(target.build, variables=marked)
         try:
             with contextlib.ExitStack() as stack:
-                process = launcher.start(build, target.source.adapter, self._seed, 0)
+                process = launcher.start(build, target.source.adapter, seed, 0)
                 stack.enter_context(process).receive()
                 launcher.enter(process, build, target.suite, target.source, copy, prepared.folder)
                 process.call("load", module=target.case.module, addresses=[target.case.address])
                 process.timeout = group.timeout
-                process.send("prepare", address=target.case.address, seed=self._seed)
+                process.send("prepare", address=target.case.address, seed=seed)
                 process.receive(while_it_talks=True)
                 with contextlib.suppress(Troubled):
                     process.call("clean_up")

@@ -143,7 +143,9 @@ class Rounds:
         if doubted or groups.conflict(job):
             groups.release(job, sides)
             first = [case for case in cases if case.runs_alone]
-        for side in sides if first else ():
+        # A side that a trace has prepared must run before the other can overwrite its files.
+        ready = groups.prepared_sides(job)
+        for side in sorted(sides, key=lambda side: side not in ready) if first else ():
             with self._charging([case.job for case in cases], "setup"):
                 groups.prepare(job, [side])
             for case in first:
