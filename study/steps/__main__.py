@@ -1,6 +1,7 @@
 """Score `pairbench changes` and asv's step detection on planted steps, or time the command.
 
 python -m study.steps RESULTS_DIR     real results, shuffled
+python -m study.steps RESULTS_DIR --published SITE   beside the regressions on asv's site
 python -m study.steps --generated     made-up noise of several kinds
 python -m study.steps --scale WORK    time and memory, on results that it writes under WORK
 """
@@ -16,7 +17,7 @@ from msgspec.structs import replace
 from pairbench.errors import PairbenchError
 from pairbench.records.history import History
 from pairbench.workflows.changes.reading import read_history
-from study.steps import generated, planted, scale
+from study.steps import generated, planted, published, scale
 
 _SIZES_OF_SCALE = ((1000, 250), (1000, 500), (1000, 1000))
 #: Noise, cases and commits.
@@ -41,6 +42,7 @@ def _parse() -> argparse.Namespace:
     mode.add_argument("results", nargs="?", type=Path, metavar="RESULTS_DIR")
     mode.add_argument("--generated", action="store_true")
     mode.add_argument("--scale", type=Path, metavar="WORK")
+    parser.add_argument("--published", type=Path, metavar="SITE", help="what `asv publish` wrote")
     parser.add_argument("--trials", type=int, default=30, help="for each size (default: 30)")
     parser.add_argument("--seed", type=int, default=0, help="of the first trial (default: 0)")
     parser.add_argument("--sizes", type=float, nargs="+", default=[5, 10], metavar="PERCENT")
@@ -101,6 +103,16 @@ def _print_scale(work: Path) -> None:
         _print_row([name, f"{cost.seconds:.1f} s", f"{cost.peak_bytes / 1e6:.0f} MB"])
 
 
+def _print_published(results: Path, site: Path) -> None:
+    history = read_history(results)
+    if len(history.timelines) != 1:
+        raise PairbenchError(f"{results} must hold one machine with one environment")
+    _print_row(["asv's regression", "Count"])
+    _print_row(["---"] * 2)
+    for outcome, count in published.tally(history, site).most_common():
+        _print_row([outcome, f"{count:,}"])
+
+
 def _print_row(cells: list[str]) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
 
@@ -114,6 +126,8 @@ def main() -> None:
             names = ("{}, {} x {}".format(*suite) for suite in _SUITES)
             makers = (partial(_generate, *suite) for suite in _SUITES)
             _print_scores(dict(zip(names, makers, strict=True)), arguments)
+        elif arguments.published:
+            _print_published(arguments.results, arguments.published)
         else:
             _print_scores(_archive(arguments.results), arguments)
     except PairbenchError as error:

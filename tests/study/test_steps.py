@@ -1,10 +1,11 @@
 """The study of step detection: its scoring, and the targets on made-up results."""
 
+import json
 import sys
 
 import numpy as np
 
-from study.steps import generated, planted, scale
+from study.steps import generated, planted, published, scale
 from study.steps.__main__ import main
 
 
@@ -31,6 +32,18 @@ def test_a_folder_is_shuffled_and_scored_for_both_tools(tmp_path, monkeypatch, c
     main()
     rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines()[2:]]
     assert [row[1:3] for row in rows] == [["pairbench", "1.00"], ["asv", "1.00"]]
+
+
+def test_asvs_published_regressions_are_sorted_by_what_the_values_show(tmp_path):
+    values = np.ones((2, 40))
+    values[0, 20:] = 2
+    values[1, 18:20] = 0.5
+    rows = [[generated.case_name(i), "", {}, None, 2, 1, [[None, 7, 1, 2]]] for i in range(2)]
+    (tmp_path / "regressions.json").write_text(json.dumps({"regressions": rows}))
+    index = {"revision_to_hash": {"7": generated.commit_hash(20)}}
+    (tmp_path / "index.json").write_text(json.dumps(index))
+    counts = published.tally(generated.history_of(values), tmp_path)
+    assert counts == {published.FOUND: 1, "it is the end of a dip of one or two results": 1}
 
 
 def test_the_scale_mode_measures_the_real_command(tmp_path):

@@ -277,6 +277,17 @@ def test_commits_without_values_are_not_counted_as_searched():
     assert find_changes(history_of(values)).without_values == 22
 
 
+def test_steps_below_the_threshold_add_up_to_a_drift():
+    values = np.exp(np.random.default_rng(1).normal(0, 0.002, (2, 200)))
+    for position in (30, 100, 170):
+        values[0, position:] *= 1.02
+    values[1, 30:100] *= 1.025
+    (change,) = find_changes(history_of(values)).changes
+    assert (change.id, change.shape) == (case_name(0), "drift")
+    assert change.commit_range == (commit_hash(29), commit_hash(170))
+    assert change.ratio == pytest.approx(1.02**3, abs=0.003)
+
+
 def test_two_paired_commits_are_enough():
     (change,) = find_changes(paired([[1.0, 1.1], [1.0, 1.005]], 0.01)).changes
     assert change.ratio == pytest.approx(1.1)

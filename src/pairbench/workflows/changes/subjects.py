@@ -1,6 +1,7 @@
 """A series with its settings, on the scale on which it is searched."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from pairbench.records.history import Series
 from pairbench.records.run import Case
 from pairbench.records.settings import DEFAULT_THRESHOLD, Options, Settings
+from pairbench.stats.steps.creep import added_up
 from pairbench.stats.steps.records import Step
 from pairbench.stats.steps.tracks import Track
 from pairbench.workflows.changes.limits import Limits
@@ -55,6 +57,9 @@ class Subject:
         # A value without an interval is taken to be as unsure as the least sure one.
         errors = np.where(errors >= 0, errors, np.nanmax(errors))
         return Track(values, breaks, np.maximum(errors, 1e-9), smallest)
+
+    def take(self, steps: Sequence[Step]) -> None:
+        self.steps = added_up(steps, self.track.breaks, self.track.smallest)
 
     def matters(self, step: Step) -> bool:
         if self.logarithmic:

@@ -57,7 +57,7 @@ class TimelineSearch:
         shared = set(self._timings)
         others = [subject for subject in self._chosen if subject not in shared]
         for subject, steps in zip(others, track_steps([s.track for s in others]), strict=True):
-            subject.steps = steps
+            subject.take(steps)
         for subject in self._chosen:
             for step in filter(subject.matters, subject.steps):
                 listing = found.changes if step.confirmed else found.unconfirmed
@@ -77,8 +77,9 @@ class TimelineSearch:
         for subject, steps, noise in zip(
             self._timings, findings.steps, findings.noise, strict=True
         ):
-            subject.steps = steps
-            if subject.chosen and any(s.stored is not None for s in filter(subject.matters, steps)):
+            subject.take(steps)
+            reported = filter(subject.matters, subject.steps)
+            if subject.chosen and any(step.stored is not None for step in reported):
                 found.corrections.append(self._correction(subject, subject.track.values - noise))
         large = [event for event in findings.events if abs(event.step.size.estimate) >= smallest]
         recurring = [event for event in large if event.cause == "recurring"]

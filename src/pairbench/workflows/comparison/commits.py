@@ -171,8 +171,8 @@ class LocalMeasurer(ExitStack):
 
 
 def only(options: Options, ids: Iterable[str]) -> Options:
-    """Options that select exactly these cases."""
-    return replace(options, ids=tuple(ids), bench=(), exclude=())
+    """Options that select exactly these cases. --bench then only spares discovery some modules."""
+    return replace(options, ids=tuple(ids))
 
 
 class _StatusOnly:
