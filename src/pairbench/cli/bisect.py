@@ -47,7 +47,7 @@ def command(
     with open_progress() as progress:
         builder = Builder(project, flags.environments, progress)
         environments = builder.environments
-        for note in (*project.notes, *builder.notes):
+        for note in builder.notes:
             progress.message(note)
         with LocalMeasurer(
             ProcessEngine(), builder, project, progress, flags.project_arguments

@@ -15,7 +15,6 @@ from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.builds.builder import Builder
 from pairbench.project.config.project import Project
 from pairbench.project.config.settings import parse_percent
-from pairbench.project.outputs import remember_outputs
 from pairbench.records.anchored import HistoryRun
 from pairbench.records.progress import Progress
 from pairbench.render.terminal.history import print_history
@@ -75,7 +74,7 @@ def command(
     with open_progress() as progress:
         builder = Builder(project, flags.environments, progress)
         environments = builder.environments
-        for note in (*project.notes, *builder.notes):
+        for note in builder.notes:
             progress.message(note)
         with _open_measurer(scheduler, builder, project, progress, flags) as measurer:
             if flags.list_cases:
@@ -123,7 +122,6 @@ def _show(project: Project, found: HistoryRun, flags: Flags, refined: bool) -> N
             console.print("To narrow each range down to one commit, add --refine.")
     if flags.html:
         write_history_page(found, folder, flags.html)
-        remember_outputs([flags.html], project)
 
 
 def _precision(text: str | None) -> float | None:
