@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from pairbench.records.history import Floats, History, Series
 from pairbench.records.settings import DEFAULT_THRESHOLD
-from pairbench.workflows.changes.command import find_changes
+from pairbench.workflows.changes.search import find_changes
 
 #: A step counts as found within this many commits of where it was planted.
 NEAR = 3

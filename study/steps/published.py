@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from pairbench.records.history import Floats, History
-from pairbench.workflows.changes.command import find_changes
+from pairbench.workflows.changes.search import find_changes
 from study.steps.planted import NEAR
 
 FOUND = "we report a slowdown there"

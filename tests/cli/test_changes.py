@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pairbench.cli.main import run
-from study.steps.generated import ENV, MACHINE, commit_hash, write_folder
+from study.steps.generated import ENV, MACHINE, commit_hash, result_path, write_folder
 
 
 @pytest.fixture
@@ -87,6 +87,30 @@ def test_a_named_folder_finds_its_own_config_from_anywhere(folder, capsys, monke
     monkeypatch.chdir(folder.parent.parent)
     assert run(["changes", str(folder)]) == 0
     assert "2 changes of 10% or more" in capsys.readouterr().out
+
+
+def test_a_long_list_is_cut_to_what_needs_attention(tmp_path, capsys):
+    values = np.full((60, 60), 0.002)
+    for row in range(50):
+        values[row, 3 + row :] *= 0.5 if row % 2 else 1.1 + row / 100
+    assert run(["changes", str(write_folder(tmp_path, values))]) == 0
+    out = capsys.readouterr().out
+    assert out.splitlines()[0] == "Worse, and not recovered:"
+    assert "+58.0%" in out.splitlines()[2]
+    assert "And 15 more commits, with 15 worse." in out
+    assert out.count("  better  ") == 5
+
+
+def test_failures_and_commits_without_values_are_said(tmp_path, capsys):
+    write_folder(tmp_path, np.full((1, 12), 0.002), ["s.time_a"])
+    for position in range(5, 12):
+        path = result_path(tmp_path, position)
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"results": {"s.time_a": None}}))
+    assert run(["changes", str(tmp_path)]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[1].startswith(f"{commit_hash(4)[:8]}..{commit_hash(5)[:8]}")
+    assert (lines[0], lines[2]) == ("Failing:", "  failed  s.time_a")
+    assert "over 5 commits (7 more have no values). Now failing: 1 case." in " ".join(lines)
 
 
 def test_a_move_of_the_whole_suite_leads_and_says_how_to_settle_it(tmp_path, capsys):

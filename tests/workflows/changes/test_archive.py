@@ -10,8 +10,8 @@ from pairbench.errors import UserError
 from pairbench.project.config.loading import read_project
 from pairbench.project.git.command import git
 from pairbench.project.git.revisions import Repository
-from pairbench.workflows.changes.command import find_changes
 from pairbench.workflows.changes.reading import read_history
+from pairbench.workflows.changes.search import find_changes
 from study.steps.generated import (
     ENV,
     MACHINE,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from pairbench.records.settings import BenchmarkSettings, Options, Settings
-from pairbench.workflows.changes.command import find_changes
+from pairbench.workflows.changes.search import find_changes
 from study.steps.generated import case_name, commit_hash, history_of, timings
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -16,8 +16,8 @@ from pairbench.render.wording.history import blame
 from pairbench.stats.history.chain import Ledger
 from pairbench.store.history import HistoryStore
 from pairbench.store.runs import load_run, save_run
-from pairbench.workflows.changes.command import find_changes
 from pairbench.workflows.changes.reading import read_history
+from pairbench.workflows.changes.search import find_changes
 from pairbench.workflows.history.command import HistoryCall, history_exit_code, measure_history
 from pairbench.workflows.history.steps import within
 from tests.support.fake_commits import CASE, FakeCommits

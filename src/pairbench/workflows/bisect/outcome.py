@@ -12,7 +12,7 @@ from pairbench.records.settings import DEFAULT_THRESHOLD, Options
 from pairbench.render.wording import units
 from pairbench.stats.history.bisect import ConfirmedSpan
 from pairbench.workflows.bisect.command import Bisection, Hunt
-from pairbench.workflows.changes.command import ranked
+from pairbench.workflows.changes.search import ranked
 from pairbench.workflows.comparison.exit_codes import exit_code
 
 _WHY_A_RANGE = {

@@ -1,1 +1,1 @@
-"""`changes`: the steps in stored results."""
+"""`changes`: the steps in stored results. It starts in folders.py."""

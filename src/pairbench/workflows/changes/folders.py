@@ -11,9 +11,9 @@ from pairbench.records.changes import Changes
 from pairbench.records.history import History
 from pairbench.records.report import Folder
 from pairbench.records.settings import Options
-from pairbench.workflows.changes.command import find_changes
 from pairbench.workflows.changes.limits import limits_of
 from pairbench.workflows.changes.reading import has_results, read_history
+from pairbench.workflows.changes.search import find_changes
 
 __all__ = ["changes_in", "has_results", "read_folder", "results_of", "search_folder"]
 

@@ -1,4 +1,4 @@
-"""`changes`: the steps in stored results, with nothing measured again."""
+"""A History's changes, over all its timelines and in the order in which they matter."""
 
 from collections import defaultdict
 from collections.abc import Sequence
