@@ -61,7 +61,7 @@ def first_imports(worker: Worker, module: str, packages: list[str]) -> list[str]
     names: list[str] = []
     last = imports._first_action(file)
     for node in ast.parse(Path(file).read_bytes()).body if last else ():
-        if node.lineno >= last or getattr(node, "level", 0):
+        if node.lineno >= last or (isinstance(node, ast.ImportFrom) and node.level):
             break
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]

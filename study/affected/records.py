@@ -1,0 +1,62 @@
+"""What the study found, one file for each project."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct, field
+
+from pairbench.files import write_atomically
+
+RESULTS = Path(__file__).with_name("results")
+
+
+class Replayed(Struct):
+    """A commit against its parent."""
+
+    commit: str
+    cases: int
+    #: The cases that `--affected` measures, and those that it had to trace.
+    measured: int
+    traced: int
+    same_builds: bool
+
+
+class Seeded(Struct):
+    """One random edit, with counts of cases."""
+
+    what: str
+    cases: int
+    #: Their count of byte codes moved by the threshold, or they began to fail.
+    moved: int
+    measured: int
+    #: The ids of those that moved, and are `untouched`.
+    missed: list[str]
+
+
+class Clocked(Struct):
+    """The seconds that the gates of one commit took."""
+
+    commit: str
+    kept: float
+    unkept: float
+    plain: float
+    #: `worse` or `better` in the plain gate and in a rerun, and `untouched` with the flag.
+    missed: list[str]
+
+
+class Findings(Struct):
+    project: str
+    patterns: list[str] = field(default_factory=list)
+    commits: list[Replayed] = field(default_factory=list)
+    edits: list[Seeded] = field(default_factory=list)
+    clocked: list[Clocked] = field(default_factory=list)
+    asv_seconds: list[float] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, project: str) -> "Findings":
+        file = RESULTS / f"{project}.json"
+        return msgspec.json.decode(file.read_bytes(), type=cls) if file.exists() else cls(project)
+
+    def save(self) -> None:
+        text = msgspec.json.encode(self).replace(b"},{", b"},\n{")
+        write_atomically(RESULTS / f"{self.project}.json", text + b"\n")

@@ -1,0 +1,117 @@
+"""Consecutive commits, each against its parent, with the traces kept from one to the next."""
+
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from pairbench.project.config.project import Project
+from pairbench.project.git.revisions import Repository
+from pairbench.records.progress import Silent
+from pairbench.records.run import Case
+from pairbench.records.settings import Options
+from pairbench.store.runs import load_run
+from pairbench.workflows.comparison.plan import Plan
+from pairbench.workflows.gate import choose_sides, plan_gate
+from study.affected.deciding import open_decider
+from study.affected.records import Clocked, Replayed
+from study.git import git
+
+
+@dataclass(frozen=True)
+class Replay:
+    project: Project
+    patterns: Sequence[str]
+
+    def steps(self, count: int) -> list[tuple[str, str]]:
+        """The last commits of the checked-out branch, oldest first, each after its parent."""
+        root = Repository(self.project).path
+        commits = git(root, "rev-list", "--first-parent", f"-{count + 1}", "HEAD").split()
+        return list(pairwise(reversed(commits)))
+
+    def plan(self, base: str, head: str) -> AbstractContextManager[Plan]:
+        options = Options(bench=tuple(self.patterns), affected=True)
+        return plan_gate(
+            self.project, choose_sides(self.project, base, head), (), options, Silent()
+        )
+
+    def shares(self, count: int) -> Iterator[Replayed]:
+        shutil.rmtree(self._traces, ignore_errors=True)
+        steps = self.steps(count)
+        with self.plan(steps[-1][1], steps[-1][1]) as last, open_decider(last, 0) as decider:
+            for base, head in steps:
+                with self.plan(base, head) as plan:
+                    if plan.errors:
+                        raise SystemExit("\n".join(plan.errors))
+                    measured, traced, same = decider.decide(*plan.builds[0], self._traces)
+                reached = sorted({each.name for found in measured.values() for each in found})
+                print(head[:10], len(measured), *reached[:5], file=sys.stderr, flush=True)
+                yield Replayed(head[:10], len(decider.jobs), len(measured), traced, same)
+
+    def clock(self, count: int, every: int) -> Iterator[Clocked]:
+        """A sampled commit finds the traces of the sample before it, which are further away."""
+        steps = self.steps(count)
+        shutil.rmtree(self._traces, ignore_errors=True)
+        self._gate(steps[0][0], steps[-1][1], "--affected", "--list")
+        aside = self._traces.with_name("traces-aside")
+        for base, head in steps[every - 1 :: every]:
+            kept, affected = self._gate(base, head, "--affected")
+            shutil.rmtree(aside, ignore_errors=True)
+            self._traces.rename(aside)
+            unkept, fresh = self._gate(base, head, "--affected")
+            shutil.rmtree(self._traces, ignore_errors=True)
+            plain, cases = self._gate(base, head)
+            shutil.rmtree(self._traces, ignore_errors=True)
+            aside.rename(self._traces)
+            idle = {case.id for case in (*affected, *fresh) if case.verdict == "untouched"}
+            missed = {found for found in _changed(cases) if found[0] in idle}
+            if missed:
+                missed &= _changed(self._gate(base, head)[1])
+            yield Clocked(head[:10], kept, unkept, plain, sorted(name for name, _ in missed))
+
+    def asv(self, base: str, head: str, *flags: str) -> float:
+        """Seconds of `asv continuous`, less those of installing each side as often as it does."""
+        self._asv("machine", "--yes")
+        began = time.monotonic()
+        output = self._asv("continuous", *self._selection, *flags, base, head)
+        seconds = time.monotonic() - began
+        if "Running" not in output and "Benchmarking" not in output:
+            raise SystemExit(f"asv measured nothing:\n{output}")
+        return seconds
+
+    @property
+    def _traces(self) -> Path:
+        return self.project.state_dir / "traces"
+
+    @property
+    def _selection(self) -> list[str]:
+        return [f"--bench={pattern}" for pattern in self.patterns]
+
+    def _gate(self, base: str, head: str, *flags: str) -> tuple[float, list[Case]]:
+        file = self.project.state_dir / "study-run.json"
+        file.unlink(missing_ok=True)
+        command = [sys.executable, "-m", "pairbench", "gate", f"--config={self.project.path}"]
+        command += ["--base", base, "--head", head, *self._selection, *flags]
+        command += [] if "--list" in flags else [f"--json={file}"]
+        began = time.monotonic()
+        done = subprocess.run(command, capture_output=True, text=True)
+        seconds = time.monotonic() - began
+        if "--list" in flags:
+            return seconds, []
+        if not file.exists() or "Building " in done.stdout + done.stderr:
+            raise SystemExit(f"the gate failed, or had to build:\n{done.stdout}{done.stderr}")
+        return seconds, load_run(file).cases
+
+    def _asv(self, *arguments: str) -> str:
+        command = [sys.executable, "-m", "asv", *arguments, f"--config={self.project.path}"]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        return done.stdout + done.stderr
+
+
+def _changed(cases: list[Case]) -> set[tuple[str, str]]:
+    return {(case.id, case.verdict) for case in cases if case.verdict in ("worse", "better")}
