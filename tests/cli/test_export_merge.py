@@ -1,7 +1,7 @@
 import pytest
 
 from pairbench.cli.main import run as pairbench
-from pairbench.project.config.project import load_project
+from pairbench.project.config.loading import read_project
 from pairbench.project.git.revisions import Repository
 from pairbench.records.settings import Options
 from pairbench.store.runs import load_run, save_run
@@ -66,7 +66,7 @@ def test_merge_exits_as_the_whole_run_would(tmp_path, case, fields, code):
 
 def test_one_shard_s_files_leave_the_next_the_same_working_tree(tmp_path):
     project = make_project(tmp_path / "demo")
-    repository = Repository(load_project(project.config))
+    repository = Repository(read_project(project.config))
     before = repository.working_tree()
     pairbench(
         [

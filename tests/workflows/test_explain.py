@@ -7,7 +7,7 @@ from pairbench.errors import UserError
 from pairbench.measure.worker.suites.asv.discovery import _unprofilable
 from pairbench.measure.worker.suites.asv.runner import PEAKMEM, TIMERAW
 from pairbench.project.builds.source_paths import locator
-from pairbench.project.config.project import load_project
+from pairbench.project.config.loading import read_project
 from pairbench.records.progress import Silent
 from pairbench.records.settings import Options
 from pairbench.records.suite import Trouble
@@ -112,7 +112,7 @@ def test_an_axis_names_its_two_values(tmp_path):
 def test_paths_start_at_the_repository(tmp_path):
     files = {"python/src/lib/__init__.py": "", "asv/benchmarks/__init__.py": ""}
     project = make_project(tmp_path, files, repo_subdir="python", benchmark_dir="asv/benchmarks")
-    locate = locator(load_project(project.config))
+    locate = locator(read_project(project.config))
     assert locate("lib/deleted.py") == "python/src/lib/deleted.py"
     assert locate("benchmarks/suite.py") == "asv/benchmarks/suite.py"
     assert locate("json/decoder.py") == "json/decoder.py"
