@@ -37,7 +37,12 @@ def make_build(root, files, **variables):
     return Build(
         environment=Environment(name="test", python="3"),
         executable=str(root / "env/bin/python"),
-        variables={"PATH": os.environ["PATH"], "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **variables},
+        variables={
+            "ASV_ENV_DIR": str(root / "env"),
+            "PATH": os.environ["PATH"],
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            **variables,
+        },
         packages=("lib",),
         install_root=str(root),
     )
@@ -58,7 +63,7 @@ class Subject:
     def build(self, files, **variables):
         key = repr((files, variables))
         if key not in self._builds:
-            folder = self.root / f"build{len(self._builds):03}"
+            folder = self.root / f"bui\\ld é{len(self._builds):03}"
             self._builds[key] = make_build(folder, files, **variables)
         return self._builds[key]
 

@@ -101,7 +101,8 @@ class Inventory:
 
     def variable(self, name: str) -> str:
         """A digest, since the value may be a secret."""
-        return fingerprint(self.portable(ascii(self.build.variables.get(name))).encode())
+        value = self.build.variables.get(name)
+        return fingerprint(ascii(value and self.portable(value)).encode())
 
     def portable(self, text: str) -> str:
         return text.replace(str(self.build.install_root), "").replace(str(self._root), "")
