@@ -16,8 +16,8 @@ from commenting import comment_from_gate, comment_from_second_workflow
 from runner import list_input, read_event, set_output, switch_input, text_input
 
 from pairbench.errors import PairbenchError, UserError
-from pairbench.project.builds.cache import digest
-from pairbench.project.config.project import load_project
+from pairbench.project.cache_keys import cache_key
+from pairbench.project.config.loading import read_project
 from pairbench.project.git.revisions import Repository
 from pairbench.render.wording.text import log_text
 
@@ -47,17 +47,19 @@ def prepare() -> int:
     if merge:
         return 0
     admit(Path.cwd())
-    project = load_project(Path(text_input("config")) if text_input("config") else None)
+    config = Path(text_input("config")) if text_input("config") else None
+    project = read_project(config, repo=text_input("repo") or None)
     base = _base(Repository(project))
     # The week lets unpinned dependencies move on, which a restored environment never would.
     week = date.today().isocalendar()[:2]
-    setting = digest(sys.version, platform.machine(), platform.libc_ver(), project.document, week)
+    machine = (sys.version, platform.machine(), platform.libc_ver())
+    setting = cache_key(machine, project.recipe, list_input("with"), week)
     prefix = f"{name}-{sys.platform}-{setting}-"
     set_output("base", base)
     set_output("builds", project.state_dir)
     set_output("traces", project.state_dir / "traces")
     set_output("cache-prefix", prefix)
-    set_output("cache-key", prefix + digest(base, os.getenv("GITHUB_SHA")))
+    set_output("cache-key", prefix + cache_key(base, os.getenv("GITHUB_SHA")))
     return 0
 
 

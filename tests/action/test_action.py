@@ -4,13 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from pairbench.store.runs import load_run
 from tests.support.action_runner import COMMENT_ACTION, ROOT, Job, read_action
-from tests.support.projects import DemoProject, make_project, module, shared_env_dir
+from tests.support.projects import DemoProject, make_project, make_wheel, module, shared_env_dir
 
 PULL_REQUEST = {"pull_request": {"base": {"ref": "main"}}}
 SUITE = """\
@@ -107,7 +108,9 @@ def test_a_matrix_of_shards_and_their_merge(origin, tmp_path):
     assert job.summary.startswith("### pairbench: 1 worse, 1 same\n")
 
 
-@pytest.mark.parametrize("name", ["base", "config", "args", "shard", "name", "merge"])
+@pytest.mark.parametrize(
+    "name", ["base", "config", "args", "shard", "name", "merge", "suite", "repo"]
+)
 def test_inputs_are_data(origin, tmp_path, name):
     clone = check_out(origin, tmp_path)
     job = Job(clone.root, tmp_path, PULL_REQUEST, **{name: '$(touch ran) "; touch ran; "'}).run()
@@ -162,6 +165,32 @@ def test_a_config_that_would_measure_another_repository_is_refused(origin, tmp_p
     job = prepared(clone)
     assert job.failed
     assert "this checkout would not be measured" in job.log
+    assert prepared(clone, repo=".").context["steps.prepare.outputs.base"] == origin.tip
+
+
+def test_a_pytest_project_needs_no_config(tmp_path):
+    test = "import demo, helper\n\ndef test_{}(benchmark):\n    benchmark({})\n"
+    files = {
+        "asv.conf.json": None,
+        "my tests/test_a.py": test.format("work", "demo.work"),
+        "more/test_b.py": test.format("other", "list"),
+        "left_out/test_c.py": test.format("unwanted", "list"),
+    }
+    project = make_project(tmp_path / "origin", files)
+    project.commit("Grow", {"demo/__init__.py": module().replace("(SIZE)", "(SIZE + 1)")})
+    make_wheel(tmp_path, "helper", "1.0")
+    inputs = {"suite": "my tests\r\n\nmore\n", "with": str(next(tmp_path.glob("*.whl")))}
+    clone = check_out(project, tmp_path, "main")
+    job = Job(clone.root, tmp_path, {}, affected="true", args="--quick", **inputs).run()
+    assert not job.failed, job.log
+    run = load_run(tmp_path / "artifacts/pairbench/run.json")
+    assert {case.id: case.verdict == "untouched" for case in run.cases} == {
+        "my tests/test_a.py::test_work": False,
+        "more/test_b.py::test_other": True,
+    }
+    cached = Path(job.used["actions/cache/save"]["path"])
+    assert cached == clone.root / ".pairbench"
+    assert list(Path(job.context["steps.prepare.outputs.traces"]).iterdir())
 
 
 @pytest.mark.slow
