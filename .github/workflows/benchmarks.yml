@@ -1,6 +1,10 @@
 name: Benchmarks
 
-on: pull_request
+on:
+  pull_request:
+  # A pull request can read only its own caches and those of its target branch.
+  push:
+    branches: [main]
 
 permissions:
   contents: read
@@ -21,6 +25,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: ./
         with:
+          affected: true
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}
 
   gate:
