@@ -57,8 +57,8 @@ class TestUnderNoise:
     @pytest.mark.parametrize("ratio", [1.0, 1.05])
     def test_coverage(self, noise, ratio):
         draw = random.Random(2)
-        found = [run_case(draw, noise, ratio, 10)[0].estimate for _ in range(300)]
-        assert sum(each.low <= math.log(ratio) <= each.high for each in found) / 300 >= 0.93
+        found = [run_case(draw, noise, ratio, 10)[0].estimate for _ in range(600)]
+        assert sum(each.low <= math.log(ratio) <= each.high for each in found) / 600 >= 0.98
 
 
 def test_noise_far_above_the_threshold_gives_no_false_alarms():

@@ -9,6 +9,8 @@ from typing import NamedTuple
 # One value in this many is dropped from each end. On real rounds this decided sooner than a tenth,
 # and its intervals held the truth more often than with a fifth.
 _TRIM_ONE_IN = 6
+# Trimming six or seven values would leave too few for a narrow interval, just where most cases end.
+_UNTRIMMED = 2
 
 
 class Estimate(NamedTuple):
@@ -28,7 +30,7 @@ class Estimate(NamedTuple):
 
 def estimate(values: Sequence[float], confidence: float) -> Estimate:
     ordered = sorted(values)
-    cut = len(ordered) // _TRIM_ONE_IN
+    cut = max(0, len(ordered) - _UNTRIMMED) // _TRIM_ONE_IN
     kept = ordered[cut : len(ordered) - cut]
     if len(kept) < 2:
         return Estimate(kept[0], math.inf, math.inf)

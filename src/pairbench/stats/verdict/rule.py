@@ -29,6 +29,9 @@ _DISAGREEMENT = 2.0
 # Fewer values say too little about their own spread, unless they repeat exactly.
 _LEAST_ROUNDS = 4
 _LEAST_EXACT_ROUNDS = 3
+# A case stops when its interval is narrow, which it may be by luck. In simulations an interval then
+# missed the truth up to this many times as often as its level says, so its level is raised as much.
+_LOOKS = 3
 
 
 class Decision(NamedTuple):
@@ -48,8 +51,9 @@ def decide(
     scales = _running_sizes(rounds) if by_difference else [1.0] * len(rounds)
     scale = scales[-1]
     needed = rule.family / rule.false_alarm_rate
-    typical = estimate([each.value for each in rounds], rule.confidence)
-    overall = estimate([each.total for each in rounds], rule.confidence)
+    confidence = 1 - (1 - rule.confidence) / _LOOKS
+    typical = estimate([each.value for each in rounds], confidence)
+    overall = estimate([each.total for each in rounds], confidence)
 
     def is_shown(found: Estimate, values: list[float], share: float) -> bool:
         signed = [
