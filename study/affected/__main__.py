@@ -29,8 +29,8 @@ def main() -> None:
 def _study(config: Path, options: argparse.Namespace) -> None:
     project = load_project(config)
     found = Findings.of(project.name)
-    found.patterns = options.bench or found.patterns
-    replay = Replay(project, found.patterns)
+    found.patterns[options.part] = options.bench or found.patterns.get(options.part, [])
+    replay = Replay(project, found.patterns[options.part])
     base, head = replay.steps(1)[0]
     if options.part == "commits":
         found.commits = list(replay.shares(options.commits))

@@ -46,7 +46,8 @@ class Clocked(Struct):
 
 class Findings(Struct):
     project: str
-    patterns: list[str] = field(default_factory=list)
+    #: What selected the cases, for each part of the study.
+    patterns: dict[str, list[str]] = field(default_factory=dict)
     commits: list[Replayed] = field(default_factory=list)
     edits: list[Seeded] = field(default_factory=list)
     clocked: list[Clocked] = field(default_factory=list)

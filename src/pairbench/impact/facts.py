@@ -101,7 +101,7 @@ class Facts:
     def _text(self, value: object) -> None:
         if isinstance(value, str) and len(value) < _LONGEST_NAME and " " not in value:
             self.reads |= {f"!{word}" for word in (*value.split("/"), *re.split("[./:]", value))}
-            if "." in value:
+            if value in self._space.own:
                 self.reads.add(f"*{value.rpartition('.')[2]}")
 
     def _attribute(self, node: ast.Attribute) -> None:
@@ -146,8 +146,8 @@ class Facts:
         if isinstance(call.func, ast.Attribute):
             self.writes |= self._objects(call.func.value)
         for argument in call.args:
-            if isinstance(argument, ast.Name) and argument.id not in self._space.imported:
-                self.writes |= self._objects(argument) if self._is_data(argument.id) else set()
+            if isinstance(argument, ast.Name) and self._is_data(argument.id):
+                self.writes |= self._objects(argument)
 
     def change(self, target: ast.expr, loudly: bool = True) -> None:
         """Note that the object which `target` names is changed in place."""
@@ -190,6 +190,8 @@ class Facts:
         return None if name in self._local else self._space.assigned.get(name)
 
     def _is_data(self, name: str) -> bool:
+        if name in self._imported:
+            return name.isupper()
         return not isinstance(self._value(name), ast.Constant | ast.Tuple | None)
 
     def _is_global(self, name: str) -> bool:

@@ -36,7 +36,7 @@ class KeptTraces(Struct):
     format: int = _FORMAT
     #: Of the environment and the suite.
     key: str = ""
-    #: The newest first. No two hold the same case.
+    #: No two hold the same case.
     batches: list[Batch] = msgspec.field(default_factory=list)
     #: The text of the Python files that were loaded, by digest.
     sources: dict[str, bytes] = msgspec.field(default_factory=dict)
@@ -60,7 +60,8 @@ def keep(folder: Path, key: str, batch: Batch, sources: dict[str, bytes]) -> Non
         older.cases = {
             case: trace for case, trace in older.cases.items() if case not in batch.cases
         }
-    kept.batches = [each for each in (batch, *kept.batches) if each.cases][:_MOST_BATCHES]
+    largest = sorted(kept.batches, key=lambda each: -len(each.cases))
+    kept.batches = [each for each in (batch, *largest) if each.cases][:_MOST_BATCHES]
     needed = {digest for each in kept.batches for digest in each.contents.files.values()}
     kept.sources = {d: text for d, text in (kept.sources | sources).items() if d in needed}
     # A cache that cannot be written must not fail a gate.

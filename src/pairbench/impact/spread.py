@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from pairbench.impact.delta import ChangedPiece, Delta
+from pairbench.impact.inventory import is_library
 from pairbench.impact.outline import Outline, Piece
 from pairbench.impact.program import Program
 from pairbench.records.impact import Difference
@@ -82,7 +83,9 @@ class Spread:
                 if path.suffix not in _PLAIN_DATA:
                     words += [path.stem, path.suffix[1:]]
                 self._mark(self._rebound, [f"!{word}" for word in words if word], {cause})
-                if path.suffix == ".pth":
+                # The project's own compiled code may know the name too.
+                native = "tests" not in path.parts and any(map(is_library, delta.new.files))
+                if native or path.suffix == ".pth":
                     self.everywhere.add(cause)
 
     def _seed(self, changed: ChangedPiece) -> None:

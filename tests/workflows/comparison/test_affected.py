@@ -136,6 +136,12 @@ def test_a_library_that_is_rebuilt_differs_only_if_its_code_does(subject):
     assert subject.measured(first, compiled("c", "int f(void) { return 2; }")) == {"one", "two"}
 
 
+def test_compiled_code_may_read_any_data_file(subject):
+    base, head = (library() | {"lib/native.so": b"", "lib/table.bin": text} for text in "ab")
+
+    assert subject.measured(base, head) == {"one", "two"}
+
+
 def test_a_change_that_no_trace_shows_is_promoted_by_its_value(subject):
     suite = "import lib\ndef track_doc(): return len(lib.__doc__)\ndef track_one(): return 1\n"
     write(subject.root / "benchmarks", {"cases.py": suite})
