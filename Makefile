@@ -15,12 +15,12 @@ EXPLAINED := -b 'NestedLoops.time_run.64, .after' -b 'Lookup.*auto_clustering., 
 
 report: $(VENV)/installed  ## Measure the pairs, and write reports/index.html
 	@# Exit code 1 is a verdict, and the report should show it. The budget is for noisy machines.
-	$(BIN)/pairbench pairs --budget 7m --json reports/pairs.json || test $$? = 1
-	$(BIN)/pairbench explain --axis variant $(EXPLAINED) --json reports/explain.json
+	$(BIN)/pairbench pairs --budget 3m --json reports/pairs.json.gz || test $$? = 1
+	$(BIN)/pairbench explain --axis variant $(EXPLAINED) --json reports/explain.json.gz
 	$(MAKE) draw
 
 draw: $(VENV)/installed  ## Write the report again from what was measured
-	$(BIN)/pairbench report reports/pairs.json reports/explain.json reports/results \
+	$(BIN)/pairbench report reports/pairs.json.gz reports/explain.json.gz reports/results \
 		--pairs impl --docs docs/pairs $$($(COMMITS) marks) -o reports
 
 publish: $(VENV)/installed  ## Measure the listed commits, and build asv's site in .asv/html

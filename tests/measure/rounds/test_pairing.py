@@ -67,6 +67,20 @@ def test_a_cache_that_takes_long_to_fill_is_full_before_samples_count(tmp_path):
     assert (case.verdict, case.ratio) == ("worse", pytest.approx(10))
 
 
+@pytest.mark.parametrize("phase", [0, 1])
+def test_turns_do_not_fall_into_step_with_a_cost_that_comes_regularly(tmp_path, phase):
+    clocked_suite(
+        tmp_path,
+        f"""
+        import itertools
+        calls = itertools.count({phase})
+        def time_it():
+            time.sleep(0.0005); spend(19 if HEAD and next(calls) % 4 == 0 else 10)
+        """,
+    )
+    assert only_case(tmp_path).verdict == "worse"
+
+
 def test_a_cost_that_few_calls_pay_is_worse(tmp_path):
     clocked_suite(
         tmp_path,

@@ -1,22 +1,21 @@
 """One worker process, as pairbench sees it: requests, replies, and how it ended."""
 
 import contextlib
-import fcntl
 import json
 import os
 import select
 import signal
 import socket
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import Any, Self
 
 import psutil
 
 from pairbench.measure.engine import SideName
+from pairbench.measure.processes.output import Output
 from pairbench.records.suite import Trouble
 
 # Loads the worker by path, with the working directory off sys.path, as it is under asv.
@@ -31,9 +30,6 @@ main(int(sys.argv.pop()))
 _WORKER_FOLDER = str(Path(__file__).parents[1] / "worker")
 # How often a silent worker is looked at; rare enough not to disturb a sample.
 _LOOK_EVERY = 0.25
-# A worker's output is dropped beyond this, so that a flood cannot fill the disk.
-_MOST_OUTPUT = 1 << 20
-_TAIL = 2000
 # For exit handlers, and for a parent to report on its child.
 _GRACE = 5.0
 # In timeouts: a request that may take as long as it prints must still end.
@@ -69,22 +65,19 @@ class Process:
         self,
         pid: int,
         channel: socket.socket,
-        output: IO[bytes],
+        output: Output,
         reap: Callable[[], int],
         timeout: float,
     ) -> None:
         self.pid = pid
         self._channel = channel
-        self._output = output
+        self.output = output
         self._reap = reap
         self._poll = select.poll()
         self._poll.register(channel, select.POLLIN)
         self._exit_code: int | None = None
         self._sent_at = 0.0
-        self._tail = b""
         self._paused = False
-        self._written = 0
-        self.flooded = False
         #: Seconds for each request; and less than that, for one that is expected to be quick.
         self.timeout = timeout
         self.patience: float | None = None
@@ -94,14 +87,14 @@ class Process:
         cls, command: list[str], variables: Mapping[str, str], cwd: Path, timeout: float
     ) -> Self:
         ours, theirs = socket.socketpair()
-        output = _output_file()
+        output = Output()
         with theirs:
             try:
                 child = subprocess.Popen(
                     [*command, "-c", _BOOTSTRAP, str(theirs.fileno()), _WORKER_FOLDER],
                     stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
+                    stdout=output.file,
+                    stderr=output.file,
                     cwd=cwd,
                     env=variables,
                     pass_fds=[theirs.fileno()],
@@ -109,17 +102,17 @@ class Process:
                 )
             except OSError as error:
                 ours.close()
-                output.close()
+                output.file.close()
                 reason = f"cannot start {command[0]}: {error.strerror}"
                 raise Troubled(Trouble(reason=reason)) from error
         return cls(child.pid, ours, output, child.wait, timeout)
 
     def fork(self, timeout: float) -> Self:
         ours, theirs = socket.socketpair()
-        output = _output_file()
+        output = Output()
         self.timeout = max(self.timeout, _GRACE)
         with theirs:
-            self._send({"request": "fork"}, [theirs.fileno(), output.fileno()])
+            self._send({"request": "fork"}, [theirs.fileno(), output.file.fileno()])
         pid: int = self.receive()
 
         def reap() -> int:
@@ -155,7 +148,7 @@ class Process:
     def receive(self, while_it_talks: bool = False) -> Any:
         """The reply to the last request. With `while_it_talks`, only silence counts as time."""
         line = self._read_line(while_it_talks)
-        self._trim_output()
+        self.output.trim()
         reply = json.loads(line)
         if "skipped" in reply:
             raise Troubled(Trouble(reason=reply["skipped"], skipped=True))
@@ -166,11 +159,11 @@ class Process:
     def _read_line(self, while_it_talks: bool) -> bytes:
         timeout = min(self.timeout, self.patience or self.timeout)
         deadline, last = self._sent_at + timeout, self._sent_at + _MOST_TALK * timeout
-        chunks, heard = [b""], self._output_size() if while_it_talks else 0
+        chunks, heard = [b""], self.output.written if while_it_talks else 0
         while not chunks[-1].endswith(b"\n"):
             if not self.alive:
                 raise self._ended()
-            if while_it_talks and heard < (heard := self._output_size()):
+            if while_it_talks and heard < (heard := self.output.written):
                 deadline = min(time.monotonic() + timeout, last)
             left = deadline - time.monotonic()
             if self._poll.poll(1000 * max(0.0, min(left, _LOOK_EVERY))):
@@ -181,14 +174,11 @@ class Process:
                 self._kill()
             elif left <= 0:
                 self._kill()
-                flood = ", flooding its output" if self.flooded else ""
+                flood = ", flooding its output" if self.output.flooded else ""
                 raise self._troubled(f"timed out after {timeout:g} s{flood}")
             else:
-                self._trim_output()
+                self.output.trim()
         return b"".join(chunks)
-
-    def _output_size(self) -> int:
-        return self._written + os.fstat(self._output.fileno()).st_size
 
     def _read(self) -> bytes:
         try:
@@ -232,23 +222,10 @@ class Process:
         )
 
     def _troubled(self, reason: str, traceback: str = "") -> Troubled:
-        output = self._read_tail().decode(errors="replace").strip()
+        output = self.output.tail()
         parts = [f"Output:\n{output}" if output else "", traceback.strip()]
         detail = "\n".join(filter(None, parts))
         return Troubled(Trouble(reason=_encodable(reason), detail=_encodable(detail)))
-
-    def _read_tail(self) -> bytes:
-        if self._output.closed:
-            return self._tail
-        size = os.fstat(self._output.fileno()).st_size
-        return (self._tail + os.pread(self._output.fileno(), _TAIL, max(0, size - _TAIL)))[-_TAIL:]
-
-    def _trim_output(self) -> None:
-        if os.fstat(self._output.fileno()).st_size > _MOST_OUTPUT:
-            self._tail = self._read_tail()
-            self._written += os.fstat(self._output.fileno()).st_size
-            self._output.truncate(0)
-            self.flooded = True
 
     def close(self, gently: bool = True) -> None:
         """End the worker and all that it started; `gently`, after its exit handlers have run."""
@@ -273,7 +250,7 @@ class Process:
             for process in every:
                 process._signal(signal.SIGKILL)
                 process._channel.close()
-                process._output.close()
+                process.output.file.close()
 
     def __enter__(self) -> Self:
         return self
@@ -300,13 +277,6 @@ def ask_all(
     if troubles:
         raise SidesTroubled(troubles)
     return replies
-
-
-def _output_file() -> IO[bytes]:
-    """Appending, so that the worker's writes go on from the start after it is emptied."""
-    output = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (the Process closes it)
-    fcntl.fcntl(output, fcntl.F_SETFL, os.O_APPEND)
-    return output
 
 
 def _encodable(text: str) -> str:

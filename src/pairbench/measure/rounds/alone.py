@@ -74,7 +74,7 @@ class AloneSide:
         limits = self._limits
         if not limits.timed:
             return self.once()
-        number = limits.fit(pace.number(self._side))
+        number = pace.number(self._side, limits)
         if setup_once:
             self._ask("share_setup", shared=True)
         if not limits.cold:

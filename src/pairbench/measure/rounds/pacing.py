@@ -158,8 +158,8 @@ class Pace:
         plain = all(sample.plain for sample in samples.values())
         return plain and shared >= _LEAST_SHARED_CPU * sum(self.alone.values())
 
-    def number(self, side: SideName) -> int:
-        return max(self.numbers[side], math.ceil(self.least_calls / _MOST_PAIRS))
+    def number(self, side: SideName, limits: Limits) -> int:
+        return limits.fit(max(self.numbers[side], math.ceil(self.least_calls / limits.most_pairs)))
 
 
 def numbers_for(samples: Mapping[SideName, Sequence[Sample]]) -> dict[SideName, int]:

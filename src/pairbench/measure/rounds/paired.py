@@ -105,7 +105,7 @@ class PairedRound:
         return cpu is not None and cpu == self._stage.ask(other, "wait_on", "samples", cpu=cpu)
 
     def _number(self, side: SideName) -> int:
-        return self._limits[side].fit(self._pace.number(side))
+        return self._pace.number(side, self._limits[side])
 
     def _pair(self, seed: int, swapped: bool) -> dict[SideName, Sample]:
         stage, pace = self._stage, self._pace
@@ -119,7 +119,11 @@ class PairedRound:
         return {side: self._turn(side, seed) for side in stage.sides[:: -1 if swapped else 1]}
 
     def _turn(self, side: SideName, seed: int) -> Sample:
-        request = {"number": self._number(side), "seed": seed, "lead": self._pace.lead}
+        number = self._number(side)
+        lead = [number] * self._pace.lead
+        if lead:  # Turns of one length could miss a cost that comes every so many calls.
+            lead[0] += self._limits[side].step * random.Random(seed).getrandbits(1)
+        request = {"number": number, "seed": seed, "lead": lead}
         samples = read_samples(self._stage.ask(side, "sample", "samples", **request))
         self._stage.charge_hooks(samples, "samples")
         if len(samples) > 1:

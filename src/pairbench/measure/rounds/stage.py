@@ -70,7 +70,7 @@ class Stage:
                         self.ask(side, "close", "setup")
                 raise
             self.ask_all("close", "setup")
-            if any(process.flooded for process in self._processes.values()):
+            if any(process.output.flooded for process in self._processes.values()):
                 self.notes.add(FLOODED)
             with charging(self.cost, "start"):
                 Process.close_all(self._processes.values())

@@ -151,13 +151,15 @@ class Worker:
         with self.placement.released():
             return self.timed.reset()
 
-    def sample(self, number: int, seed: int, shared_cpu: bool = False, lead: int = 0) -> list[Any]:
-        """One turn: `lead` samples, and then the one that counts."""
+    def sample(
+        self, number: int, seed: int, shared_cpu: bool = False, lead: Sequence[int] = ()
+    ) -> list[Any]:
+        """One turn: samples of the sizes in `lead`, and then the one that counts."""
         randomness.seed(seed)
         if shared_cpu:
             return [self.sampler.sample(number, cpu_time=True)]
         with self.placement.released():
-            return [self.sampler.sample(number) for _ in range(lead + 1)]
+            return [self.sampler.sample(size) for size in (*lead, number)]
 
     def series(self, **request: Any) -> dict[str, Any]:
         return self.timed.series(**request)
