@@ -31,8 +31,8 @@ _LEAST_SHARED_CPU = 0.62
 SLOW_SETUP = 0.001
 # A side has settled once three samples are this near to its last level.
 _SETTLED = math.log(1.1)
-# A sample this many times the usual one holds a cost that only some calls pay.
-_SPIKE = 2.0
+# Enough for the totals of a round to be near their true ratio.
+_SPIKES_A_ROUND = 8
 
 
 class Limits(Struct, frozen=True):
@@ -119,11 +119,23 @@ def settled_from(samples: Sequence[Sample], final: float) -> int:
     return next(near, 0)
 
 
-def spike_share(samples: Sequence[Sample]) -> float:
-    """The part of the time that went to costs which only some calls pay."""
-    usual = level(samples)
-    spikes = sum((s.net - usual) * s.number for s in samples if s.net > _SPIKE * usual)
-    return spikes / (sum(each.net * each.number for each in samples) or 1.0)
+class _Spikes(NamedTuple):
+    """Costs that only some calls pay."""
+
+    #: Their part of all the time.
+    share: float
+    #: The calls that a round must make to meet several of them.
+    calls: int
+
+
+def _spikes(samples: Sequence[Sample]) -> _Spikes:
+    """Each sample is set against its neighbours, which share the machine's drift."""
+    usual = (level(samples[max(0, i - 4) : i + 5]) for i in range(len(samples)))
+    excess = [(each.net - near) * each.number for each, near in zip(samples, usual, strict=True)]
+    calls = sum(each.number for each in samples)
+    count = sum(each > max(excess) / 2 for each in excess)
+    share = sum(excess) / (total(samples) * calls or 1.0)
+    return _Spikes(share, math.ceil(calls * _SPIKES_A_ROUND / max(count, _SPIKES_A_ROUND)))
 
 
 class Settling(NamedTuple):
@@ -182,9 +194,8 @@ def choose_pace(
         max(median(s.hooks / s.number for s in own) for own in steady.values()) > SLOW_SETUP
     )
     plain = all(2 * sum(each.plain for each in own) > len(own) for own in steady.values())
-    spikes = [spike_share(own) for own in steady.values()]
-    spiky = max(spikes) - min(spikes) > threshold
-    calls = min(sum(each.number for each in own) for own in steady.values())
+    even, uneven = sorted(_spikes(own) for own in steady.values())
+    spiky = uneven.share - even.share > threshold
     shares_cpu = call >= _SHARED_CALL and plain
     return Pace(
         numbers=numbers_for(steady),
@@ -194,7 +205,7 @@ def choose_pace(
         lead=0 if cold or shares_cpu or slow_setup or spiky else 1,
         shares_cpu=shares_cpu,
         sets_up_together=slow_setup and call >= SLOW_SETUP,
-        least_calls=calls if spiky else 0,
+        least_calls=uneven.calls if spiky else 0,
     )
 
 
