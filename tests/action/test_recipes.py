@@ -54,7 +54,7 @@ def test_the_nightly_recipe_keeps_results_and_finds_the_commit(tmp_path, tmp_pat
     night(origin, tmp_path_factory.mktemp("night"))
     # Six new commits, of which `--steps 5` passes over the one that matters.
     later = [
-        origin.commit(f"Change {n}", {"demo/__init__.py": module(2000)} if n == 0 else {})
+        origin.commit(f"Change {n}", {"demo/__init__.py": module(2000)} if n == 2 else {})
         for n in range(6)
     ]
     site = night(origin, tmp_path_factory.mktemp("night"))
@@ -64,9 +64,10 @@ def test_the_nightly_recipe_keeps_results_and_finds_the_commit(tmp_path, tmp_pat
     kept = origin.git("ls-tree", "-r", "--name-only", branch)
     assert start[:8] in kept
     assert old[:8] not in kept
+    assert later[2][:8] in kept
     assert not [name for name in kept.split() if name.endswith((".gz", ".py", ".lock"))]
     feed = (site / "changes.xml").read_text()
-    assert later[0][:8] in feed
+    assert later[2][:8] in feed
     assert f'"{SITE}/' in feed
     assert (site / "index.html").exists()
 
