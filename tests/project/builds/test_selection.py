@@ -70,6 +70,8 @@ def test_micromamba_comes_before_uv(select, micromamba):
     assert "six" in cell.installs[0]
     assert "--channel=bioconda --channel=conda-forge" in micromamba.read_text()
     assert "micromamba makes" in notes[0]
+    select(matrix={"build": "1.2", "buildbot": ""})
+    assert "python-build=1.2 buildbot" in micromamba.read_text()
     (cell,), notes = select(pythons=[OWN], matrix={"numpy": "1.16"})
     assert cell.tool == "uv"
     assert "micromamba cannot solve" in notes[0]

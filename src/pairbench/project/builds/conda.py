@@ -65,4 +65,6 @@ def micromamba_command(cell: Cell, prefix: Path) -> list[str]:
     channels = [name for name in cell.channels if name not in ("defaults", "nodefaults")]
     flags = [f"--channel={name}" for name in dict.fromkeys(channels)]
     create = [find_micromamba() or "micromamba", "create", "--yes", f"--prefix={prefix}"]
-    return [*create, "--override-channels", *flags, *cell.packages]
+    # pvlib asks for `build`, which conda-forge has under another name.
+    packages = [re.sub(r"^build(?![\w.-])", "python-build", spec) for spec in cell.packages]
+    return [*create, "--override-channels", *flags, *packages]
