@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from pairbench.records.impact import Difference
+from pairbench.records.run import Run
 from pairbench.records.suite import Source
 from pairbench.render.wording import impact as wording
 from pairbench.workflows.comparison import affected
@@ -40,6 +41,8 @@ def test_builds_that_differ_only_in_comments_run_nothing(subject):
         ("untouched", affected.SAME_BUILDS)
     }
     assert subject.traced == 0
+    run = Run(kind="gate", cases=list(cases.values()))
+    assert wording.saving(run) == "No case needed measuring: the two builds are the same."
 
 
 def test_a_kept_trace_holds_until_its_case_reaches_a_change(subject):

@@ -27,8 +27,8 @@ _TRACED_SECONDS = 0.03
 # After a first call this long, a second one would cost more than a round does.
 _LONG_CALL = 2.0
 _TIMED_SECONDS = 0.01
-# What taking a sample costs, however quick the call.
-_LEAST_CALL = 1e-4
+# Ends the doubling for a case whose own clock says that it takes no time.
+_MOST_SAMPLES = 12
 _recorder: Recorder
 
 
@@ -97,11 +97,7 @@ def call(worker: Worker, seed: int, timed: bool) -> float:
         _recorder.doubt = CHILD  # Compiled code started it, and waited for it.
     _recorder.switch(False)
     if repeats and timed:
-        value, spent = math.inf, 0.0
-        while spent < _TIMED_SECONDS:
-            taken = _sample(worker, 1, seed)
-            value = min(value, taken.value - taken.lost)
-            spent += max(taken.wall + taken.hooks, _LEAST_CALL)
+        value = _least_time(worker, seed)
     return float(value)
 
 
@@ -112,6 +108,17 @@ def prepare(worker: Worker, address: Any, seed: int) -> None:
     """
     _recorder.refuses_children = True
     worker.prepare(address, seed)
+
+
+def _least_time(worker: Worker, seed: int) -> float:
+    """Samples double in length, since one call may be shorter than reading the clock."""
+    samples = [_sample(worker, 1, seed)]
+    while sum(each.wall + each.hooks for each in samples) < _TIMED_SECONDS:
+        if len(samples) == _MOST_SAMPLES:
+            break
+        samples.append(_sample(worker, 2 ** len(samples), seed))
+    calm = [each.value for each in samples if not each.disturbed]
+    return min(calm) if calm else samples[-1].value - samples[-1].lost
 
 
 def _sample(worker: Worker, number: int, seed: int) -> Taken:

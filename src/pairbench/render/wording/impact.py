@@ -41,7 +41,10 @@ def unbenchmarked(run: Run) -> str | None:
 
 
 def saving(run: Run) -> str | None:
-    """What `--affected` would have saved a run that measured every case."""
+    """What `--affected` would have saved, or why it left nothing to measure."""
+    if run.cases and all(case.verdict == "untouched" for case in run.cases):
+        reasons = sorted({case.reason for case in run.cases if case.reason})
+        return f"No case needed measuring: {'; '.join(reasons)}." if reasons else None
     idle = [case for case in run.cases if case.touched == [] and case.rounds]
     if not idle:
         return None

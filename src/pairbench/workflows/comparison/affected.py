@@ -20,7 +20,7 @@ from pairbench.workflows.comparison.plan import Plan
 JobMaker = Callable[[int, Candidate], Job]
 
 SAME_BUILDS = "the two builds are the same"
-UNREACHED = "it reaches nothing that changed"
+UNREACHED = "nothing that changed is reached"
 #: A single untraced call is off by less than this even on a busy machine, when taken twice.
 _LARGE_RATIO = 1.5
 #: The part of a budget that tracing may take: with the flag, where it saves rounds, and without.
