@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pairbench.project.builds.builder import Builder
-from pairbench.project.config.project import load_project
+from pairbench.project.config.loading import load_project
 from pairbench.project.git.revisions import Repository
 from pairbench.records.changes import FORMAT, Changes
 from pairbench.records.progress import Silent
