@@ -107,7 +107,7 @@ def _ends_alike(cases: Sequence[Case], found: Bisection) -> Iterator[str]:
         limit = units.format_percent(case.threshold)
         said = {
             "same": f"does not differ by {limit} between {good} and {bad}{figures}",
-            "untouched": f"reaches nothing that differs between {good} and {bad}",
+            "untouched": f"is untouched between {good} and {bad}",
             "better": f"is better at {bad} than at {good}{figures}, not worse",
             "unsure": f"could not be shown to differ between {good} and {bad}{figures}",
         }.get(case.verdict, f"cannot be compared between {good} and {bad}")
