@@ -11,6 +11,7 @@ from pairbench.render.html.page import render_page
 from pairbench.store.runs import save_run
 from pairbench.workflows.report.inputs import ReportRequest, read_report
 from pairbench.workflows.report.marks import Mark
+from tests.store.test_pytest_benchmark import save
 from tests.support.sample_reports import (
     COMMITS,
     FASTER_AT,
@@ -259,3 +260,15 @@ def test_a_commit_is_named_only_where_its_parent_was_measured(tmp_path, results,
         f"^{COMMITS[FASTER_AT][:8]}Fix a typo",
     ]
     expect(page.locator(".group:not(.failures) h3")).to_have_text(list(map(re.compile, expected)))
+
+
+def test_pytest_benchmarks_saved_runs_have_their_timelines(tmp_path, draw, visit):
+    (saved := tmp_path / "saved").mkdir()
+    for number, median in enumerate(step(10)):
+        save(saved, number + 1, COMMITS[number], {"test_a[1-f]": median, "test_b[1-f]": 1.0})
+    page = visit(draw(saved), "history?q=test_a[ size=1")
+    page.locator(".thumbnail").click()
+    expect(page.locator("h1")).to_have_text("tests/test_a.py::test_a")
+    page.locator("canvas").first.wait_for()
+    page.get_by_role("group", name="Timeline").press("End")
+    expect(page.get_by_role("status")).to_contain_text("2 s")

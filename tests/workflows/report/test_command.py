@@ -145,6 +145,17 @@ def test_with_no_input_it_takes_the_last_run_and_the_results(tmp_path, out, caps
     assert (data["title"], len(data["runs"]), len(data["histories"])) == ("demo", 1, 1)
 
 
+def test_it_blames_the_commit_that_changes_does(tmp_path, out):
+    project = make_project(tmp_path)
+    commits = [project.commit(f"Change {index}") for index in range(SLOWER_AT + 6)]
+    write_results(tmp_path / "results", commits)
+    assert report("results") == 0
+    assert pairbench(["changes", "results", "--json", "found.json"]) == 0
+    (found,) = json.loads((tmp_path / "found.json").read_text())["changes"]
+    (drawn,) = page_data(out)["histories"][0]["changes"]
+    assert drawn["blame"] == found["commit"][:8] == commits[SLOWER_AT][:8]
+
+
 def test_a_nearby_config_is_used_only_for_its_own_results(tmp_path, out):
     make_project(tmp_path, show_commit_url="https://example.org/")
     for folder, linked in (("results", True), ("foreign", False)):
