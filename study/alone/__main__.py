@@ -23,6 +23,9 @@ from study.trials.records import Outcome, StudyError, Trial
 from study.trials.running import exit_on_error, stamped
 from study.trials.tools import Tools
 
+# Intervals that are wide enough always overlap. One wider than this could hide the missed flush.
+_WIDEST = 1.5
+
 
 class Alone(NamedTuple):
     what: str
@@ -38,9 +41,13 @@ def estimate(what: str, base: list[float], head: list[float]) -> Alone:
     return Alone(what, math.exp(mean), (math.exp(mean - half), math.exp(mean + half)))
 
 
-def agree(paired: Outcome, alone: Alone) -> bool:
-    both = [paired.interval or (math.inf, math.inf), alone.interval]
-    return max(low for low, _ in both) <= min(high for _, high in both)
+def agreement(paired: Outcome, alone: Alone) -> str:
+    if paired.interval is None:
+        return "no"
+    both = [paired.interval, alone.interval]
+    if max(low for low, _ in both) > min(high for _, high in both):
+        return "no"
+    return "yes" if all(high <= _WIDEST * low for low, high in both) else "too wide to tell"
 
 
 def _measure(folder: Path, pythons: tuple[Path, Path], case: str, rounds: int) -> Alone:
@@ -73,7 +80,7 @@ def _row(paired: Outcome, alone: Alone) -> list[object]:
         _ratio(paired.ratio, paired.interval),
         _ratio(alone.ratio, alone.interval),
         f"{paired.ratio / alone.ratio - 1:+.1%}" if paired.ratio else "",
-        "yes" if agree(paired, alone) else "**no**",
+        agreement(paired, alone),
     ]
 
 
@@ -96,6 +103,7 @@ def main() -> None:
             (paired, _measure(folder, pythons, case, arguments.rounds))
             for case, paired in run.cases.items()
         ]
+    found = [agreement(*each) for each in both]
     header = ["Case", "Verdict", "Ratio in the gate", "Ratio alone", "Difference", "Overlap"]
     blocks = [
         "# Paired against alone",
@@ -104,7 +112,8 @@ def main() -> None:
         f"{arguments.rounds} fresh processes, one at a time, under a plain loop that warms up and "
         "then takes the mean of its calls. Both intervals are at 99%. The engine was designed with "
         "these kinds of case in mind, so they are no test on unseen input.",
-        f"The intervals overlap in {sum(agree(*each) for each in both)} of {len(both)} cases.",
+        f"Of {len(both)} cases, the intervals overlap in {found.count('yes')} and do not in "
+        f"{found.count('no')}.",
         table(header, (_row(*each) for each in both)),
     ]
     text = "\n\n".join(blocks) + "\n"

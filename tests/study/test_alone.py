@@ -1,16 +1,21 @@
 import pytest
 
 from study.alone import sides
-from study.alone.__main__ import agree, estimate
+from study.alone.__main__ import Alone, agreement, estimate
 from study.trials.records import Outcome
 
 
 def test_the_ratio_alone_has_student_s_interval():
     alone = estimate("", [1, 1, 1], [1.9, 2.0, 2.1])
     assert (alone.ratio, *alone.interval) == pytest.approx((1.998, 1.5, 2.662), abs=0.001)
-    assert agree(Outcome(verdict="worse", interval=(1.4, 1.6)), alone)
-    assert not agree(Outcome(verdict="same", interval=(0.9, 1.1)), alone)
-    assert not agree(Outcome(verdict="failed"), alone)
+
+
+@pytest.mark.parametrize(
+    ("paired", "said"),
+    [((1.8, 1.95), "yes"), ((0.9, 1.1), "no"), (None, "no"), ((0.9, 2.0), "too wide to tell")],
+)
+def test_only_narrow_intervals_that_overlap_agree(paired, said):
+    assert agreement(Outcome(verdict="worse", interval=paired), Alone("", 2, (1.9, 2.1))) == said
 
 
 def test_working_sets_lie_around_this_machine_s_caches(tmp_path):
