@@ -96,31 +96,3 @@ class Project(Struct, frozen=True, kw_only=True):
                 f'set "{key}" in {self.path.name} to a folder that can be written'
             ) from error
         return self.state_dir
-
-    # The former names, until their last users have moved.
-    @property
-    def keys(self) -> Recipe:
-        return self.recipe
-
-    @property
-    def document(self) -> Recipe:
-        return self.recipe
-
-    @property
-    def suite_dir(self) -> Path:
-        return self.suite.folder
-
-    @property
-    def env_dir(self) -> Path:
-        return self.suite.not_suite[0]
-
-    @property
-    def html_dir(self) -> Path:
-        return self.suite.not_suite[-1]
-
-
-def load_project(config: Path | None = None) -> Project:
-    """Its former place, until its last users have moved."""
-    from pairbench.project.config import loading
-
-    return loading.read_project(config)
