@@ -84,6 +84,14 @@ def test_a_python_that_the_project_has_dropped_is_not_tried(select, micromamba, 
     assert "2.7 is outside" in notes[1]
 
 
+def test_the_notes_blame_micromamba_only_for_what_it_cannot_solve(select, micromamba, tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[project]\nrequires-python = ">=3.10"')
+    _, (tool, python) = select(environment_type="conda", pythons=["2.7"], matrix={"numpy": "1.16"})
+    assert f"micromamba cannot solve python={OWN} pip numpy=1.16, uv installs" in tool
+    assert "2.7" not in tool
+    assert "2.7 is outside" in python
+
+
 @pytest.mark.parametrize("spec", ["conda", "mamba", "nonsense", f"conda:{OWN}"])
 def test_a_named_tool_is_never_replaced(select, spec):
     with pytest.raises(UserError, match=f"{spec[:5]}.*`-E virtualenv`"):

@@ -29,6 +29,10 @@ class _Unavailable(UserError):
     """This machine cannot make what was asked for."""
 
 
+class _Unsolvable(_Unavailable):
+    """micromamba has no set of packages for a cell."""
+
+
 class Selector:
     """Whatever `-E` names, a type or a Python, is never replaced."""
 
@@ -105,7 +109,8 @@ class Selector:
         listed, notes = matrix_cells(project, tool, python, instead_of=instead_of)
         if not listed:
             raise _Unavailable('"exclude" leaves nothing of the matrix; correct the config')
-        cells, reasons = [], []
+        cells = []
+        reasons: list[_Unavailable] = []
         for cell in listed:
             try:
                 if not python and (instead_of or not project.recipe.asv):
@@ -113,21 +118,26 @@ class Selector:
                 fetch = tool == "uv" and bool(python or not instead_of)
                 cells.append(self._located(cell, fetch, bool(instead_of)))
             except _Unavailable as error:
-                reasons.append(str(error))
+                reasons.append(error)
         if cells:
             return cells, [*notes, *(f"An environment was left out: {why}." for why in reasons)]
-        why = ", and ".join(dict.fromkeys(reasons))
+        why = ", and ".join(dict.fromkeys(map(str, reasons)))
         for other, fetch in [] if python else self._other_pythons(tool, listed):
-            with suppress(_Unavailable):
+            try:
                 self._check_allowed(other)
                 cells = [cell for cell in listed if cell.environment.python == other and fetch]
                 if not cells:
                     cells, notes = matrix_cells(project, tool, other, instead_of=instead_of)
                 cells = [self._located(cell, fetch, bool(instead_of)) for cell in cells]
+            except _Unavailable as error:
+                reasons.append(error)
+            else:
                 source = ", from uv," if fetch else ""
                 return cells, [f"{why}, so Python {other}{source} is used.", *notes]
         if tool == "micromamba":
-            raise _Unavailable(why)
+            # The other reasons hold for uv too, whose notes will give them.
+            unsolved = [str(error) for error in reasons if isinstance(error, _Unsolvable)]
+            raise _Unavailable(", and ".join(dict.fromkeys(unsolved)) or why)
         raise _Unavailable(
             f"{why}; install it, or run with `-E virtualenv:{OWN_PYTHON}`, or with `-E uv:VERSION`"
         )
@@ -163,7 +173,7 @@ class Selector:
             try:
                 shell.run([*micromamba_command(cell, shell.prefix), "--dry-run"])
             except BuildError:
-                raise _Unavailable(f"micromamba cannot solve {' '.join(cell.packages)}") from None
+                raise _Unsolvable(f"micromamba cannot solve {' '.join(cell.packages)}") from None
         return cell
 
     def _check_allowed(self, python: str) -> None:
