@@ -106,6 +106,12 @@ def test_exit_codes_and_grepped_words(capfd, line, code, words):
         assert out.splitlines()[-1] == f"{closing.pop()}."
 
 
+def test_cpu_affinity_is_said_to_be_ignored_where_the_system_has_none(capfd, monkeypatch):
+    monkeypatch.delattr(os, "sched_setaffinity", raising=False)
+    assert pairbench(["continuous", "-b", "count", "--cpu-affinity", "0", "usual", "near"]) == 0
+    assert "--cpu-affinity is ignored" in capfd.readouterr().out
+
+
 @pytest.mark.slow
 def test_asv_itself_gives_those(tmp_path):
     # asv's default build makes an sdist first, which the demo's backend cannot.

@@ -1,5 +1,6 @@
 """`continuous`: the gate, keeping the promises that scripts rely on in `asv continuous`."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -58,7 +59,13 @@ def plan_continuous(
             settings=replace(plan.settings, benchmarks=patterns),
             machine=describe_machine(machine),
             command=("continuous", *commits, *_asv_flags(machine, options)),
+            notes=[*plan.notes, *_ignored(options)],
         )
+
+
+def _ignored(options: Options) -> Iterator[str]:
+    if "cpu_affinity" in options.attributes and not hasattr(os, "sched_setaffinity"):
+        yield "--cpu-affinity is ignored, as this system cannot tie a process to a CPU."
 
 
 def _asv_flags(machine: str | None, options: Options) -> Iterator[str]:
