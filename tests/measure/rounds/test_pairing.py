@@ -210,6 +210,19 @@ def test_a_case_that_may_time_only_a_cache_hit_says_so(tmp_path):
     assert "first call took 10.0 ms on base and 30.0 ms on head" in case.notes[0]
 
 
+def test_a_setup_cache_that_prints_for_ever_still_ends(tmp_path):
+    write_suite(
+        tmp_path,
+        a="""
+        def setup_cache():
+            while True: print(flush=True); time.sleep(0.01)
+        setup_cache.timeout = 0.2
+        def track_it(): return 1
+        """,
+    )
+    assert "timed out" in only_case(tmp_path, quick=True).reason
+
+
 def test_setup_cache_may_take_long_while_it_prints(tmp_path):
     write_suite(
         tmp_path,

@@ -153,6 +153,15 @@ def test_one_slow_case_among_two_thousand(judge):
     assert progress.seen[0] == (0, "Measuring 2,000 cases")
 
 
+@pytest.mark.parametrize(("seconds", "said"), [(2, "9.0 s"), (10, "45 s")])
+def test_the_time_to_expect_comes_from_the_first_round(judge, seconds, said):
+    engine = FakeEngine(SUITE, seconds=lambda job: seconds)
+    progress = Messages(engine)
+    judge(engine, progress=progress)
+    estimates = [entry for entry in progress.seen if "about" in entry[1]]
+    assert estimates == [(3 * seconds, f"After the first round: about {said} more for 3 cases")]
+
+
 def test_quick_judges_only_failures(judge):
     engine = FakeEngine(SUITE, slower(a=5))
     run = judge(engine, quick=True, strict=True)
