@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from pairbench.files import write_atomically
 
-Tool = Literal["pairbench", "asv", "pyperf"]
+Tool = Literal["pairbench", "asv", "pyperf", "pytest-benchmark", "pytest-codspeed"]
 Load = Literal["quiet", "bursty", "busy"]
 
 

@@ -16,7 +16,7 @@ from pairbench.project.machine import describe_machine
 from study.trials import neighbour, records
 from study.trials.records import Load, Result, StudyError, Tool, Trial
 
-_TOOLS: tuple[Tool, ...] = get_args(Tool)
+_TOOLS: tuple[Tool, ...] = ("pairbench", "asv", "pyperf")
 _LOADS = "|".join(get_args(Load))
 _COUNTS = re.compile(rf"([\w-]+)(?:@({_LOADS}))?=(\d+(?:/\d+){{0,2}})")
 
@@ -24,7 +24,7 @@ _COUNTS = re.compile(rf"([\w-]+)(?:@({_LOADS}))?=(\d+(?:/\d+){{0,2}})")
 class Counts(NamedTuple):
     part: str
     load: Load
-    #: Of pairbench, asv and pyperf.
+    #: Of pairbench, and then of each tool that it is compared with.
     runs: tuple[int, ...]
 
 
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser, parts: Collection[str], file:
     parser.add_argument(
         "counts",
         nargs="*",
-        metavar="PART[@LOAD]=RUNS[/ASV_RUNS]",
+        metavar="PART[@LOAD]=RUNS[/RIVAL_RUNS]",
         help=f"as clean=5/1 or clean@busy=2. Parts: {', '.join(parts)}. Loads: {_LOADS}. "
         "Runs that are already in the records count",
     )
@@ -71,7 +71,10 @@ def read_counts(words: Sequence[str], parts: Collection[str]) -> list[Counts]:
 
 
 def plan(
-    suite: str, counts: Sequence[Counts], changes: Callable[[str], Sequence[str]]
+    suite: str,
+    counts: Sequence[Counts],
+    changes: Callable[[str], Sequence[str]],
+    tools: Callable[[str], Sequence[Tool]] = lambda part: _TOOLS,
 ) -> list[Trial]:
     """Every tool takes a part's changes in the same order, so they meet the same commits.
 
@@ -81,7 +84,7 @@ def plan(
     placed = [
         (n / runs, Trial(suite=suite, part=part, tool=tool, change=change, load=load, number=n))
         for part, load, each in counts
-        for tool, runs in zip(_TOOLS, each, strict=False)
+        for tool, runs in zip(tools(part), each, strict=False)
         for n in range(runs)
         for change in [changes(part)[n % len(changes(part))]]
     ]
@@ -123,7 +126,8 @@ def run(
 def stamped(result: Result) -> Result:
     machine, tool = describe_machine(), result.trial.tool
     result.machine = f"{machine['num_cpu']} CPUs ({machine['cpu']})"
-    result.version = _source_hash() if tool == "pairbench" else version(tool)
+    # A tool that runs in the measured environment has given its version already.
+    result.version = result.version or (_source_hash() if tool == "pairbench" else version(tool))
     return result
 
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -28,18 +29,18 @@ class Part(NamedTuple):
     flags: tuple[str, ...] = ()
 
 
-def _branches(family: str) -> list[str]:
+def branches(family: str) -> list[str]:
     return [branch for branch in PLANTED if branch.startswith(f"{family}-")]
 
 
 PARTS = {
-    "clean": Part("benchmarks", _branches("clean")),
-    "five": Part("benchmarks", _branches("five")),
-    "mixed": Part("benchmarks", _branches("mixed")),
-    "one": Part("benchmarks", _branches("one")),
-    "fine": Part("benchmarks", _branches("one"), ("--threshold", "0.5%")),
-    "setup": Part("setups", _branches("twenty")),
-    "long": Part("slow", _branches("clean")),
+    "clean": Part("benchmarks", branches("clean")),
+    "five": Part("benchmarks", branches("five")),
+    "mixed": Part("benchmarks", branches("mixed")),
+    "one": Part("benchmarks", branches("one")),
+    "fine": Part("benchmarks", branches("one"), ("--threshold", "0.5%")),
+    "setup": Part("setups", branches("twenty")),
+    "long": Part("slow", branches("clean")),
     "many": Part("many", [f"clean-0 {cases}" for cases in (100, 500, 2000)]),
 }
 
@@ -98,9 +99,13 @@ class Synthetic:
             seconds += time.monotonic() - start
         command = [sys.executable, "-m", "pyperf", "compare_to", *map(str, files)]
         output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-        verdicts = dict.fromkeys(KINDS, "same") | {
-            kind: "worse" if word == "slower" else "better"
-            for kind, word in _PYPERF_ROW.findall(output)
-        }
-        cases = {kind: Outcome(verdict=verdict) for kind, verdict in verdicts.items()}
-        return Result(trial=trial, seconds=seconds, cases=cases)
+        return Result(trial=trial, seconds=seconds, cases=read_pyperf(output, KINDS))
+
+
+def read_pyperf(output: str, kinds: Sequence[str]) -> dict[str, Outcome]:
+    """What `pyperf compare_to` prints. It has a row only for a significant difference."""
+    verdicts = dict.fromkeys(kinds, "same") | {
+        kind: "worse" if word == "slower" else "better"
+        for kind, word in _PYPERF_ROW.findall(output)
+    }
+    return {kind: Outcome(verdict=verdict) for kind, verdict in verdicts.items()}

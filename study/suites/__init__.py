@@ -1,0 +1,1 @@
+"""pairbench on pytest and pyperf suites, beside those suites' own tools."""
