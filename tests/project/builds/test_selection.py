@@ -43,7 +43,11 @@ def select(tmp_path, monkeypatch):
 def micromamba(select, tmp_path, monkeypatch):
     """A stand-in that logs its arguments, and can solve all but numpy 1.16."""
     script = tmp_path / "micromamba"
-    script.write_text(f'#!/bin/sh\necho "$@" >> {script}.log\n! echo "$@" | grep -q numpy=1.16\n')
+    script.write_text(
+        f'#!/bin/sh\necho "$@" >> {script}.log\n'
+        f"if [ -e {script}.offline ]; then echo 'Download error'; exit 1; fi\n"
+        'case "$*" in *numpy=1.16*) echo "Could not solve for environment specs"; exit 1; esac\n'
+    )
     script.chmod(0o755)
     monkeypatch.setenv("MAMBA_EXE", str(script))
     monkeypatch.setattr(selection, "find_micromamba", lambda: str(script))
@@ -82,6 +86,23 @@ def test_a_python_that_the_project_has_dropped_is_not_tried(select, micromamba, 
     (cell,), notes = select(environment_type="conda", pythons=["2.7", "3.10"])
     assert cell.environment.python == "3.10"
     assert "2.7 is outside" in notes[1]
+
+
+def test_a_channel_that_did_not_answer_is_asked_again(select, micromamba):
+    offline = micromamba.with_suffix(".offline")
+    offline.touch()
+    (cell,), notes = select(environment_type="conda")
+    assert cell.tool == "uv"
+    assert "micromamba failed" in notes[0]
+    offline.unlink()
+    assert select()[0][0].tool == "micromamba"
+
+
+def test_what_micromamba_cannot_solve_is_asked_only_once(select, micromamba):
+    first = select(environment_type="conda", matrix={"numpy": "1.16"})
+    micromamba.unlink()
+    assert select() == first
+    assert not micromamba.exists()
 
 
 def test_the_notes_blame_micromamba_only_for_what_it_cannot_solve(select, micromamba, tmp_path):

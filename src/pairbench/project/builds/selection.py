@@ -30,7 +30,7 @@ class _Unavailable(UserError):
 
 
 class _Unsolvable(_Unavailable):
-    """micromamba has no set of packages for a cell."""
+    """micromamba found no set of packages for a cell."""
 
 
 class Selector:
@@ -40,6 +40,8 @@ class Selector:
         self._project = project
         self._progress = progress
         self._on_path = cache(python_on_path)
+        #: False after a failure that may pass, such as a channel that did not answer.
+        self.is_lasting = True
 
     def select(self, specs: Sequence[str]) -> Selection:
         cells: dict[str, Cell] = {}
@@ -172,8 +174,13 @@ class Selector:
             shell = Shell(self._project, cell, self._project.make_state_dir() / "trial")
             try:
                 shell.run([*micromamba_command(cell, shell.prefix), "--dry-run"])
-            except BuildError:
-                raise _Unsolvable(f"micromamba cannot solve {' '.join(cell.packages)}") from None
+            except BuildError as error:
+                if "Could not solve" in str(error):
+                    why = f"micromamba cannot solve {' '.join(cell.packages)}"
+                else:
+                    why = "micromamba failed (`-E micromamba` shows its output)"
+                    self.is_lasting = False
+                raise _Unsolvable(why) from None
         return cell
 
     def _check_allowed(self, python: str) -> None:

@@ -40,9 +40,11 @@ def select_cells(
             return cells, notes
     from pairbench.project.builds.selection import Selector
 
-    cells, notes = Selector(project, progress).select(specs)
-    project.make_state_dir()
-    write_atomically(memo, msgspec.json.encode((question, cells, notes)))
+    selector = Selector(project, progress)
+    cells, notes = selector.select(specs)
+    if selector.is_lasting:
+        project.make_state_dir()
+        write_atomically(memo, msgspec.json.encode((question, cells, notes)))
     return cells, notes
 
 
