@@ -144,6 +144,35 @@ def test_a_script_needs_no_test_extra(demo):
     assert suite_requirements(load_project(suite=["run.py"])) == ["pooch>=1", "pyperf"]
 
 
+@pytest.mark.parametrize(
+    ("code", "wanted"),
+    [
+        ("def test_other(benchmark):\n    import rival_one.fast", ["Rival.One~=3.0"]),
+        ("from yaml import load", ["PyYAML"]),
+        ("if __name__ == '__main__':\n    import yaml", ["PyYAML"]),
+        ("import oldest, given, needed, unlisted, dataclasses\nfrom .gpu import x", []),
+        ("try:\n    import gpu\nexcept ImportError:\n    pass", []),
+        ("if ON_A_GPU:\n    import gpu", []),
+        ("@pytest.mark.skipif(NO_GPU)\ndef test_gpu(benchmark):\n    import gpu", []),
+        ("import yaml\npytest.importorskip('gpu')\nimport gpu", ["PyYAML"]),
+    ],
+)
+def test_what_the_benchmarks_import_is_taken_from_any_extra(demo, code, wanted):
+    others = [
+        "Rival.One~=3.0",
+        "PyYAML",
+        "gpu",
+        "oldest==1.0",
+        "given<2",
+        "needed<2",
+        "dataclasses",
+    ]
+    lists = f"[project.optional-dependencies]\ncompare = {json.dumps(others)}\n"
+    text = f'[project]\nname = "demo"\ndependencies = ["needed"]\n{lists}'
+    demo.write({"pyproject.toml": text, "bench/test_work.py": TEST + code})
+    assert suite_requirements(load_project(requirements=["given>2"])) == [*wanted, "pytest"]
+
+
 def test_an_unknown_extra_names_those_there_are(demo):
     configure(demo, LISTS + '[tool.pairbench]\nextras = ["test"]')
     with pytest.raises(UserError, match="it has tests, plots, docs"):

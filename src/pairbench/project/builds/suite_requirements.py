@@ -17,12 +17,14 @@ from pairbench.project.builds.shell import tail
 from pairbench.project.cache_keys import cache_key
 from pairbench.project.config.project import Project
 from pairbench.project.config.pyproject import PYPROJECT, parse_toml, table_in
+from pairbench.project.config.suite_kinds import Kinds
 from pairbench.project.folder_cache import FolderCache
 from pairbench.project.git.revisions import Repository
 
 #: The usual names of extras and dependency groups.
 _FOR_BENCHMARKS = re.compile(r"bench(marks?|marking)?|perf(ormance)?|codspeed")
 _FOR_TESTS = re.compile(r"tests?|testing")
+_PIN = re.compile(r"[^;]*== *[\w.!+]+ *($|[;,)])")
 _METADATA = (
     "import sys, build.util; data = build.util.project_wheel_metadata(sys.argv[1]); "
     "open(sys.argv[2], 'w').write('\\n'.join([data['Name'], *data.get_all('Requires-Dist', [])]))"
@@ -46,6 +48,10 @@ def suite_requirements(project: Project) -> list[str]:
         for_tests = "pytest" in recipe.suite_needs
         if usual:
             chosen = _usual([*extras.items(), *groups.items()], for_tests)
+            present = [*recipe.suite_needs, *recipe.requirements, name]
+            present += table_in(document, "project").get("dependencies", ())
+            present += _expanded(chosen, name, extras, set())
+            chosen += _imported(project, [*extras.values(), *groups.values()], present)
         else:
             chosen = _named(extras, recipe.extras, "extra") + _named(groups, recipe.groups, "group")
         return sorted(set(_expanded([*recipe.suite_needs, *chosen], name, extras, set())))
@@ -62,6 +68,39 @@ def _usual(lists: list[tuple[str, list[str]]], for_tests: bool) -> list[str]:
 
     found = matching(_FOR_BENCHMARKS) + (matching(_FOR_TESTS) if for_tests else [])
     return found or (matching(re.compile("dev")) if for_tests else [])
+
+
+def _imported(project: Project, lists: Iterable[list[str]], present: Iterable[str]) -> list[str]:
+    """What the benchmarks import and the project lists elsewhere, as in an extra `compare`.
+
+    An exact pin is left, as it is usually for a test of the oldest release that is supported.
+    """
+    known = set(map(_name, present))
+    listed: dict[str, str] = {}
+    for texts in lists:
+        for text in texts:
+            if _name(text) not in known and not _PIN.match(text):
+                listed.setdefault(_name(text), text)
+    if not listed:
+        return []
+    suite, kinds = project.suite, Kinds(project.suite.folder)
+    modules = {
+        canonicalize_name(module)
+        for source in suite.sources
+        for module in kinds.needed_modules(suite.folder / source.path)
+        if module not in sys.stdlib_module_names
+    }
+    found = []
+    for module in modules:
+        names = (module, f"py{module}", f"python-{module}", f"{module}-py")
+        if known.isdisjoint(names):
+            found += [listed[name] for name in names if name in listed][:1]
+    return found
+
+
+def _name(text: str) -> str:
+    """Text that is no requirement, such as a path, gives a name that no module has."""
+    return canonicalize_name(re.split(r"[^\w.-]", text.strip())[0])
 
 
 def _named(lists: _Lists, names: Iterable[str] | None, kind: str) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 _FIXTURES = frozenset({"benchmark", "codspeed_benchmark", "benchmark_weave"})
 _MARKER = re.compile(r"(^|\.)mark\.(codspeed_)?benchmark$")
+_SKIPS = re.compile(r"\b(importorskip|skipif|skip)\(")
 _RUNNER_METHODS = frozenset(
     {"bench_func", "bench_time_func", "bench_async_func", "bench_command", "timeit"}
 )
@@ -51,6 +52,11 @@ class Kinds:
             if bases and path not in found and self._inherits(path, bases):
                 found[path] = "pytest"
         return {path: found[path] for path in paths if path in found}
+
+    def needed_modules(self, path: Path) -> set[str]:
+        """The top-level modules that the file imports whatever is installed."""
+        tree = self._tree(path)
+        return set(_certain_imports(tree)) if tree else set()
 
     def _of(self, path: Path) -> str | None:
         content = _content(path)
@@ -136,6 +142,22 @@ def _functions(node: ast.AST) -> Iterator[_Function]:
             yield child
         elif not isinstance(child, ast.expr):
             yield from _functions(child)
+
+
+def _certain_imports(node: ast.AST) -> Iterator[str]:
+    """An import under `if`, `try` or a mark that skips may be for another kind of machine."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in child.names)
+        elif isinstance(child, ast.ImportFrom) and child.module and not child.level:
+            yield child.module.partition(".")[0]
+        elif isinstance(child, _Function | ast.ClassDef):
+            if not any("skip" in ast.unparse(each) for each in child.decorator_list):
+                yield from _certain_imports(child)
+        elif isinstance(child, ast.If) and ast.unparse(child.test) == "__name__ == '__main__'":
+            yield from _certain_imports(child)
+        elif isinstance(child, ast.Assign | ast.Expr) and _SKIPS.search(ast.unparse(child)):
+            return
 
 
 def _is_fixture(function: _Function) -> bool:
