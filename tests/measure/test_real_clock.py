@@ -52,6 +52,17 @@ def test_long_calls_share_a_cpu_unless_they_watch_the_clock(tmp_path):
     assert cases["a.time_spin"].ratio == pytest.approx(1.1, rel=0.02)
 
 
+def test_a_spin_of_a_few_time_slices_keeps_its_own_cpu(tmp_path):
+    write_suite(
+        tmp_path,
+        a="def time_spin():\n    end = time.perf_counter() + (0.0105 if HEAD else 0.01)\n"
+        "    while time.perf_counter() < end: pass",
+    )
+    case = measure(tmp_path)["a.time_spin"]
+    assert (case.verdict, case.ratio) == ("worse", pytest.approx(1.05, rel=0.01))
+    assert not case.notes
+
+
 @pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="needs two CPUs")
 def test_losing_a_thread_is_worse_by_the_wall_clock(tmp_path):
     write_suite(

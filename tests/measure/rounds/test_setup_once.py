@@ -6,7 +6,7 @@ from pairbench.records.settings import Settings
 from tests.support.suites import clocked_suite, measure
 
 SUITE = """
-import functools, random, sqlite3
+import functools, random, sqlite3, numpy, psutil
 def timer(): return timer.now  # Not in a global, which would be state that a call changes.
 def spend(seconds): timer.now += seconds
 timer.now = 0
@@ -16,6 +16,8 @@ class Slow:
     def setup(self):
         time.sleep(0.005); cached.cache_clear()
         self.items = random.sample(range(50), 50)
+        self.array = numpy.array(self.items)
+        self.lazy = psutil.Error()
         self.database = sqlite3.connect(":memory:")
     def time_it(self):
         {body}
@@ -36,10 +38,21 @@ def run(root, body, setup_once=None):
         (f"self.result = sorted(self.items); {STEP}", True),
         (f"assert self.items != sorted(self.items); self.items.sort(); {STEP}", False),
         (f"HEAD and self.items.pop(); {STEP}", False),
+        (f"self.lazy.__dict__.setdefault('cache', [1]); {STEP}", True),
+        (f"self.array.sort(); {STEP}", False),
         ("cached(); spend(1e-9)", False),
         (f"self.database.execute('create table t (x)'); {STEP}", False),
     ],
-    ids=["reads", "keeps its result", "sorts", "head changes it", "hits a cache", "cannot repeat"],
+    ids=[
+        "reads",
+        "keeps its result",
+        "sorts",
+        "head changes it",
+        "fills a library's cache",
+        "sorts an array",
+        "hits a cache",
+        "cannot repeat",
+    ],
 )
 def test_what_is_measured_stays_what_a_fresh_call_does(tmp_path, body, shared):
     case, found = run(tmp_path, body)

@@ -7,6 +7,7 @@ from typing import Any
 from pairbench.measure.engine import SideName
 from pairbench.measure.rounds.pacing import (
     SAMPLE_TIME,
+    SHARED_CALL,
     SLOW_SETUP,
     Pace,
     Sample,
@@ -32,6 +33,10 @@ _MOST_DIFFERING_WORK = 0.02
 # again by these seconds, and these for each function that it runs, as the setup emptied the caches.
 _FRESH_FACTOR = 1.35
 _COLD_CALL, _COLD_FUNCTION = 50e-6, 5e-6
+# A call that logs or times itself reads the clock a few times, and one that spins, thousands.
+_MOST_CLOCK_READS = 8
+# A longer call is not profiled for that. It spans so many time slices that its CPU time tells.
+_UNPROFILED_CALL = 0.05
 
 
 def patience(seconds: float) -> float:
@@ -51,6 +56,8 @@ class Alone:
     first: float | None = None
     settling: Settling = field(default_factory=Settling)
     setup_once: bool = False
+    #: Its calls may wait for a deadline, which would come sooner in their time on a shared CPU.
+    watches_clock: bool = False
     #: Files and ports that the other side could use too.
     used: list[str] = field(default_factory=list)
     seconds: float = 0.0
@@ -91,12 +98,13 @@ class AloneSide:
         if limits.cold:
             return Alone([self._sample(limits.step)], cold=True, timed=limits.timed)
         tries = setup_once is None and limits.resets and not careful
-        before = self._ask("repeating.state") if tries else None
+        if tries:
+            self._ask("state.remember")
         first = self._sample(limits.step)
         found = Alone(timed=True, first=first.net, setup_once=bool(setup_once) and limits.resets)
         samples: list[Sample] = []
         if tries:
-            samples, found.setup_once = self._try_sharing(first, before)
+            samples, found.setup_once = self._try_sharing(first)
         elif found.setup_once:
             self._ask("share_setup", shared=True)
         if not samples:
@@ -105,6 +113,9 @@ class AloneSide:
         final = level(samples[-max(1, len(samples) // 3) :])
         start = settled_from(samples, final)
         found.samples = samples[start:]
+        if SHARED_CALL <= final < _UNPROFILED_CALL and limits.wall_clock and samples[-1].plain:
+            reads = self._ask("repeating.clock_reads", seed=self._stage.seed)
+            found.watches_clock = reads > _MOST_CLOCK_READS
         if start:
             early = samples[:start]
             found.settling = Settling(
@@ -115,17 +126,17 @@ class AloneSide:
             )
         return found
 
-    def _try_sharing(self, first: Sample, before: int | None) -> tuple[list[Sample], bool]:
+    def _try_sharing(self, first: Sample) -> tuple[list[Sample], bool]:
         """Samples, if any were taken, and whether repeated calls behave as fresh ones do."""
-        changed = self._ask("repeating.state") != before
+        changed = self._ask("state.has_changed")
         setup = self._stage.ask(self._side, "reset", "setup")
         if setup < max(SLOW_SETUP, _WORTH_SHARING * first.wall) and setup < _SETTLING_TIME:
             return [], False
         fresh = first
         if changed:  # Only the first call of a process may have done that.
-            before = self._ask("repeating.state")
+            self._ask("state.remember")
             fresh = self._sample(self._limits.step)
-            if self._ask("repeating.state") != before:
+            if self._ask("state.has_changed"):
                 return [fresh] * (setup > _SETTLING_TIME / 2), False
         self._venture()
         self._stage.ask(self._side, "reset", "setup")

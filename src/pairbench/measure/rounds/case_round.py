@@ -157,6 +157,9 @@ class CaseRound:
             return self._outcome({})
         method.take_paired(paired)
         if why_apart := method.pairing_misleads():
+            if method.pace.shares_cpu:
+                method.stop_sharing_cpu()
+                return None
             self._go_apart(why_apart, groups if method.doubts_group else None)
             return None
         if method.sharing_setup_misleads():

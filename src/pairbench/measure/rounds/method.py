@@ -24,6 +24,8 @@ from pairbench.records.run import Cost
 
 # So many controls must all lie beyond so many paired rounds. No verdict comes sooner than that.
 _CONTROLS = 3
+# Controls that scatter by more than they lie beyond may do so by chance, and are repeated further.
+_MOST_CONTROLS = 6
 # By this many thresholds, and by this part of the change itself, as a large one is never exact.
 _TOLERANCE, _RELATIVE_TOLERANCE = 2.0, 0.2
 # Drift between two controls does not reach this log ratio, so the group itself is in question.
@@ -75,6 +77,7 @@ class Method:
     _fresh_gaps: list[float] = field(default_factory=list)
     _sample_noise: float = 0.0
     _unconfirmed_settling: int = 0
+    _may_share: bool = True
 
     @property
     def was_paired(self) -> bool:
@@ -92,6 +95,10 @@ class Method:
         self.setup_once, self.pace = False, None
         self.start_over()
 
+    def stop_sharing_cpu(self) -> None:
+        self._may_share, self.pace = False, None
+        self.start_over()
+
     def take_control(self, sides: Mapping[SideName, Alone]) -> None:
         samples = {side: alone.samples for side, alone in sides.items()}
         self._controls.append(_change(samples))
@@ -99,7 +106,8 @@ class Method:
             return
         settling = max((alone.settling for alone in sides.values()), key=lambda s: s.calls)
         cold = any(alone.cold for alone in sides.values())
-        self.pace = choose_pace(samples, settling, cold, self.job.threshold)
+        may_share = self._may_share and not any(each.watches_clock for each in sides.values())
+        self.pace = choose_pace(samples, settling, cold, self.job.threshold, may_share)
         self.setup_once = all(alone.setup_once for alone in sides.values())
         self.seconds = max(alone.seconds for alone in sides.values())
         base, head = sides["base"].first, sides["head"].first
@@ -160,15 +168,21 @@ class Method:
         return least if least > tolerance else 0.0
 
     @property
+    def _controls_suffice(self) -> bool:
+        values = [each.usual for each in self._controls]
+        steady = len(values) >= _CONTROLS and max(values) - min(values) < self.disagreement
+        return steady or len(values) >= _MOST_CONTROLS
+
+    @property
     def needs_control(self) -> bool:
-        return self.pace is None or (self.disagreement > 0 and len(self._controls) < _CONTROLS)
+        return self.pace is None or (self.disagreement > 0 and not self._controls_suffice)
 
     @property
     def doubts_group(self) -> bool:
         return self.disagreement > _GROSS
 
     def pairing_misleads(self) -> str | None:
-        if len(self._controls) < _CONTROLS or not self.disagreement:
+        if not self.disagreement or not self._controls_suffice:
             return None
         alone, paired = (median(c.usual for c in own) for own in (self._controls, self._paired))
         return (

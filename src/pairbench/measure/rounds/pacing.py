@@ -19,8 +19,9 @@ _LEAST_PAIRS = 4
 _MOST_PAIRS = 60
 # In thresholds.
 _ROUND_ERROR = 0.2
-# Calls longer than this are a few of the kernel's time slices long.
-_SHARED_CALL = 0.02
+#: Calls longer than this span several of the kernel's time slices. Beside busy processes, calls of
+#: 16 ms scattered less than half as much when they shared a CPU, and calls of 3 ms gained nothing.
+SHARED_CALL = 0.008
 # Both sides make the same number of calls, unless the slower one would then take longer than this.
 _LONGEST_SAMPLE = 0.01
 # A call that waits for the clock needs half its CPU time when it gets half a CPU. The machine's own
@@ -185,7 +186,11 @@ def numbers_for(samples: Mapping[SideName, Sequence[Sample]]) -> dict[SideName, 
 
 
 def choose_pace(
-    steady: Mapping[SideName, Sequence[Sample]], settling: Settling, cold: bool, threshold: float
+    steady: Mapping[SideName, Sequence[Sample]],
+    settling: Settling,
+    cold: bool,
+    threshold: float,
+    may_share: bool = True,
 ) -> Pace:
     """From each side's samples alone, once it had settled."""
     last = [own[-1] for own in steady.values()]
@@ -196,7 +201,7 @@ def choose_pace(
     plain = all(2 * sum(each.plain for each in own) > len(own) for own in steady.values())
     even, uneven = sorted(_spikes(own) for own in steady.values())
     spiky = uneven.share - even.share > threshold
-    shares_cpu = call >= _SHARED_CALL and plain
+    shares_cpu = call >= SHARED_CALL and plain and may_share
     return Pace(
         numbers=numbers_for(steady),
         alone={side: level(own) for side, own in steady.items()},

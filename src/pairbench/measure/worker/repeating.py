@@ -1,59 +1,24 @@
-"""Whether a call that shares its setup with earlier ones does what a fresh call does."""
+"""What a call does, by the functions that it runs."""
 
 from __future__ import annotations
 
-import contextlib
 import cProfile
-import gc
-import types
-import zlib
-from collections import deque
+import re
 from typing import Any
 
 from . import randomness
 from .serve import Worker
 
-# About 20 ms of looking. What lies beyond is left to the comparison of the calls themselves.
-_MOST_OBJECTS = 20_000
-_MOST_CHILDREN = 256
-_MOST_BYTES = 1 << 16
-_MOST_COPIED = 8 << 20
-_ATOMS = (int, float, complex, str, bytes, bool, type(None))
-_CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.CodeType)
+# As cProfile names them. A clock of CPU time stands still while another process runs.
+_WALL_CLOCK = re.compile(
+    r"built-in method (time\.(time|perf_counter|monotonic|clock_get)|(utc)?now)"
+)
 
 
-def state(worker: Worker) -> int:
-    """A hash of the shape and the values of what the setup made, nearest first."""
-    roots = worker.timed.case.state()
-    # A module's own entries lead to the whole interpreter.
-    waiting = deque(
-        [v for k, v in root.items() if not str(k).startswith("__")] if type(root) is dict else root
-        for root in roots
-    )
-    # Holds the objects too, so that no address is used twice.
-    seen: dict[int, Any] = {}
-    parts: list[int] = []
-    while waiting and len(parts) < _MOST_OBJECTS:
-        item = waiting.popleft()
-        kind = type(item)
-        if kind in _ATOMS:
-            parts.append(hash(item) if item == item else 0)
-        elif id(item) not in seen and not issubclass(kind, _CODE):
-            seen[id(item)] = item
-            children = gc.get_referents(item)
-            parts.append(hash((id(kind), len(children), _contents(item))))
-            waiting.extend(children[:: 1 + len(children) // _MOST_CHILDREN])
-    return hash(tuple(parts))
-
-
-def _contents(item: Any) -> int:
-    """A checksum of an array's memory."""
-    with contextlib.suppress(Exception), memoryview(item) as view:
-        if view.nbytes <= _MOST_COPIED:
-            return zlib.crc32(view.tobytes("A"))
-        # An odd step, so that it meets every byte of an element.
-        return zlib.crc32(view.cast("B")[:: (view.nbytes // _MOST_BYTES) | 1].tobytes())
-    return 0
+def clock_reads(worker: Worker, seed: int) -> int:
+    """How often one call reads the time."""
+    calls = _profile(worker, seed)
+    return sum(n for code, (n, _) in calls.items() if _WALL_CLOCK.search(str(code)))
 
 
 def differing_work(worker: Worker, seed: int) -> tuple[float, int]:
