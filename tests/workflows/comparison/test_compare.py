@@ -162,6 +162,22 @@ def test_the_time_to_expect_comes_from_the_first_round(judge, seconds, said):
     assert estimates == [(3 * seconds, f"After the first round: about {said} more for 3 cases")]
 
 
+@pytest.mark.parametrize(
+    ("seconds", "bench", "advised"),
+    [(40, ("time_a",), True), (40, ("^m.time_a",), False), (40, (), False), (1, ("a",), False)],
+)
+def test_a_slow_listing_says_how_a_pattern_could_shorten_it(judge, seconds, bench, advised):
+    def suite(build):
+        if build.executable == "head":
+            engine.clock += seconds
+        return discovery(SUITE)
+
+    engine = FakeEngine(suite)
+    progress = Messages(engine)
+    judge(engine, progress=progress, bench=bench, quick=True)
+    assert any("-b '^MODULE'" in text for _, text in progress.seen) == advised
+
+
 def test_quick_judges_only_failures(judge):
     engine = FakeEngine(SUITE, slower(a=5))
     run = judge(engine, quick=True, strict=True)

@@ -23,6 +23,9 @@ from pairbench.workflows.comparison.resuming import check_resumable
 from pairbench.workflows.comparison.shards import take_shard
 from pairbench.workflows.comparison.trials import CaseTrials, Trial
 
+#: Seconds of discovery from which the user is told how to shorten it.
+_SLOW_LISTING = 30.0
+
 
 def compare(engine: Engine, plan: Plan, progress: Progress, journal: Journal | None = None) -> Run:
     """Measure and judge. After Ctrl-C it returns what it has, as an interrupted run."""
@@ -83,7 +86,9 @@ class Comparison:
     def _line_up(self, bench: Bench, traced: bool = True) -> list[Job]:
         """Make the trials, and return the jobs of those that need rounds."""
         run = self._run
+        began = self._engine.now()
         lineup = Lineup(bench, self._plan)
+        self._advise_on_listing(self._engine.now() - began)
         for note in lineup.notes:
             self._progress.message(note)
         run.notes += lineup.notes
@@ -106,6 +111,15 @@ class Comparison:
         ]
         # Those that reach the change go first, and last those that are known not to.
         return sorted(jobs, key=lambda job: _urgency(self._trials[job.key][1].case))
+
+    def _advise_on_listing(self, seconds: float) -> None:
+        """A pattern that may match anywhere in an id needs every module to be imported."""
+        patterns = self._plan.options.bench
+        if seconds >= _SLOW_LISTING and not all(each.startswith("^") for each in patterns):
+            self._progress.message(
+                f"Listing the cases took {format_duration(seconds)}. A pattern that is tied to "
+                "the start of the id, as in -b '^MODULE', spares importing the other modules."
+            )
 
     def _family(self, lineup: Lineup) -> int:
         """How many trials share the promise. A case's third only stands in for the other two."""
