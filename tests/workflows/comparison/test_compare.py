@@ -15,7 +15,8 @@ from pairbench.store.runs import load_run
 from pairbench.workflows.comparison.comparison import compare, list_cases
 from pairbench.workflows.comparison.exit_codes import exit_code
 from pairbench.workflows.comparison.journal import Journal
-from tests.support.fake_engine import FakeEngine, benchmark, discovery, labels, plan
+from pairbench.workflows.comparison.plan import BuiltSides
+from tests.support.fake_engine import FakeEngine, benchmark, build, discovery, labels, plan
 
 SUITE = [benchmark(f"m.time_{name}") for name in ("a", "b", "c")]
 
@@ -176,6 +177,13 @@ def test_a_slow_listing_says_how_a_pattern_could_shorten_it(judge, seconds, benc
     progress = Messages(engine)
     judge(engine, progress=progress, bench=bench, quick=True)
     assert any("-b '^MODULE'" in text for _, text in progress.seen) == advised
+
+
+def test_a_module_that_loads_in_no_environment_is_named_once(judge):
+    engine = FakeEngine(lambda _: discovery(SUITE, {"other": Trouble(reason="timed out")}))
+    builds = [BuiltSides(build("base", env), build("head", env)) for env in ("old", "new")]
+    run = judge(engine, plan_fields={"builds": builds}, bench=("time_a",), quick=True)
+    assert run.notes == ["other did not load (timed out)."]
 
 
 def test_quick_judges_only_failures(judge):

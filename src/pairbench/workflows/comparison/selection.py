@@ -67,11 +67,14 @@ class Selection:
         unloaded = "".join(f"; {note}" for note in self._unloaded())
         return f"{filters} leave none of the {len(self._everything)}; --list shows them{unloaded}"
 
-    def _unloaded(self) -> Iterator[str]:
-        """Modules that might have held cases which --bench asks for."""
-        for each in self._everything:
-            if each.found is None and not (self._takes(each) or self._is_excluded(each)):
-                yield f"{each.case.id} did not load ({each.troubles['head'].reason})"
+    def _unloaded(self) -> list[str]:
+        """Modules that might have held cases which --bench asks for, once for all environments."""
+        notes = (
+            f"{each.case.id} did not load ({each.troubles['head'].reason})"
+            for each in self._everything
+            if each.found is None and not (self._takes(each) or self._is_excluded(each))
+        )
+        return list(dict.fromkeys(notes))
 
     def _idle_patterns(self) -> Iterator[str]:
         sources = {"--bench": self._options.bench}
