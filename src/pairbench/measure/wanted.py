@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 # The attribute by which a benchmark can take a name that does not begin with its module's.
-_RENAMES = "benchmark_name"
+_RENAMES = re.compile(r"\bbenchmark_name\b")
 _WORD = re.compile(r"(?<![\\\w])[A-Za-z_]\w+")
 
 
@@ -25,7 +25,7 @@ class Wanted:
 
         try:
             partial = (regex.search(each, f"{module}.", partial=True) for each in self.patterns)
-            return _RENAMES in source or any(partial) or self._names(module)
+            return bool(_RENAMES.search(source)) or any(partial) or self._names(module)
         except regex.error:
             return True
 

@@ -96,3 +96,26 @@ def test_a_library_is_not_imported_ahead_where_that_would_change_it(
     case = measure(tmp_path, builds=builds(**modules))["a.track_it"]
     assert values(case) == {(1, 2)}
     assert len(case.rounds) > 3
+
+
+@pytest.mark.parametrize("loads_project", [False, True])
+def test_a_large_library_that_a_setup_imports_is_imported_ahead(tmp_path, builds, loads_project):
+    parts = {f"part{number}": "" for number in range(100)}
+    value = "from project import VALUE" if loads_project else "VALUE = 1"
+    library = f"import {', '.join(parts)}\n{value}"
+    write_suite(
+        tmp_path,
+        a="""
+        import sys, project
+        def timer(): return timer.now
+        timer.now = 0
+        def setup():
+            if not timer.now: open(os.environ["LOG"], "a").write(f"{'library' in sys.modules} ")
+            project.VALUE = 2 + HEAD
+            import library
+        def time_it(): timer.now += sys.modules["library"].VALUE
+        """,
+    )
+    case = measure(tmp_path, builds=builds(library=library, project="", **parts))["a.time_it"]
+    assert case.ratio == pytest.approx(1.5 if loads_project else 1)
+    assert (tmp_path / "log").read_text().split()[-1] == str(not loads_project)

@@ -10,7 +10,7 @@ import os
 import random
 import sys
 import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,7 +30,7 @@ _TIED_TO_ENVIRONMENT = "pkg_resources"
 _SLOW_START = 0.15
 _MOST_ROUNDS = 6
 # Each holds its libraries in memory, which is 100 to 300 MB for the scientific stack.
-_MOST_KEPT = 4
+_MOST_KEPT = 6
 
 
 @dataclass
@@ -63,17 +63,23 @@ class Interpreters(contextlib.ExitStack):
 
     @contextlib.contextmanager
     def sides(
-        self, family: Hashable, imports: Mapping[SideName, Imports], renew: bool
+        self,
+        family: Hashable,
+        imports: Mapping[SideName, Imports],
+        with_late: Mapping[SideName, Imports],
+        renew: bool,
     ) -> Iterator[dict[SideName, Process]]:
         """A process for each side that has made its `imports`, and has not seen the suite.
 
-        With `renew`, in a hash seed and an address layout that no earlier round had. Raises
-        Troubled where these modules cannot be imported ahead.
+        `with_late` also has what cases import later. That is imported ahead only where it is
+        seen not to load the project. With `renew`, the hash seed and the address layout are ones
+        that no earlier round had. Raises Troubled where these modules cannot be imported ahead.
         """
         with contextlib.ExitStack() as stack:
             layout = self._draw.getrandbits(32)
             if self._can_share():
-                shared = self._shared(family, imports, renew, stack)
+                choices = [self._libraries(with_late), self._libraries(imports), []]
+                shared = self._shared(family, choices, renew, stack)
                 sides = {
                     side: stack.enter_context(shared.fork(self._launcher.import_timeout))
                     for side in self._builds
@@ -84,6 +90,9 @@ class Interpreters(contextlib.ExitStack):
                 sides = self._start(list(self._builds), stack)
             self._import(sides, {side: list(imports.get(side, ())) for side in sides})
             yield sides
+
+    def keep_only(self, families: Set[Hashable]) -> None:
+        Process.close_all([self._kept.pop(each).process for each in self._kept.keys() - families])
 
     def _start(
         self, sides: Sequence[SideName], stack: contextlib.ExitStack
@@ -141,29 +150,29 @@ class Interpreters(contextlib.ExitStack):
     def _shared(
         self,
         family: Hashable,
-        imports: Mapping[SideName, Imports],
+        choices: list[list[str]],
         renew: bool,
         stack: contextlib.ExitStack,
     ) -> Process:
-        libraries = self._libraries(imports)
         shared = self._kept.pop(family, None)
-        if shared and (renew or not shared.serves(libraries)):
+        if shared and (renew or not shared.serves(choices[0])):
             shared.process.close()
             shared = None
-        shared = shared or self._start_shared(
-            [] if frozenset(libraries) in self._refused else libraries
-        )
+        shared = shared or self._start_shared(choices)
         shared.rounds += 1
-        standard = all(name.partition(".")[0] in sys.stdlib_module_names for name in libraries)
-        if shared.seconds > _SLOW_START and not standard:
+        standard = all(
+            name.partition(".")[0] in sys.stdlib_module_names for name in shared.libraries
+        )
+        # Families come in a cycle, so making room for this one would only cost another its own.
+        if shared.seconds > _SLOW_START and not standard and len(self._kept) < _MOST_KEPT:
             self._kept[family] = shared
-            if len(self._kept) > _MOST_KEPT:
-                self._kept.pop(next(iter(self._kept))).process.close()
         else:
             stack.enter_context(shared.process)
         return shared.process
 
-    def _start_shared(self, libraries: list[str]) -> _Shared:
+    def _start_shared(self, choices: list[list[str]]) -> _Shared:
+        """With the first of these sets of libraries that is the same for both sides."""
+        libraries = next(each for each in choices if frozenset(each) not in self._refused)
         began = time.monotonic()
         with contextlib.ExitStack() as stack:
             side = self._draw.choice(list(self._builds))
@@ -172,7 +181,7 @@ class Interpreters(contextlib.ExitStack):
             # A library may import the project, or something that differs between the sides.
             if not self._are_same_files(started[side].call("sides.loaded")) and libraries:
                 self._refused.add(frozenset(libraries))
-                return self._start_shared([])
+                return self._start_shared(choices)
             stack.pop_all()
         return _Shared(started[side], libraries, time.monotonic() - began)
 

@@ -79,6 +79,9 @@ class CaseRound:
             own = [str(self._launcher.scratch.root), self.job.targets[side].build.install_root]
             since, folders = self._launcher.began, list(filter(None, own))
             alone.used = stage.ask(side, "sharing.used", "warmup", since=since, own=folders)
+            if not alone.cold:  # Otherwise its imports are part of what it measures.
+                late = stage.ask(side, "imports.watched", "warmup", scratch=own[0])
+                self._hosts.modules.learn_late(self.job, side, late)
             return alone
         if method.pace is None:
             alone = driver.once()

@@ -3,69 +3,15 @@
 import contextlib
 import random
 import shutil
-import sys
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pairbench.measure.engine import Job, SideName, Target
-from pairbench.measure.processes.interpreters import Imports
 from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.process import Process, SidesTroubled, Troubled, ask_all
 from pairbench.measure.rounds.groups import Groups
-
-#: A case's process is a fork of its loaded module, a fork that loads the module itself, or a new
-#: interpreter.
-Launch = Literal["fork", "load", "spawn"]
-
-
-class Modules:
-    """What loading each module has shown."""
-
-    def __init__(self) -> None:
-        self._unforkable: set[Hashable] = set()
-        self._imports: dict[Hashable, dict[SideName, Imports]] = {}
-
-    @staticmethod
-    def key(job: Job) -> Hashable:
-        return job.origin, job.case.module
-
-    def launch(self, job: Job, apart: bool) -> Launch:
-        # A fork's peak memory lacks the libraries that it has not touched again; and on macOS the
-        # system's own libraries do not survive one.
-        unsafe = job.case.type == "peakmemory" or sys.platform == "darwin"
-        if job.launch_method == "spawn" or (job.launch_method == "auto" and unsafe):
-            return "spawn"
-        unforkable = job.launch_method == "auto" and self.key(job) in self._unforkable
-        return "load" if apart or unforkable else "fork"
-
-    def is_known(self, job: Job, side: SideName) -> bool:
-        return side in self._imports.get(self.key(job), {})
-
-    def learn(self, job: Job, side: SideName, imports: Imports) -> None:
-        self._imports.setdefault(self.key(job), {})[side] = imports
-
-    def cannot_fork(self, job: Job) -> None:
-        self._unforkable.add(self.key(job))
-
-    def distrust(self, job: Job) -> None:
-        """Import nothing ahead of this module from now on."""
-        self._imports[self.key(job)] = {side: {} for side in job.targets}
-
-    def family(self, job: Job) -> frozenset[str]:
-        """The packages that it imports. Modules with the same ones share their imports."""
-        known = self._imports.get(self.key(job), {}).values()
-        packages = {name.partition(".")[0] for imports in known for name in imports}
-        return frozenset(packages - sys.stdlib_module_names)
-
-    def common_imports(self, jobs: Iterable[Job]) -> dict[SideName, Imports]:
-        """What all of these modules import, so that none finds more loaded than it would alone."""
-        common: dict[SideName, Imports] = {}
-        for job in {self.key(job): job for job in jobs}.values():
-            for side in job.targets:
-                own = self._imports.get(self.key(job), {}).get(side, {})
-                common[side] = {n: file for n, file in common.get(side, own).items() if n in own}
-        return common
+from pairbench.measure.rounds.modules import Launch, Modules
 
 
 class Hosts(contextlib.ExitStack):
@@ -82,7 +28,7 @@ class Hosts(contextlib.ExitStack):
         seed: int,
     ) -> None:
         super().__init__()
-        self._launcher, self._modules, self._groups = launcher, modules, groups
+        self._launcher, self.modules, self._groups = launcher, modules, groups
         self._parents, self._jobs, self._launch = parents, jobs, launch
         self._draw = random.Random(seed)
         self._hosts: dict[SideName, Process] = {}
@@ -96,9 +42,9 @@ class Hosts(contextlib.ExitStack):
             cwds = {side: self._folder(side, self) for side in missing}
             self._hosts |= self._loaded(self._jobs, missing, cwds, self)
         except Troubled:
-            self._modules.cannot_fork(self._jobs[0])
+            self.modules.cannot_fork(self._jobs[0])
             self._launch = "load"
-        if self._launch != "fork" or self._modules.launch(self._jobs[0], False) != "fork":
+        if self._launch != "fork" or self.modules.launch(self._jobs[0], False) != "fork":
             self._launch = "load"
             self.unload()
 
@@ -155,7 +101,7 @@ class Hosts(contextlib.ExitStack):
             addresses = [job.targets[side].case.address for job in jobs]
             return {"module": targets[side].case.module, "addresses": addresses}
 
-        known = all(self._modules.is_known(jobs[0], side) for side in targets)
+        known = all(self.modules.is_known(jobs[0], side) for side in targets)
         if known or self._launch == "spawn":
             forkable = ask_all(processes, "load", request)
         else:
@@ -163,9 +109,9 @@ class Hosts(contextlib.ExitStack):
             replies = ask_all(processes, "imports.load", lambda side: request(side) | scratch)
             forkable = {side: reply["forkable"] for side, reply in replies.items()}
             for side, reply in replies.items():
-                self._modules.learn(jobs[0], side, reply["imports"])
+                self.modules.learn(jobs[0], side, reply["imports"])
         if not all(forkable.values()):
-            self._modules.cannot_fork(jobs[0])
+            self.modules.cannot_fork(jobs[0])
         return processes
 
     def _new_processes(

@@ -14,8 +14,9 @@ from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.process import Process, Troubled
 from pairbench.measure.rounds.case_round import CaseRound
 from pairbench.measure.rounds.groups import Groups
-from pairbench.measure.rounds.hosts import Hosts, Modules
+from pairbench.measure.rounds.hosts import Hosts
 from pairbench.measure.rounds.method import Method
+from pairbench.measure.rounds.modules import Modules
 from pairbench.measure.rounds.stage import Probe
 from pairbench.records.run import Cost
 
@@ -42,6 +43,8 @@ class Rounds:
         for job in jobs:
             if job.key not in self._methods:
                 self._methods[job.key] = Method(job, apart=job.apart, setup_once=job.setup_once)
+        for interpreters in self._interpreters.values():
+            interpreters.keep_only(set(map(self._family, jobs)))
         for family in _grouped(jobs, self._family):
             # A case comes back whenever its method changes, which it can only a few times.
             while family:
@@ -69,7 +72,7 @@ class Rounds:
                 for job, outcome in self._run_batch(batch, parents):
                     method = self._methods[job.key]
                     if outcome and outcome.troubles and ahead and not method.worked_ahead:
-                        self._modules.distrust(job)
+                        self._modules.distrust([job])
                         outcome = None
                     if outcome is None:
                         again.append(job)
@@ -91,16 +94,15 @@ class Rounds:
         if key not in self._interpreters:
             made = Interpreters(self._launcher, builds, adapter, self._draw.getrandbits(64))
             self._interpreters[key] = self._launcher.enter_context(made)
-        imports = self._modules.common_imports(jobs)
+        imports, with_late = (self._modules.common_imports(jobs, late) for late in (False, True))
         renew = any(self._methods[job.key].could_be_layout for job in jobs)
         try:
-            sides = self._interpreters[key].sides(self._family(jobs[0]), imports, renew)
+            sides = self._interpreters[key].sides(self._family(jobs[0]), imports, with_late, renew)
             return stack.enter_context(sides), any(imports.values())
         except Troubled:
             if not any(imports.values()):
                 return {}, False  # Each case meets the trouble again in its own interpreter.
-            for job in jobs:
-                self._modules.distrust(job)
+            self._modules.distrust(jobs)
             return self._parents(jobs, stack)
 
     def _run_batch(

@@ -58,6 +58,7 @@ class Stage:
             self.wait_at_most(patience)
             if watched:
                 self.ask_all("sharing.watch", "start")
+                self.ask_all("imports.watch", "start")
             limits = self.ask_all("open", "setup", lambda s: {**started[s][1], "seed": self.seed})
             self.limits = msgspec.convert(limits, dict[SideName, Limits])
             self.notes.update(note for each in self.limits.values() for note in each.notes)

@@ -1,4 +1,4 @@
-"""Which modules a suite's module imports before it does anything else, and importing them ahead."""
+"""Which of a suite's imports could be made ahead, and making them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import sys
 from types import FrameType
 from typing import Any
 
-from . import forking, randomness
+from . import folders, forking, randomness
 from .serve import Worker
 
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -27,9 +27,20 @@ def load(worker: Worker, scratch: str, **request: Any) -> dict[str, Any]:
     finally:
         with contextlib.suppress(ValueError):
             sys.meta_path.remove(recorder)
-    files = {name: file_of(sys.modules[name]) for name in recorder.names if name in sys.modules}
-    early = {name: file for name, file in files.items() if file and not file.startswith(scratch)}
-    return {"forkable": forkable, "imports": early}
+    return {"forkable": forkable, "imports": recorder.files(scratch)}
+
+
+def watch(worker: Worker) -> None:
+    """Note from now on what a case imports in its setup and its calls."""
+    sys.meta_path.insert(0, _Recorder(None))
+
+
+def watched(worker: Worker, scratch: str) -> dict[str, str]:
+    recorders = [each for each in sys.meta_path if isinstance(each, _Recorder)]
+    files = recorders[0].files(scratch) if recorders else {}
+    return {
+        n: file for n, file in files.items() if n.partition(".")[0] not in worker.adapter.packages
+    }
 
 
 def ahead(worker: Worker, names: list[str], seed: int) -> bool:
@@ -51,12 +62,17 @@ def file_of(module: Any) -> str | None:
 class _Recorder:
     """A finder that finds nothing. It notes each import that nothing before it could steer."""
 
-    def __init__(self, scratch: str) -> None:
+    def __init__(self, scratch: str | None) -> None:
+        """What the suite's files in `scratch` do may steer an import, too."""
         self.names: list[str] = []
-        self._scratch = scratch
+        self._scratch = scratch or ()
         self._surroundings = _surroundings()
         #: The suite's files that have begun to run.
         self._files: set[str] = set()
+
+    def files(self, scratch: str) -> dict[str, str]:
+        found = {name: file_of(sys.modules.get(name)) for name in self.names}
+        return {name: file for name, file in found.items() if file and not file.startswith(scratch)}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
         lines = dict.fromkeys(self._files, math.inf)
@@ -75,7 +91,7 @@ class _Recorder:
 
 
 def _surroundings() -> tuple[Any, ...]:
-    return dict(vars(os.environ)["_data"]), list(sys.path), os.getcwd()
+    return dict(vars(os.environ)["_data"]), list(sys.path), os.getcwd() == folders.working
 
 
 @functools.cache
