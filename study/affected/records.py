@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from pairbench.files import write_atomically
 
-RESULTS = Path(__file__).with_name("results")
+RESULTS = Path(__file__).parents[2] / "reports" / "study" / "affected"
 
 
 class Replayed(Struct):
@@ -37,18 +37,25 @@ class Clocked(Struct):
     """The seconds that the gates of one commit took."""
 
     commit: str
+    cases: int
     kept: float
     unkept: float
-    plain: float
+    #: None where the plain gate was not run.
+    plain: float | None = None
     #: `worse` or `better` in the plain gate and in a rerun, and `untouched` with the flag.
-    missed: list[str]
+    missed: list[str] = field(default_factory=list)
 
 
 class Findings(Struct):
     project: str
+    #: The suite's files, the measured Python, and the newest commit.
+    modules: list[str] = field(default_factory=list)
+    python: str = ""
+    head: str = ""
     #: What selected the cases, for each part of the study.
     patterns: dict[str, list[str]] = field(default_factory=dict)
     commits: list[Replayed] = field(default_factory=list)
+    edits_seed: int = 0
     edits: list[Seeded] = field(default_factory=list)
     clocked: list[Clocked] = field(default_factory=list)
     asv_seconds: list[float] = field(default_factory=list)

@@ -1,11 +1,14 @@
 """Consecutive commits, each against its parent, with the traces kept from one to the next."""
 
+import random
+import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -16,11 +19,14 @@ from pairbench.records.progress import Silent
 from pairbench.records.run import Case
 from pairbench.records.settings import Options
 from pairbench.store.runs import load_run
+from pairbench.workflows.comparison.affected import SAME_BUILDS
 from pairbench.workflows.comparison.plan import Plan
 from pairbench.workflows.gate import choose_sides, plan_gate
 from study.affected.deciding import open_decider
 from study.affected.records import Clocked, Replayed
 from study.git import git
+
+_TIMED_ASV = Path(__file__).parents[1] / "trials" / "timed_asv.py"
 
 
 @dataclass(frozen=True)
@@ -53,36 +59,59 @@ class Replay:
                 print(head[:10], len(measured), *reached[:5], file=sys.stderr, flush=True)
                 yield Replayed(head[:10], len(decider.jobs), len(measured), traced, same)
 
-    def clock(self, count: int, every: int) -> Iterator[Clocked]:
-        """A sampled commit finds the traces of the sample before it, which are further away."""
+    def clock(self, count: int, every: int, seed: int) -> Iterator[Clocked]:
+        """Times `--affected` on every commit, since a few dear ones decide the mean.
+
+        Only the plain gate is sampled, from a random start, among the commits whose builds differ.
+        """
         steps = self.steps(count)
         shutil.rmtree(self._traces, ignore_errors=True)
-        self._gate(steps[0][0], steps[-1][1], "--affected", "--list")
-        aside = self._traces.with_name("traces-aside")
-        for base, head in steps[every - 1 :: every]:
+        # The first commit finds the traces of its parent, as it would in CI.
+        self._gate(steps[-1][1], steps[0][0], "--affected")
+        turn = random.Random(seed).randrange(every)
+        for base, head in steps:
             kept, affected = self._gate(base, head, "--affected")
-            shutil.rmtree(aside, ignore_errors=True)
-            self._traces.rename(aside)
-            unkept, fresh = self._gate(base, head, "--affected")
-            shutil.rmtree(self._traces, ignore_errors=True)
-            plain, cases = self._gate(base, head)
-            shutil.rmtree(self._traces, ignore_errors=True)
-            aside.rename(self._traces)
-            idle = {case.id for case in (*affected, *fresh) if case.verdict == "untouched"}
+            # Such a gate reads no trace, so a second one would only repeat it.
+            row = Clocked(head[:10], len(affected), kept, unkept=kept)
+            if any(case.reason != SAME_BUILDS for case in affected):
+                with self._without_traces():
+                    row.unkept, fresh = self._gate(base, head, "--affected")
+                if (turn := turn + 1) % every == 0:
+                    row.plain, row.missed = self._check(base, head, [*affected, *fresh])
+            yield row
+
+    def asv(self, base: str, head: str) -> float:
+        """Seconds of `asv continuous`, less those of installing each side as often as it does."""
+        with tempfile.TemporaryDirectory() as folder:
+            self._asv(folder, "machine", "--yes")
+            began = time.monotonic()
+            output = self._asv(folder, "continuous", *self._selection, base, head)
+            seconds = time.monotonic() - began
+            if "Benchmarking" not in output or re.search(r"\bfailed$", output, re.MULTILINE):
+                raise SystemExit(f"asv did not measure every case:\n{output}")
+            return seconds - float(Path(folder, "installing").read_text())
+
+    def _check(self, base: str, head: str, affected: list[Case]) -> tuple[float, list[str]]:
+        """The plain gate's seconds, and the untouched cases that it twice finds changed."""
+        with self._without_traces():
+            seconds, cases = self._gate(base, head)
+            idle = {case.id for case in affected if case.verdict == "untouched"}
             missed = {found for found in _changed(cases) if found[0] in idle}
             if missed:
                 missed &= _changed(self._gate(base, head)[1])
-            yield Clocked(head[:10], kept, unkept, plain, sorted(name for name, _ in missed))
+        return seconds, sorted(name for name, _ in missed)
 
-    def asv(self, base: str, head: str, *flags: str) -> float:
-        """Seconds of `asv continuous`, less those of installing each side as often as it does."""
-        self._asv("machine", "--yes")
-        began = time.monotonic()
-        output = self._asv("continuous", *self._selection, *flags, base, head)
-        seconds = time.monotonic() - began
-        if "Running" not in output and "Benchmarking" not in output:
-            raise SystemExit(f"asv measured nothing:\n{output}")
-        return seconds
+    @contextmanager
+    def _without_traces(self) -> Iterator[None]:
+        aside = self._traces.with_name("traces-aside")
+        shutil.rmtree(aside, ignore_errors=True)
+        self._traces.mkdir(exist_ok=True)
+        self._traces.rename(aside)
+        try:
+            yield
+        finally:
+            shutil.rmtree(self._traces, ignore_errors=True)
+            aside.rename(self._traces)
 
     @property
     def _traces(self) -> Path:
@@ -96,19 +125,17 @@ class Replay:
         file = self.project.state_dir / "study-run.json"
         file.unlink(missing_ok=True)
         command = [sys.executable, "-m", "pairbench", "gate", f"--config={self.project.path}"]
-        command += ["--base", base, "--head", head, *self._selection, *flags]
-        command += [] if "--list" in flags else [f"--json={file}"]
+        command += ["--base", base, "--head", head, *self._selection, *flags, f"--json={file}"]
         began = time.monotonic()
         done = subprocess.run(command, capture_output=True, text=True)
         seconds = time.monotonic() - began
-        if "--list" in flags:
-            return seconds, []
         if not file.exists() or "Building " in done.stdout + done.stderr:
             raise SystemExit(f"the gate failed, or had to build:\n{done.stdout}{done.stderr}")
         return seconds, load_run(file).cases
 
-    def _asv(self, *arguments: str) -> str:
-        command = [sys.executable, "-m", "asv", *arguments, f"--config={self.project.path}"]
+    def _asv(self, folder: str, *arguments: str) -> str:
+        command = [sys.executable, "-P", str(_TIMED_ASV), folder, *arguments]
+        command += [f"--config={self.project.path}"]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         return done.stdout + done.stderr
 

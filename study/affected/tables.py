@@ -3,25 +3,93 @@
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
+from pairbench.records.settings import DEFAULT_THRESHOLD
 from study.affected.records import Findings
+
+_PAGE = """# What `--affected` saves and misses
+
+`python -m study.affected tables` writes this page from the records in `affected/`.
+
+## The projects
+
+Each project is measured with its own asv suite, as it stands at the newest commit. Its config is
+replaced by one that names a single Python, uses `virtualenv`, builds with `pip wheel --no-deps`,
+and has a `build_cache_size` of 100.
+
+{projects}
+
+## Consecutive commits
+
+`python -m study.affected commits CONFIG -b PATTERN` compares each of the last commits on the
+first-parent line with its parent, and keeps the traces from one to the next. "Traced again" leaves
+out the first tracing.
+
+{commits}
+
+## Seeded edits
+
+`python -m study.affected edits CONFIG -b PATTERN --edits N --seed S` makes one random edit at a
+time to the newest build. Three in four go to files that the benchmarks run. A case has moved if one
+call executes {threshold:.0%} more or fewer byte codes, or begins to fail. The counter shares no
+code with the tracer, and only the analysis decides: no case is promoted for its time.
+
+{edits}
+
+## Times
+
+`python -m study.affected times CONFIG -b PATTERN --every N` times `gate --affected` on every
+commit, with the builds cached. The figures are means, with their share of asv's time in brackets.
+asv is run once, on the newest commit, and its installing of the project is not counted. The plain
+gate runs on every Nth commit whose builds differ. The last column counts the cases that it calls
+`worse` or `better` twice, but that are `untouched` with the flag.
+
+{times}
+"""
 
 
 def tables(projects: Sequence[Findings]) -> str:
-    commits = (
-        "Project|Cases|Commits|With the same builds|With a touched case|Cases measured|Traced again"
+    return _PAGE.format(
+        threshold=DEFAULT_THRESHOLD,
+        projects=_table(
+            "Project|Newest commit|Python|Modules of the suite", map(_project, projects)
+        ),
+        commits=_part(
+            "commits",
+            "Cases|Commits|With the same builds|With a touched case|Cases measured|Traced again",
+            [(each, _commits(each)) for each in projects if each.commits],
+        ),
+        edits=_part(
+            "edits",
+            "Cases|Seed|Edits|Edits that moved a case|Cases moved|Cases measured"
+            "|Moved but untouched",
+            [(each, _edits(each)) for each in projects if each.edits],
+        ),
+        times=_part(
+            "times",
+            "Cases|Commits|`asv continuous`|Traces kept|No trace kept|Plain gates|Plain gate"
+            "|Confirmed but untouched",
+            [(each, _times(each)) for each in projects if each.clocked],
+        ),
     )
-    edits = "Project|Edits|Edits that moved a case|Cases moved|Cases measured|Moved but untouched"
-    times = (
-        "Project|Commits|asv continuous|--affected, traces kept|--affected, none kept"
-        "|Plain gate, none kept|Confirmed but untouched"
-    )
-    return "\n\n".join(
-        [
-            _table(commits, (_commits(each) for each in projects if each.commits)),
-            _table(edits, (_edits(each) for each in projects if each.edits)),
-            _table(times, (_times(each) for each in projects if each.clocked and each.asv_seconds)),
-        ]
-    )
+
+
+def _part(name: str, header: str, rows: list[tuple[Findings, list[object]]]) -> str:
+    """The patterns stand under the table, since they may hold its separator."""
+    if not rows:
+        return "This part has not been recorded."
+    table = _table(f"Project|{header}", ([found.project, *row] for found, row in rows))
+    chosen = (f"- {found.project} runs {_selected(found.patterns[name])}." for found, _ in rows)
+    return "\n".join([table, "", *chosen])
+
+
+def _selected(patterns: list[str]) -> str:
+    flags = " ".join(f"-b '{pattern}'" for pattern in patterns)
+    return f"the cases that `{flags}` selects" if patterns else "all cases of those modules"
+
+
+def _project(found: Findings) -> list[object]:
+    modules = ", ".join(f"`{module}`" for module in found.modules)
+    return [found.project, found.head, found.python, modules]
 
 
 def _commits(found: Findings) -> list[object]:
@@ -30,7 +98,7 @@ def _commits(found: Findings) -> list[object]:
     # The first commit that differs finds no trace at all.
     again = [row.traced for row in rows if not row.same_builds][1:]
     return [
-        *(found.project, rows[-1].cases, len(rows)),
+        *(rows[-1].cases, len(rows)),
         sum(row.same_builds for row in rows),
         sum(row.measured > 0 for row in rows),
         f"{sum(row.measured for row in rows) / total:.1%}",
@@ -42,7 +110,7 @@ def _edits(found: Findings) -> list[object]:
     rows = found.edits
     total = sum(row.cases for row in rows)
     return [
-        *(found.project, len(rows)),
+        *(rows[-1].cases, found.edits_seed, len(rows)),
         sum(row.moved > 0 for row in rows),
         f"{sum(row.moved for row in rows):,} of {total:,}",
         f"{sum(row.measured for row in rows):,}",
@@ -52,10 +120,15 @@ def _edits(found: Findings) -> list[object]:
 
 def _times(found: Findings) -> list[object]:
     rows, asv = found.clocked, fmean(found.asv_seconds)
-    means = (fmean(getattr(row, gate) for row in rows) for gate in ("kept", "unkept", "plain"))
+    plain = [row.plain for row in rows if row.plain is not None]
+
+    def mean(seconds: list[float]) -> str:
+        return f"{fmean(seconds):.1f} s ({fmean(seconds) / asv:.3f})" if seconds else "not run"
+
     return [
-        *(found.project, len(rows), f"{asv:.0f} s"),
-        *(f"{mean:.1f} s ({mean / asv:.2f})" for mean in means),
+        *(rows[-1].cases, len(rows), f"{asv:.0f} s"),
+        *(mean([row.kept for row in rows]), mean([row.unkept for row in rows])),
+        *(len(plain), mean(plain)),
         sum(len(row.missed) for row in rows),
     ]
 
