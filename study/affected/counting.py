@@ -16,16 +16,18 @@ from asv_runner._aux import update_sys_path
 from asv_runner.discovery import get_benchmark_from_name
 
 #: An edit can make a loop endless.
-_SECONDS = 20
+_SECONDS = 10
 
 
-def count(benchmark: Any, positions: list[int]) -> tuple[int, list[tuple[str, int]]]:
-    """Of the second call, with the functions that it ran."""
+def count(benchmark: Any, positions: list[int], most: int) -> tuple[int, list[tuple[str, int]]]:
+    """Of the second call, with the functions that it ran. Beyond `most`, the process ends."""
     total, functions = 0, set()
 
     def on_opcode(frame: FrameType, event: str, argument: object) -> Any:
         nonlocal total
         total += 1
+        if total > most:
+            os._exit(0)
         return on_opcode
 
     def on_call(frame: FrameType, event: str, argument: object) -> Any:
@@ -48,7 +50,7 @@ def count(benchmark: Any, positions: list[int]) -> tuple[int, list[tuple[str, in
 
 def main() -> None:
     """Reads the suite and its cases; writes the modules, then a line for each case that works."""
-    folder, cases = json.load(sys.stdin)
+    folder, cases, most = json.load(sys.stdin)
     results = os.dup(1)
     os.dup2(2, 1)
     signal.alarm(_SECONDS)
@@ -62,7 +64,8 @@ def main() -> None:
             try:
                 signal.alarm(_SECONDS)
                 os.write(
-                    results, json.dumps([case, *count(found[name], positions)]).encode() + b"\n"
+                    results,
+                    json.dumps([case, *count(found[name], positions, most)]).encode() + b"\n",
                 )
             finally:
                 os._exit(0)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pairbench.impact.analysis import Analysis
+from pairbench.impact.delta import Parsed
 from pairbench.measure.engine import Job
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.measure.tracing import TracingBench
@@ -31,8 +32,15 @@ class Decider:
     suite: Suite
     jobs: list[Job]
 
-    def decide(self, base: Build, head: Build, traces: Path, keep: bool = True) -> Decision:
-        analysis = Analysis(base, head, self.suite, traces)
+    def decide(
+        self,
+        base: Build,
+        head: Build,
+        traces: Path,
+        keep: bool = True,
+        parsed: Parsed | None = None,
+    ) -> Decision:
+        analysis = Analysis(base, head, self.suite, traces, parsed)
         if analysis.builds_are_same:
             return Decision({}, 0, same_builds=True)
         ids = [job.case.id for job in self.jobs]

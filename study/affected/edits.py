@@ -11,22 +11,23 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from pairbench.impact.delta import Parsed
 from pairbench.project.builds.environment_files import clone, site_packages
 from pairbench.records.settings import DEFAULT_THRESHOLD
 from pairbench.records.suite import Build
 from pairbench.workflows.comparison.plan import Plan
-from study.affected.deciding import open_decider
+from study.affected.deciding import Decider, open_decider
 from study.affected.mutating import mutate
-from study.affected.records import Seeded
+from study.affected.records import MOST_BYTE_CODES, Seeded
 
 
 class Counts:
     """Of one build. Without `loaded`, the suite cannot be imported."""
 
-    def __init__(self, build: Build, suite: Path, cases: dict[str, Any]) -> None:
+    def __init__(self, build: Build, suite: Path, cases: dict[str, Any], most: int) -> None:
         done = subprocess.run(
             [build.executable, "-P", Path(__file__).with_name("counting.py")],
-            input=json.dumps([str(suite), cases]),
+            input=json.dumps([str(suite), cases, most]),
             env=build.variables | {"PYTHONHASHSEED": "0"},
             cwd=build.install_root,
             capture_output=True,
@@ -62,11 +63,15 @@ def seeded_edits(plan: Plan, number: int, seed: int) -> Iterator[Seeded]:
         own = tuple(str(site / package) for package in copy.packages)
         found = (job.case for job in decider.jobs)
         cases = {case.id: (case.name, case.address["positions"]) for case in found}
-        before = Counts(copy, plan.suite.folder, cases)
+        before = Counts(copy, plan.suite.folder, cases, MOST_BYTE_CODES)
+        cases = {case: cases[case] for case in before.totals}
+        jobs = [job for job in decider.jobs if job.case.id in cases]
+        decider = Decider(decider.bench, decider.suite, jobs)
         # Any difference has the unedited build traced.
         (site / "unused.py").touch()
         decider.decide(copy, original, traces)
         (site / "unused.py").unlink()
+        parsed: Parsed = {}
         draw, made = random.Random(seed), 0
         while made < number:
             file, hot = _choose(before, own, draw)
@@ -74,11 +79,12 @@ def seeded_edits(plan: Plan, number: int, seed: int) -> Iterator[Seeded]:
             if (edit := mutate(source, draw, hot)) is None:
                 continue
             _rewrite(file, edit[0].encode())
-            after = Counts(copy, plan.suite.folder, cases)
+            # A case that is cut off has at least doubled, and so has moved.
+            after = Counts(copy, plan.suite.folder, cases, 2 * MOST_BYTE_CODES)
             if after.loaded:
                 made += 1
                 sides = (copy, original) if made % 2 else (original, copy)
-                measured = decider.decide(*sides, traces, keep=False).measured.keys()
+                measured = decider.decide(*sides, traces, keep=False, parsed=parsed).measured.keys()
                 moved, what = after.moved_from(before), f"{file.relative_to(site)}:{edit[1]}"
                 yield Seeded(what, len(cases), len(moved), len(measured), sorted(moved - measured))
             _rewrite(file, source)

@@ -8,6 +8,8 @@ from msgspec import Struct, field
 from pairbench.files import write_atomically
 
 RESULTS = Path(__file__).parents[2] / "reports" / "study" / "affected"
+#: The edits leave out longer cases, since counting makes a call far slower.
+MOST_BYTE_CODES = 300_000
 
 
 class Replayed(Struct):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from pairbench.records.settings import DEFAULT_THRESHOLD
-from study.affected.records import Findings
+from study.affected.records import MOST_BYTE_CODES, Findings
 
 _PAGE = """# What `--affected` saves and misses
 
@@ -32,6 +32,7 @@ out the first tracing.
 time to the newest build. Three in four go to files that the benchmarks run. A case has moved if one
 call executes {threshold:.0%} more or fewer byte codes, or begins to fail. The counter shares no
 code with the tracer, and only the analysis decides: no case is promoted for its time.
+Of the selected cases, those whose call executes over {most:,} byte codes are left out.
 
 {edits}
 
@@ -49,6 +50,7 @@ gate runs on every Nth commit whose builds differ. The last column counts the ca
 
 def tables(projects: Sequence[Findings]) -> str:
     return _PAGE.format(
+        most=MOST_BYTE_CODES,
         threshold=DEFAULT_THRESHOLD,
         projects=_table(
             "Project|Newest commit|Python|Modules of the suite", map(_project, projects)

@@ -52,7 +52,12 @@ LIBRARY = {
         def primes():
             return _primes()
 
+        class _Rule:
+            def apply(self, size=6):
+                return size
+
         TABLE = _build()
+        RULED = getattr(_Rule(), "ap" + "PLY".lower())()
         COUNT = len(primes())
         OPTIONS = {"size": 1}
         ALIAS = OPTIONS
@@ -172,6 +177,7 @@ SUITE = """
     def time_deep(): lib.deep()
     def time_stepped(): core.stepped()
     def time_table(): sum(tables.TABLE)
+    def time_ruled(): tables.RULED
     def time_primes(): tables.primes()
     def time_options(): tables.OPTIONS["size"]
     def time_words(): sum(tables.WORDS)
@@ -199,6 +205,7 @@ SUITE = """
 """
 ALL = "every case"
 NEW_HANDLER = "@register\ndef third():\n    return 3\n\ndef count"
+CACHED_METHOD = "@functools.cache\n    def apply"
 EDITS = {
     "docstring": ("core", "Adds.", "Adds\n    up.", ""),
     "annotation": ("core", "def plain():", "# Why.\ndef plain() -> int:", ""),
@@ -211,6 +218,8 @@ EDITS = {
     "imported constant": ("limits", "DEPTH = 10", "DEPTH = 11", "deep"),
     "constant behind a table": ("limits", "WIDTH = 3", "WIDTH = 4", "table"),
     "function behind a table": ("tables", "7 *", "8 *", "table"),
+    "default of a method behind a table": ("tables", "size=6", "size=7", "ruled"),
+    "decorator of a method behind a table": ("tables", "def apply", CACHED_METHOD, "ruled"),
     "function behind a warm cache": ("tables", "3, 5]", "3, 5, 7]", "primes"),
     "change through an alias": ("tables", '"] = 2', '"] = 3', "options"),
     "computed name": ("rates", "= 2", "= 3", "rate"),

@@ -1,13 +1,15 @@
 """Two builds and the traces of their cases: the one way into this package."""
 
+import gc
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
-from pairbench.impact.delta import Delta, Outlines
+from pairbench.impact.delta import Delta, Outlines, Parsed
 from pairbench.impact.inventory import Contents, Inventory, fingerprint
 from pairbench.impact.kept import Batch, keep, read_kept
 from pairbench.impact.reach import Reach
@@ -20,16 +22,35 @@ _COMMIT_VARIABLE = "ASV_COMMIT"
 _TESTS = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Syntax trees are many objects and no garbage, which the collector would walk many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Analysis:
     """Cases are traced on head. One that meets no difference there runs the same on base."""
 
-    def __init__(self, base: Build, head: Build, suite: Suite, folder: Path | None) -> None:
-        """`folder` is where traces are kept."""
+    def __init__(
+        self,
+        base: Build,
+        head: Build,
+        suite: Suite,
+        folder: Path | None,
+        parsed: Parsed | None = None,
+    ) -> None:
+        """`folder` is where traces are kept. Builds with the same modules may share `parsed`."""
         self._base, self._head = Inventory(base, suite), Inventory(head, suite)
         self._folder = folder
         identity = (head.environment, self._head.interpreter, suite.sources)
         self._key = fingerprint(msgspec.json.encode(identity))
-        self._outlines = Outlines(self._head, self._source)
+        self._outlines = Outlines(self._head, self._source, {} if parsed is None else parsed)
         self._sources: dict[str, bytes] = {}
         self._installed = Delta(self._base.contents(), self._head.contents(), self._outlines)
         #: Each case's trace, and the build on which it was taken; None for head.
@@ -45,6 +66,7 @@ class Analysis:
         """Where head's own code and data are."""
         return self._head.watched
 
+    @_uncollected()
     def recall(self, cases: Iterable[str]) -> set[str]:
         """The cases whose kept trace holds: they reach nothing that changed since it was taken."""
         wanted, kept = set(cases), read_kept(self._folder, self._key)
@@ -69,6 +91,7 @@ class Analysis:
         loading, running = map(self._make_portable, (trace.loading, trace.running))
         self._traces[case] = Trace(loading=loading, running=running), None
 
+    @_uncollected()
     def touched(self, whole_process: Mapping[str, bool]) -> dict[str, set[Difference]]:
         """What each case reaches, for those of the given ones that have a trace."""
         names = _names(trace for trace, _ in self._traces.values())

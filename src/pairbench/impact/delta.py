@@ -14,6 +14,10 @@ from pairbench.records.impact import Difference, DifferenceKind
 
 #: Files for people, type checkers and compilers, which a running program has no use for; folders.
 _INERT = re.compile(r"(\.(pyi|pyx|pxd|pxi|rst|md|c|cc|cpp|h|hpp|f90|rs)|/py\.typed|/)$")
+# A look-ahead, so that a comment which ends in "def" does not swallow the next line's keyword.
+_DEFINITIONS = [re.compile(word + rb"(?=[\s\\]+([\w\x80-\xff]+))") for word in (b"def", b"class")]
+#: By a file's name and digest.
+Parsed = dict[tuple[str, str], Outline]
 
 
 @dataclass
@@ -23,17 +27,31 @@ class Outlines:
     inventory: Inventory
     #: The text of a Python file, by its name and digest.
     source: Callable[[str, str], bytes | None]
-    _made: dict[tuple[str, str], Outline] = field(default_factory=dict)
+    parsed: Parsed
+    _defined: dict[tuple[str, str], set[str]] = field(default_factory=dict)
 
     def of(self, file: str, digest: str) -> Outline:
-        if (file, digest) not in self._made:
+        if (file, digest) not in self.parsed:
             # A text that is lost cannot be read, and so counts as changed throughout.
             source = self.source(file, digest) if digest else b""
             module, own = self.inventory.module_of(file), self.inventory.modules
             outline = Outline(file, module, source or b"", own)
             outline.is_readable &= source is not None
-            self._made[file, digest] = outline
-        return self._made[file, digest]
+            self.parsed[file, digest] = outline
+        return self.parsed[file, digest]
+
+    def defined(self, file: str, digest: str) -> set[str]:
+        """At least the names of its functions and classes, found far sooner than by parsing."""
+        if (file, digest) not in self._defined:
+            source = self.source(file, digest) or b""
+            names = {name for word in _DEFINITIONS for name in word.findall(source)}
+            if all(map(bytes.isascii, names)):
+                self._defined[file, digest] = set(map(bytes.decode, names))
+            else:
+                # Only the parser knows the file's encoding, and how a name is normalized.
+                pieces = self.of(file, digest).pieces
+                self._defined[file, digest] = {name for p in pieces for name in p.binds}
+        return self._defined[file, digest]
 
 
 @dataclass(frozen=True)

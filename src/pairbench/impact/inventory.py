@@ -6,7 +6,7 @@ import os
 import re
 import struct
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -158,25 +158,20 @@ class Inventory:
 
     def _read_records(self, prefix: Path) -> None:
         own = {package.partition(".")[0] for package in self.build.packages}
-        shared = set()
+        shared: set[str] = set()
         for record in self._site.glob("*.dist-info/RECORD"):
-            lines = record.read_text(errors="replace").splitlines()
-            rows = [row for row in csv.reader(lines) if row and not row[0].endswith(".pyc")]
-            tops = {row[0].partition("/")[0] for row in rows} - {"..", record.parent.name}
+            tops, outlying, digest = _listed(record.read_bytes(), record.parent.name)
             name, _, version = record.parent.stem.partition("-")
             if own & {top.partition(".")[0] for top in tops} or self._was_built_here(record):
                 shared |= tops
-                outlying = (row[0] for row in rows if row[0].startswith("../"))
                 self._outlying |= {Path(os.path.normpath(self._site / n)) for n in outlying}
                 if (points := record.with_name("entry_points.txt")).exists():
                     digest = fingerprint(points.read_bytes())
                     self.dependencies[f"{name}'s entry points"] = Dependency("", digest)
                 continue
             self._foreign |= tops
-            code = sorted(row[:2] for row in rows if row[0].partition("/")[0] in tops)
             hooks = any(top.endswith((".pth", ".libs")) for top in tops)
             packages = () if hooks else tuple(sorted({top.partition(".")[0] for top in tops}))
-            digest = fingerprint(repr(code).encode())
             self.dependencies[name.lower()] = Dependency(version, digest, packages)
         self._foreign -= shared
         for entry in prefix.glob("conda-meta/*-*-*.json"):
@@ -209,6 +204,17 @@ class Inventory:
         folder, skipped = self._folders[SUITE], {path.resolve() for path in self._suite.not_suite}
         sources = (p for s in self._suite.sources for p in _walk(folder / s.path, skipped))
         return any(p.suffix == ".py" and b"ASV_BUILD_DIR" in p.read_bytes() for p in sources)
+
+
+@lru_cache(maxsize=512)
+def _listed(record: bytes, home: str) -> tuple[frozenset[str], tuple[str, ...], str]:
+    """A RECORD's entries in site-packages, its files outside, and a digest of the former."""
+    lines = record.decode(errors="replace").splitlines()
+    rows = [row for row in csv.reader(lines) if row and not row[0].endswith(".pyc")]
+    tops = frozenset(row[0].partition("/")[0] for row in rows) - {"..", home}
+    code = sorted(row[:2] for row in rows if row[0].partition("/")[0] in tops)
+    outlying = tuple(row[0] for row in rows if row[0].startswith("../"))
+    return tops, outlying, fingerprint(repr(code).encode())
 
 
 def _walk(top: Path, skipped: set[Path] | None = None) -> Iterator[Path]:

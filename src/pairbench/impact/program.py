@@ -3,7 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
-from functools import cached_property
+from functools import cache, cached_property
 
 from pairbench.impact.delta import ChangedPiece, Delta
 from pairbench.impact.outline import Outline, Piece
@@ -16,6 +16,7 @@ _CONSTRUCTORS = ("__new__", "__init__", "__call__", "__init_subclass__")
 class Program:
     def __init__(self, delta: Delta, loaded: Set[str]) -> None:
         self._delta, self._loaded = delta, loaded
+        self._functions = cache(self._find_functions)
 
     @cached_property
     def outlines(self) -> list[Outline]:
@@ -25,7 +26,7 @@ class Program:
         """The functions that calls of these names may lead to."""
         found: set[Piece] = set()
         for _ in range(depth):
-            new = {piece for name in names for piece in self._functions.get(name, ())} - found
+            new = {piece for name in names for piece in self._functions(name)} - found
             found |= new
             names = {name for piece in new for name in piece.facts.calls}
         return found
@@ -55,14 +56,20 @@ class Program:
         listed = {p.binds[0] for p in outline.pieces if p.role == "import" and not p.source}
         return listed or defined.union(*(self.exported(s, new, seen | {module}) for s in stars))
 
+    def _find_functions(self, name: str) -> list[Piece]:
+        """Those that are called under this name."""
+        outlines = map(self._delta.outline, self._definers.get(name, ()))
+        functions = (p for o in outlines for p in o.pieces if p.role == "function")
+        return [piece for piece in functions if _called_as(piece) == name]
+
     @cached_property
-    def _functions(self) -> dict[str, list[Piece]]:
-        """By the name under which each is called."""
-        functions = defaultdict(list)
-        for piece in (p for o in self.outlines for p in o.pieces if p.role == "function"):
-            special = piece.scope and piece.binds[0] in _CONSTRUCTORS
-            functions[piece.scope[-1] if special else piece.binds[0]].append(piece)
-        return functions
+    def _definers(self) -> dict[str, list[str]]:
+        """The files that may define each name."""
+        definers = defaultdict(list)
+        for file in (file for file in self._loaded if file.endswith(".py")):
+            for name in self._delta.outlines.defined(file, self._delta.new.files.get(file, "")):
+                definers[name].append(file)
+        return definers
 
     @cached_property
     def _importers(self) -> dict[str, set[str]]:
@@ -98,3 +105,8 @@ class Program:
         file = self._modules.get(module, "")
         outline = self._delta.outline(file, new) if file.endswith(".py") else None
         return outline if outline and outline.is_readable else None
+
+
+def _called_as(function: Piece) -> str:
+    special = function.scope and function.binds[0] in _CONSTRUCTORS
+    return function.scope[-1] if special else function.binds[0]

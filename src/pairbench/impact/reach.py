@@ -1,7 +1,8 @@
 """Which differences a traced case reaches."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
+from functools import partial
 
 from pairbench.impact.delta import Delta
 from pairbench.impact.inventory import SUITE, Contents
@@ -41,7 +42,7 @@ class Reach:
             if outline.file.startswith(SUITE):
                 found |= spread.of_symbols(outline.unread)
         untaken = {name for piece in pieces if piece.facts.fickle for name in piece.facts.calls}
-        if untaken:
+        if untaken and any(isinstance(step, Piece) for step in spread.steps):
             found.update(
                 *(spread.steps.get(p, ()) for p in spread.program.callees(untaken, _UNTAKEN_DEPTH))
             )
@@ -50,13 +51,20 @@ class Reach:
     def _spread(self, loading: Footprint, running: Footprint) -> Spread:
         key = loading.imports, loading.modules, running.imports, running.modules
         if key not in self._spreads:
-            runs: dict[Piece, set[Step]] = defaultdict(set)
-            for place, ran in loading.imports | running.imports:
+            runs = partial(self._runs, loading.imports | running.imports)
+            self._spreads[key] = Spread(self._delta, loading.modules | running.modules, runs)
+        return self._spreads[key]
+
+    def _runs(
+        self, imports: Iterable[tuple[Place, frozenset[Place]]], files: Set[str] | None
+    ) -> dict[Piece, set[Step]]:
+        runs: dict[Piece, set[Step]] = defaultdict(set)
+        for place, ran in imports:
+            if files is None or any(file in files for file, _ in ran):
                 for statement in self._at(place, importing=True):
                     if isinstance(statement, Piece):
                         runs[statement] |= self._resolve(ran)
-            self._spreads[key] = Spread(self._delta, loading.modules | running.modules, runs)
-        return self._spreads[key]
+        return runs
 
     def _resolve(self, places: Iterable[Place]) -> set[Step]:
         return {step for place in places for step in self._at(place, importing=False)}

@@ -1,7 +1,7 @@
 """How far a change spreads while modules are imported: to which names, or to the whole process."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -14,6 +14,8 @@ from pairbench.records.impact import Difference
 Causes = set[Difference]
 #: A piece of code that ran, or the name of a file or folder that was read.
 Step = Piece | str
+#: What each statement of an import ran and read; with files, only the statements that met one.
+Runs = Callable[[Set[str] | None], Mapping[Piece, Set[Step]]]
 #: Formats that Python code opens itself, so that a trace shows who reads them.
 _PLAIN_DATA = (".json", ".txt", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".html", ".pickle")
 
@@ -21,9 +23,9 @@ _PLAIN_DATA = (".json", ".txt", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".html
 class Spread:
     """What holds other values than it did, once the `loaded` files are imported."""
 
-    def __init__(self, delta: Delta, loaded: Set[str], runs: Mapping[Piece, Set[Step]]) -> None:
-        """`runs` has what each statement ran and read. The pieces are of the new side."""
-        self._delta, self._loaded, self._runs = delta, loaded, runs
+    def __init__(self, delta: Delta, loaded: Set[str], runs: Runs) -> None:
+        """The pieces are of the new side. A file is parsed only once the change may reach it."""
+        self._delta, self._loaded, self._find_runs = delta, loaded, runs
         self.program = Program(delta, loaded)
         #: Pieces that are changed, or were made from what is; and files that are changed.
         self.steps: dict[Step, Causes] = defaultdict(set)
@@ -35,26 +37,28 @@ class Spread:
         #: What changes the memory that the import takes.
         self.in_memory: Causes = set()
         self._news: deque[str] = deque()
+        #: Pieces whose causes the statements that ran them have yet to get.
+        self._tainted: deque[Piece] = deque()
         self._seed_files()
         for file in delta.files:
             if file in loaded and delta.is_code(file):
                 for changed in delta.pieces(file):
                     self._seed(changed)
-        for statement in runs:
-            self._revisit(statement)
-        while self._news:
-            self._follow(self._news.popleft())
+        for statement, ran in runs(set(delta.files)).items():
+            self._taint(statement, set().union(*(self.steps.get(step, ()) for step in ran)))
+        while self._news or self._tainted:
+            if self._news:
+                self._follow(self._news.popleft())
+            else:
+                piece = self._tainted.popleft()
+                self._taint_runners(piece, set(self.steps[piece]))
 
-    def causes(self, step: Step, importing: bool = False) -> Causes:
+    def causes(self, step: Step) -> Causes:
         """The differences that bear on running a piece, or on reading a file."""
         found = set(self.steps.get(step, ()))
-        if isinstance(step, Piece) and (self._rebound or self._mutated):
-            reads = step.facts.reads
-            found |= self.of_symbols(reads & self._rebound.keys())
-            # To put one's own entry in a registry is not to depend on the others' entries.
-            own = step.facts.writes if importing else set()
-            own = own | {f"~{symbol.rpartition(':')[2]}" for symbol in own}
-            found.update(*(self._mutated[s] for s in (reads & self._mutated.keys()) - own))
+        if isinstance(step, Piece):
+            for table in filter(None, (self._rebound, self._mutated)):
+                found.update(*(table[symbol] for symbol in step.facts.reads & table.keys()))
         return found
 
     def of_symbols(self, symbols: Iterable[str]) -> Causes:
@@ -127,11 +131,14 @@ class Spread:
 
     def _taint(self, piece: Piece, causes: Causes, narrowly: bool = False) -> None:
         """A statement gives another result."""
-        if causes <= self.steps[piece]:
+        if causes <= self.steps.get(piece, set()):
             return
         self.steps[piece] |= causes
+        self._tainted.append(piece)
         if piece.role == "def":
-            self.steps[piece.outline.pieces[piece.outline.pieces.index(piece) + 1]] |= causes
+            function = piece.outline.pieces[piece.outline.pieces.index(piece) + 1]
+            self.steps[function] |= causes
+            self._tainted.append(function)
         else:
             self.in_memory |= causes
         self._bind(piece, piece.binds, causes, narrowly)
@@ -168,32 +175,52 @@ class Spread:
                 self.everywhere |= causes
 
     def _mark(self, table: dict[str, Causes], symbols: Iterable[str], causes: Causes) -> None:
-        for symbol in symbols:
+        for symbol in symbols if causes else ():
             if not causes <= table[symbol]:
                 table[symbol] |= causes
                 self._news.append(symbol)
 
     def _follow(self, symbol: str) -> None:
-        for statement in self._readers.get(symbol, ()):
-            self._revisit(statement)
+        for reader in self._readers.get(symbol, ()):
+            if reader.role == "import":
+                self._alias(reader, symbol)
+            causes = set(self._rebound.get(symbol, ()))
+            # To put one's own entry in a registry is not to depend on the others' entries.
+            if symbol in self._mutated and not _writes(reader, symbol):
+                causes |= self._mutated[symbol]
+            if reader.role not in ("import", "function"):
+                self._taint(reader, causes)
+            self._taint_runners(reader, causes)
         module, _, name = symbol.partition(":")
         for table in (self._rebound, self._mutated):
             for star in self._readers.get(f"{module}:*", ()) if name and symbol in table else ():
                 self._mark(table, [f"{star.outline.module}:{name}"], table[symbol])
 
-    def _revisit(self, statement: Piece) -> None:
-        steps = [*self._runs.get(statement, ())]
-        if statement.role != "import":
-            steps.append(statement)
-        else:
-            # A second name for an object is in the same state as the first.
-            name = statement.binds[0]
-            alias = f"{statement.outline.module}:{name}"
-            for table in (self._rebound, self._mutated):
-                for symbol in statement.facts.reads & table.keys():
-                    attribute = [] if symbol.endswith(f":{name}") else [f".{name}"]
-                    self._mark(table, [alias, *attribute], set(table[symbol]))
-        self._taint(statement, set().union(*(self.causes(s, importing=True) for s in steps)))
+    def _alias(self, statement: Piece, symbol: str) -> None:
+        """A second name for an object is in the same state as the first."""
+        name = statement.binds[0]
+        names = [f"{statement.outline.module}:{name}"]
+        names += [] if symbol.endswith(f":{name}") else [f".{name}"]
+        for table in (self._rebound, self._mutated):
+            self._mark(table, names, set(table.get(symbol, ())))
+
+    def _taint_runners(self, step: Piece, causes: Causes) -> None:
+        for statement in self._runners.get(step, ()) if causes else ():
+            self._taint(statement, causes)
+
+    @cached_property
+    def _runs(self) -> Mapping[Piece, Set[Step]]:
+        return self._find_runs(None)
+
+    @cached_property
+    def _runners(self) -> dict[Piece, list[Piece]]:
+        """The statements that ran each piece."""
+        runners = defaultdict(list)
+        for statement, ran in self._runs.items():
+            for step in ran:
+                if isinstance(step, Piece):
+                    runners[step].append(statement)
+        return runners
 
     @cached_property
     def _readers(self) -> dict[str, list[Piece]]:
@@ -201,8 +228,13 @@ class Spread:
             # Nothing is known of what such a file reads.
             self.everywhere.update(*self._rebound.values(), *self._mutated.values())
         readers = defaultdict(list)
-        for piece in (p for o in self.program.outlines for p in o.pieces if p.role != "function"):
-            ran = (step for step in self._runs.get(piece, ()) if isinstance(step, Piece))
-            for symbol in piece.facts.reads.union(*(step.facts.reads for step in ran)):
+        statements = (p for o in self.program.outlines for p in o.pieces if p.role != "function")
+        for piece in {*statements, *self._runners}:
+            for symbol in piece.facts.reads:
                 readers[symbol].append(piece)
         return readers
+
+
+def _writes(piece: Piece, symbol: str) -> bool:
+    writes = piece.facts.writes
+    return symbol in writes or any(symbol == f"~{each.rpartition(':')[2]}" for each in writes)
