@@ -18,7 +18,8 @@ def main() -> None:
     parser.add_argument("configs", nargs="*", type=Path, help="asv configs of local clones")
     parser.add_argument("-b", "--bench", action="append", help="by default, as in the last run")
     parser.add_argument("--commits", type=int, default=30)
-    parser.add_argument("--every", type=int, default=1, help="how seldom to run the plain gate")
+    parser.add_argument("--every", type=int, default=1, help="how seldom to time without traces")
+    parser.add_argument("--plain-every", type=int, default=1, help="and without the flag")
     parser.add_argument("--edits", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
@@ -55,7 +56,7 @@ def _study(config: Path, options: argparse.Namespace) -> None:
     elif options.part == "times":
         found.asv_seconds = [replay.asv(base, head)]
         found.clocked = []
-        for row in replay.clock(options.commits, options.every, options.seed):
+        for row in replay.clock(options.commits, options.every, options.plain_every, options.seed):
             print(row, file=sys.stderr, flush=True)
             found.clocked.append(row)
     found.save()

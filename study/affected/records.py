@@ -40,9 +40,10 @@ class Clocked(Struct):
 
     commit: str
     cases: int
+    same_builds: bool
     kept: float
-    unkept: float
-    #: None where the plain gate was not run.
+    #: None where the commit was not in that gate's sample.
+    unkept: float | None = None
     plain: float | None = None
     #: `worse` or `better` in the plain gate and in a rerun, and `untouched` with the flag.
     missed: list[str] = field(default_factory=list)

@@ -59,25 +59,26 @@ class Replay:
                 print(head[:10], len(measured), *reached[:5], file=sys.stderr, flush=True)
                 yield Replayed(head[:10], len(decider.jobs), len(measured), traced, same)
 
-    def clock(self, count: int, every: int, seed: int) -> Iterator[Clocked]:
-        """Times `--affected` on every commit, since a few dear ones decide the mean.
+    def clock(self, count: int, every: int, plain_every: int, seed: int) -> Iterator[Clocked]:
+        """Times the kept traces on every commit, since a few dear ones decide the mean.
 
-        Only the plain gate is sampled, from a random start, among the commits whose builds differ.
+        The other gates are sampled, from a random start, among the commits whose builds differ.
         """
         steps = self.steps(count)
         shutil.rmtree(self._traces, ignore_errors=True)
         # The first commit finds the traces of its parent, as it would in CI.
         self._gate(steps[-1][1], steps[0][0], "--affected")
-        turn = random.Random(seed).randrange(every)
+        turn = random.Random(seed).randrange(every * plain_every)
         for base, head in steps:
             kept, affected = self._gate(base, head, "--affected")
-            # Such a gate reads no trace, so a second one would only repeat it.
-            row = Clocked(head[:10], len(affected), kept, unkept=kept)
-            if any(case.reason != SAME_BUILDS for case in affected):
+            same = all(case.reason == SAME_BUILDS for case in affected)
+            row, turn = Clocked(head[:10], len(affected), same, kept), turn + (not same)
+            if not same and turn % every == 0:
                 with self._without_traces():
                     row.unkept, fresh = self._gate(base, head, "--affected")
-                if (turn := turn + 1) % every == 0:
-                    row.plain, row.missed = self._check(base, head, [*affected, *fresh])
+                affected += fresh
+            if not same and turn % plain_every == 0:
+                row.plain, row.missed = self._check(base, head, affected)
             yield row
 
     def asv(self, base: str, head: str) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from pairbench.records.settings import DEFAULT_THRESHOLD
-from study.affected.records import MOST_BYTE_CODES, Findings
+from study.affected.records import MOST_BYTE_CODES, Clocked, Findings
 
 _PAGE = """# What `--affected` saves and misses
 
@@ -12,9 +12,10 @@ _PAGE = """# What `--affected` saves and misses
 
 ## The projects
 
-Each project is measured with its own asv suite, as it stands at the newest commit. Its config is
-replaced by one that names a single Python, uses `virtualenv`, builds with `pip wheel --no-deps`,
-and has a `build_cache_size` of 100.
+Each project is measured with the listed modules of its own asv suite, as they stand at the newest
+commit. Its config is replaced by one that names a single Python, uses `virtualenv`, builds only the
+wheel, and has a `build_cache_size` of 100. networkx's other modules were taken out to save time,
+for asv and pairbench alike, and NumPy, SciPy and pandas are not installed for it.
 
 {projects}
 
@@ -38,11 +39,15 @@ Of the selected cases, those whose call executes over {most:,} byte codes are le
 
 ## Times
 
-`python -m study.affected times CONFIG -b PATTERN --every N` times `gate --affected` on every
-commit, with the builds cached. The figures are means, with their share of asv's time in brackets.
-asv is run once, on the newest commit, and its installing of the project is not counted. The plain
-gate runs on every Nth commit whose builds differ. The last column counts the cases that it calls
-`worse` or `better` twice, but that are `untouched` with the flag.
+`python -m study.affected times CONFIG -b PATTERN --every N --plain-every M` times `gate --affected`
+on every commit, with the builds cached and the traces kept. The figures are means, with their share
+of asv's time in brackets. asv is run once, on the newest commit, and its installing of the project
+is not counted.
+
+Of the commits whose builds differ, every Nth from a random start is timed again with no trace kept,
+and the mean extra time is added to each of them. Every Mth also gets the plain gate. The last
+column counts the cases that it twice calls `worse` or `better`, but that are `untouched` with the
+flag.
 
 {times}
 """
@@ -129,10 +134,17 @@ def _times(found: Findings) -> list[object]:
 
     return [
         *(rows[-1].cases, len(rows), f"{asv:.0f} s"),
-        *(mean([row.kept for row in rows]), mean([row.unkept for row in rows])),
+        *(mean([row.kept for row in rows]), mean(_unkept(rows))),
         *(len(plain), mean(plain)),
         sum(len(row.missed) for row in rows),
     ]
+
+
+def _unkept(rows: list[Clocked]) -> list[float]:
+    """Each commit's time with traces, plus what their loss cost the sample on average."""
+    extra = [row.unkept - row.kept for row in rows if row.unkept is not None]
+    # A gate whose builds are the same reads no trace.
+    return [row.kept + (0 if row.same_builds else fmean(extra)) for row in rows] if extra else []
 
 
 def _table(header: str, rows: Iterable[list[object]]) -> str:
