@@ -125,30 +125,28 @@ class Inventory:
         return self._folders[start] / name.removeprefix(start)
 
     def content(self, name: str) -> bytes | None:
-        try:
-            return self.path_of(name).read_bytes() if self.path_of(name).is_file() else None
-        except OSError:
-            return None
+        return _read(self.path_of(name))
 
     def digest(self, name: str) -> str:
         """Of a file's content, or of a folder's list of names. Empty for what is not there."""
         path = self.path_of(name)
-        if path.is_dir():
+        if (content := _read(path)) is None:
+            if not path.is_dir():
+                return ""
             names = sorted(n for n in os.listdir(path) if not n.startswith((".", "__pycache__")))
             return fingerprint(os.fsencode("/".join(names)))
-        if (content := self.content(name)) is None:
-            return ""
         if content.startswith(_ELF):
             content = _loaded_sections(content)
         return fingerprint(content.replace(os.fsencode(self._root), b""))
 
     def module_of(self, name: str) -> str:
         """The dotted name under which a file is imported, with `__init__` left on."""
-        path = self.path_of(name)
-        top = self._site
         if name.startswith((SUITE, CHECKOUT, PREFIX)):
+            path = self.path_of(name)
             top = next(up for up in path.parents if not (up / "__init__.py").exists())
-        return ".".join([*path.parent.relative_to(top).parts, path.name.partition(".")[0]])
+            name = str(path.relative_to(top))
+        *packages, last = name.split("/")
+        return ".".join([*packages, last.partition(".")[0]])
 
     @cached_property
     def modules(self) -> dict[str, str]:
@@ -215,6 +213,13 @@ def _listed(record: bytes, home: str) -> tuple[frozenset[str], tuple[str, ...], 
     code = sorted(row[:2] for row in rows if row[0].partition("/")[0] in tops)
     outlying = tuple(row[0] for row in rows if row[0].startswith("../"))
     return tops, outlying, fingerprint(repr(code).encode())
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes() if path.is_file() else None
+    except OSError:
+        return None
 
 
 def _walk(top: Path, skipped: set[Path] | None = None) -> Iterator[Path]:
