@@ -67,7 +67,7 @@ class Replay:
         steps = self.steps(count)
         shutil.rmtree(self._traces, ignore_errors=True)
         # The first commit finds the traces of its parent, as it would in CI.
-        self._gate(steps[-1][1], steps[0][0], "--affected")
+        self._gate(steps[-1][1], steps[0][0], "--affected", "--list")
         turn = random.Random(seed).randrange(every * plain_every)
         for base, head in steps:
             kept, affected = self._gate(base, head, "--affected")
@@ -126,10 +126,13 @@ class Replay:
         file = self.project.state_dir / "study-run.json"
         file.unlink(missing_ok=True)
         command = [sys.executable, "-m", "pairbench", "gate", f"--config={self.project.path}"]
-        command += ["--base", base, "--head", head, *self._selection, *flags, f"--json={file}"]
+        command += ["--base", base, "--head", head, *self._selection, *flags]
+        command += [] if "--list" in flags else [f"--json={file}"]
         began = time.monotonic()
         done = subprocess.run(command, capture_output=True, text=True)
         seconds = time.monotonic() - began
+        if "--list" in flags and done.returncode == 0:
+            return seconds, []
         if not file.exists() or "Building " in done.stdout + done.stderr:
             raise SystemExit(f"the gate failed, or had to build:\n{done.stdout}{done.stderr}")
         return seconds, load_run(file).cases
