@@ -27,6 +27,12 @@ _MOST_FILLING = 1.0
 _APART_TIME = 0.04
 # A setup is shared only where that saves more than this part of a call's time.
 _WORTH_SHARING = 0.3
+# A round has a call or two of these seconds, so the checks only pay if the setup is so much longer.
+_LONG_CALL, _WORTH_SHARING_LONG = 0.1, 3
+# Timed singly after their setups, rich's calls of 1 µs scattered by 3 to 6% between processes.
+# Such a call may take so long at first, so long after each setup, and so much longer than repeated.
+_COLD_FIRST_CALL, _BRIEF_CALL, _COLD_BRIEF_CALL = 1e-3, 10e-6, 3e-6
+_FRESH_CALLS = 9
 # The share of a call's time that may be in function calls which the other kind does not make.
 _MOST_DIFFERING_WORK = 0.02
 # A fresh call may be this many times slower than a repeated one, as one sample is noisy; and slower
@@ -104,7 +110,7 @@ class AloneSide:
         found = Alone(timed=True, first=first.net, setup_once=bool(setup_once) and limits.resets)
         samples: list[Sample] = []
         if tries:
-            samples, found.setup_once = self._try_sharing(first)
+            samples, found.setup_once = self._try_sharing(first, self._ask("state.has_changed"))
         elif found.setup_once:
             self._ask("share_setup", shared=True)
         if not samples:
@@ -126,12 +132,18 @@ class AloneSide:
             )
         return found
 
-    def _try_sharing(self, first: Sample) -> tuple[list[Sample], bool]:
+    def _try_sharing(self, first: Sample, changed: bool) -> tuple[list[Sample], bool]:
         """Samples, if any were taken, and whether repeated calls behave as fresh ones do."""
-        changed = self._ask("state.has_changed")
         setup = self._stage.ask(self._side, "reset", "setup")
-        if setup < max(SLOW_SETUP, _WORTH_SHARING * first.wall) and setup < _SETTLING_TIME:
-            return [], False
+        slow = setup >= min(_SETTLING_TIME, max(SLOW_SETUP, _WORTH_SHARING * first.wall))
+        if first.wall > _LONG_CALL and setup < _WORTH_SHARING_LONG * first.wall:
+            # Or only its first call is long.
+            first = self._sample(self._limits.step)
+            if first.wall > _LONG_CALL:
+                return [first], False
+            return self._try_sharing(first, changed=True)
+        if not slow:
+            return self._try_sharing_quick_setup(first)
         fresh = first
         if changed:  # Only the first call of a process may have done that.
             self._ask("state.remember")
@@ -153,6 +165,27 @@ class AloneSide:
         self._ask("share_setup", shared=False)
         return [fresh] * (fresh is not first and setup > _SETTLING_TIME / 2), False
 
+    def _try_sharing_quick_setup(self, first: Sample) -> tuple[list[Sample], bool]:
+        """Only for a call so brief that, timed singly, it would show little but cold caches."""
+        limits = self._limits
+        if not limits.wall_clock or first.wall > _COLD_FIRST_CALL:
+            return [], False
+        fresh = level(self._series(limits.step, seconds=0, calls=_FRESH_CALLS)[0])
+        if fresh > _BRIEF_CALL:
+            return [], False
+        self._ask("reset")
+        self._ask("state.remember")
+        self._sample(limits.step)
+        if self._ask("state.has_changed"):
+            return [], False
+        self._venture()
+        if self._ask("repeating.differing_work", seed=self._stage.seed)[0] <= _MOST_DIFFERING_WORK:
+            repeated = self._settle(careful=False)
+            if fresh <= _FRESH_FACTOR * level(repeated) + _COLD_BRIEF_CALL:
+                return repeated, True
+        self._ask("share_setup", shared=False)
+        return [], False
+
     def _settle(self, careful: bool) -> list[Sample]:
         limits = self._limits
         seconds = _SETTLING_TIME + (limits.warmup_time or 0)
@@ -161,6 +194,11 @@ class AloneSide:
         if careful or not filling:
             return samples
         self._venture()
+        entries = self._ask("state.entries")
+        more, _ = self._series(samples[-1].number, seconds=_FILLING_STEP)
+        samples += more
+        if 2 * (self._ask("state.entries") - entries) < max(2, sum(each.number for each in more)):
+            return samples
         while filling and time.monotonic() < deadline:
             more, filling = self._series(samples[-1].number, seconds=_FILLING_STEP)
             samples += more

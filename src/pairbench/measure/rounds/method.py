@@ -30,6 +30,8 @@ _MOST_CONTROLS = 6
 _TOLERANCE, _RELATIVE_TOLERANCE = 2.0, 0.2
 # Drift between two controls does not reach this log ratio, so the group itself is in question.
 _GROSS = math.log(2)
+# Controls with fewer samples than this were often off by this log ratio on an idle virtual machine.
+_FEW_SAMPLES, _ONE_SAMPLE = 4, 0.15
 # A first call this many times slower than the rest, and longer than a new process's page faults.
 _ONLY_ONCE, _LONG_FIRST_CALL = 200, 0.002
 # A warm-up shorter than this is not worth questioning.
@@ -39,15 +41,21 @@ _BEYOND_LAYOUT = 5.0
 
 
 class _Change(NamedTuple):
-    """Log ratios of the usual sample, and of all calls."""
+    """Log ratios of the usual sample, of all calls, and of the quickest samples."""
 
     usual: float
     total: float
+    #: A slow spell of the machine seldom reaches all of a side's samples.
+    quick: float
 
 
 def _change(samples: Mapping[SideName, Sequence[Sample]]) -> _Change:
     base, head = samples["base"], samples["head"]
-    return _Change(log_ratio(level(base), level(head)), log_ratio(total(base), total(head)))
+    return _Change(*(log_ratio(of(base), of(head)) for of in (level, total, _quick)))
+
+
+def _quick(samples: Sequence[Sample]) -> float:
+    return sorted(sample.net for sample in samples)[len(samples) // 10]
 
 
 @dataclass
@@ -78,6 +86,7 @@ class Method:
     _sample_noise: float = 0.0
     _unconfirmed_settling: int = 0
     _may_share: bool = True
+    _few_samples: bool = False
 
     @property
     def was_paired(self) -> bool:
@@ -102,6 +111,7 @@ class Method:
     def take_control(self, sides: Mapping[SideName, Alone]) -> None:
         samples = {side: alone.samples for side, alone in sides.items()}
         self._controls.append(_change(samples))
+        self._few_samples = min(map(len, samples.values())) < _FEW_SAMPLES
         if self.pace is not None:
             return
         settling = max((alone.settling for alone in sides.values()), key=lambda s: s.calls)
@@ -124,7 +134,7 @@ class Method:
         logs = [
             log_ratio(a.net, b.net) for a, b in zip(samples["base"], samples["head"], strict=True)
         ]
-        change = _Change(median(logs), _change(samples).total)
+        change = _Change(median(logs), _change(samples).total, median(logs))
         self._paired.append(change)
         self._sample_noise = median_error(logs) * math.sqrt(len(logs))
         # No luck of the first calibration may last.
@@ -162,9 +172,8 @@ class Method:
         least = max(0.0, min(gaps), -max(gaps))
         tolerance = _TOLERANCE * math.log1p(self.job.threshold)
         tolerance = max(tolerance, _RELATIVE_TOLERANCE * abs(self._paired[0].usual))
-        assert self.pace is not None
-        if self.pace.sets_up_together:  # Its controls have a sample or two.
-            tolerance += self._sample_noise
+        if self._few_samples:
+            tolerance += max(self._sample_noise, _ONE_SAMPLE)
         return least if least > tolerance else 0.0
 
     @property

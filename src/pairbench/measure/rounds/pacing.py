@@ -13,7 +13,7 @@ from pairbench.measure.engine import SideName
 
 # The figures below were chosen on the study's projects; docs/method.md has the reasons.
 SAMPLE_TIME = 0.0005
-_LEAST_ROUND_TIME = 0.02
+_LEAST_ROUND_TIME = 0.08
 _MOST_ROUND_TIME = 0.25
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 60

@@ -27,6 +27,8 @@ _UNSETTLED = 0.4
 # Below this, a turn may do without a lead. That is worth it for samples of these seconds or more.
 _NEGLIGIBLE = 0.1
 _LONG_SAMPLE = 0.002
+# After so many seconds on one CPU, the sides' ratio is known better than processes agree.
+_LEAST_SHARED, _MOST_SHARED = 0.07, 0.25
 
 
 @dataclass
@@ -69,7 +71,10 @@ class PairedRound:
                 continue
             calls = len(logs) * min(sample.number for sample in pair.values())
             spent = time.monotonic() - start
-            enough = brief and spent >= overhead / 2
+            settled = pace.shares_cpu and spent > min(
+                max(_LEAST_SHARED, overhead / 2), _MOST_SHARED
+            )
+            enough = settled or (brief and spent >= overhead / 2)
             wanted = not enough and wants_pair(logs, stage.job.threshold, spent, overhead)
             if calls >= pace.least_calls and not wanted:
                 break

@@ -1,4 +1,4 @@
-"""Whether a call changes the objects that its setup made."""
+"""What calls leave behind: changes to the objects that their setup made, and cached entries."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ _MOST_COPIED = 8 << 20
 # The lazy attributes of the pandas objects in pvlib's and xarray's suites added fewer than this.
 _MOST_CACHED = 256
 _ATOMS = (int, float, complex, str, bytes, bool, type(None))
+_LRU_CACHE = type(functools.cache(int))
 _CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.CodeType)
 
 
@@ -47,6 +48,22 @@ def has_changed(worker: Worker) -> bool:
     return now.own != before.own or bool(before.held - now.held) or gained > _MOST_CACHED
 
 
+def entries(worker: Worker) -> int:
+    """How many all dicts and sets hold together. A cache's count, unlike a leak's, is in there."""
+    kinds = (dict, set)
+    tracked = gc.get_objects()
+    tables = [each for each in tracked if issubclass(type(each), kinds)]
+    # An instance may hold its attributes without a dict.
+    holders = [
+        each for each in tracked if type(each) is _LRU_CACHE or type(each).__dictoffset__ < 0
+    ]
+    # The collector does not list a dict of plain values, and they are what many caches are.
+    inner = gc.get_referents(*tables, *holders)
+    plain = {id(each): each for each in inner if type(each) is dict and not gc.is_tracked(each)}
+    sizes = (dict.__len__(t) if isinstance(t, dict) else set.__len__(t) for t in tables)
+    return sum(sizes) + sum(map(len, plain.values()))
+
+
 def _look(worker: Worker) -> _State:
     """Nearest objects first."""
     # A module's own entries lead to the whole interpreter.
@@ -61,12 +78,12 @@ def _look(worker: Worker) -> _State:
     held: list[int] = []
     while waiting and len(own) + len(held) < _MOST_OBJECTS:
         item, inside = waiting.popleft()
-        kind = type(item)
+        kind: type = type(item)
         if kind in _ATOMS:
             if item is not None or not inside:
                 (held if inside else own).append(_value(item))
         elif not issubclass(kind, (*_CODE, weakref.ref)):
-            if kind not in (dict, list, tuple, set) and not _is_standard(kind):
+            if not _is_standard(kind):
                 inside = _is_of_library(kind, worker.adapter.packages)
             if (id(item), inside) not in seen:
                 seen[id(item), inside] = item

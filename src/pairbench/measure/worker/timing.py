@@ -117,6 +117,9 @@ class TimeSampler:
         began = time.perf_counter()
         while not count or made < calls or time.perf_counter() - began < seconds:
             if middle is None and seconds and time.perf_counter() - began > seconds / 2:
+                getattr(
+                    gc, "freeze", int
+                )()  # So that a whole collection has only the calls' objects to walk.
                 middle = made, _objects()
             last = self.sample(number)
             taken.extend(last[:-1])
@@ -126,6 +129,8 @@ class TimeSampler:
             if (growth := int(sample_time / max(last.wall + last.hooks, 1e-9))) > 1:
                 number *= min(growth, _MOST_GROWTH)
         grown = (_objects() - middle[1], made - middle[0]) if middle else (0, 0)
+        if middle:
+            getattr(gc, "unfreeze", int)()
         rows = [
             (value, int(number), lost, wall, hooks, bool(disturbed), bool(plain))
             for value, number, lost, wall, hooks, disturbed, plain in zip(*[iter(taken)] * 7)
@@ -134,7 +139,7 @@ class TimeSampler:
 
 
 def _objects() -> int:
-    gc.collect(1)
+    gc.collect()
     return int(getattr(sys, "getallocatedblocks", int)())  # PyPy has none.
 
 

@@ -22,8 +22,8 @@ _MARGIN = 1 / 3
 _BET_SCALES = (0.25, 1.0, 4.0, 16.0)
 # The most that one round can cost. With all at stake, one odd process would undo dozens of rounds.
 _STAKE = 0.85
-# In thresholds: how far the interval of a `same` case may reach.
-_SAME_REACH = 1.5
+# In thresholds: how far the interval of a `same` case may reach. It is short of the promised 5/3.
+_SAME_REACH = 1.6
 # In standard errors. Totals are noisier than medians, and chance alone should seldom hold a case.
 _DISAGREEMENT = 2.0
 # Fewer values say too little about their own spread, unless they repeat exactly.
