@@ -110,7 +110,8 @@ def test_failures_and_commits_without_values_are_said(tmp_path, capsys):
     lines = capsys.readouterr().out.splitlines()
     assert lines[1].startswith(f"{commit_hash(4)[:8]}..{commit_hash(5)[:8]}")
     assert (lines[0], lines[2]) == ("Failing:", "  failed  s.time_a")
-    assert "over 5 commits (7 more have no values). Now failing: 1 case." in " ".join(lines)
+    text = " ".join(line.strip() for line in lines)
+    assert "over 5 commits (7 more have no values). Now failing: 1 case." in text
 
 
 def test_a_move_of_the_whole_suite_leads_and_says_how_to_settle_it(tmp_path, capsys):

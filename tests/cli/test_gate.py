@@ -143,7 +143,7 @@ def test_a_dependency_on_asv_pythonpath_and_a_variable_of_the_caller(demo, gate,
     demo.write({"../extra/outside.py": "N = 6", "benchmarks/suite.py": suite})
     monkeypatch.setenv("ASV_PYTHONPATH", str(demo.root.parent / "extra"))
     monkeypatch.setenv("FACTOR", "7")
-    (case,) = gate(demo).run["cases"]
+    (case,) = gate(demo, "-b", "track_both").run["cases"]
     assert (case["base"], case["head"]) == (42, 42)
 
 

@@ -62,9 +62,9 @@ def test_the_sides_have_one_layout_and_their_own_environments(tmp_path, builds):
     cases = measure(tmp_path, builds=sides)
     assert values(cases["a.track_own"]) == {(1, 2)}
     assert all(base == head for base, head in values(cases["a.track_layout"]))
-    # In discovery and in the first round on each side, and then at most once a round for both.
+    # On each side in discovery and the first round, once for the trace, and then once a round.
     imports = len((tmp_path / "log").read_text().split())
-    assert imports <= 4 + len(cases["a.track_own"].rounds) - 1
+    assert imports <= 5 + len(cases["a.track_own"].rounds) - 1
 
 
 @pytest.mark.parametrize(

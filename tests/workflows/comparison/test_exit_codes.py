@@ -67,7 +67,7 @@ def test_what_is_pressing_comes_first_in_every_output(capsys, case, words):
     print_run(run)
     junit = ElementTree.fromstring(render_junit(run).encode())
     for first in (
-        capsys.readouterr().out.splitlines()[0],
+        capsys.readouterr().out.split("\n\n")[0],
         render_markdown(run).split("\n\n")[1],
         junit.find("testsuite/system-out").text.splitlines()[0],
     ):

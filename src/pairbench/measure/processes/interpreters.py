@@ -10,7 +10,7 @@ import os
 import random
 import sys
 import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,6 +58,9 @@ class Interpreters(contextlib.ExitStack):
         self._shares: bool | None = None
         self._kept: dict[Hashable, _Shared] = {}
         self._refused: set[frozenset[str]] = set()
+        self._project = {package for build in builds.values() for package in build.packages}
+        #: The libraries that import the project, each with a dot at its end.
+        self._tied: set[str] = set()
         self._twins: dict[str, bool] = {}
         self.callback(lambda: Process.close_all(each.process for each in self._kept.values()))
 
@@ -177,8 +180,12 @@ class Interpreters(contextlib.ExitStack):
         with contextlib.ExitStack() as stack:
             side = self._draw.choice(list(self._builds))
             started = self._start([side], stack)
+            request = {"seed": self._launcher.workload.seed, "packages": sorted(self._project)}
+            if tied := started[side].call("imports.first_to_load", names=libraries, **request):
+                self._tied.add(f"{tied}.")
+                return self._start_shared(list(map(self._untied, choices)))
             self._import(started, {side: libraries})
-            # A library may import the project, or something that differs between the sides.
+            # A library may import something that differs between the sides.
             if not self._are_same_files(started[side].call("sides.loaded")) and libraries:
                 self._refused.add(frozenset(libraries))
                 return self._start_shared(choices)
@@ -197,11 +204,13 @@ class Interpreters(contextlib.ExitStack):
             for name, file in (base | head).items()
             if not self._are_same_files({name: file})
         }
-        return [name for name in base if name in head and name.partition(".")[0] not in differing]
+        return self._untied(n for n in base if n in head and n.partition(".")[0] not in differing)
+
+    def _untied(self, libraries: Iterable[str]) -> list[str]:
+        return [name for name in libraries if not f"{name}.".startswith(tuple(self._tied))]
 
     def _are_same_files(self, modules: Imports) -> bool:
-        project = {package for build in self._builds.values() for package in build.packages}
-        own = project | {_TIED_TO_ENVIRONMENT}
+        own = self._project | {_TIED_TO_ENVIRONMENT}
         return all(
             name.partition(".")[0] not in own and self._has_twin(file)
             for name, file in modules.items()

@@ -97,7 +97,7 @@ class Method:
         self._paired, self._controls, self._fresh_gaps = [], [], []
 
     def go_apart(self, why: str) -> None:
-        self.apart, self.why_apart = True, why
+        self.apart, self.why_apart = True, None if self.job.apart else why
         self.start_over()
 
     def stop_sharing_setup(self) -> None:

@@ -51,6 +51,16 @@ def ahead(worker: Worker, names: list[str], seed: int) -> bool:
     return forking.is_safe()
 
 
+def first_to_load(worker: Worker, names: list[str], seed: int, packages: list[str]) -> str | None:
+    """Import these, but stop at one that loads any of the packages, and name it."""
+    randomness.seed(seed)
+    for name in names:
+        importlib.import_module(name)
+        if any(package in sys.modules for package in packages):
+            return name
+    return None
+
+
 def file_of(module: Any) -> str | None:
     """Without getattr, which would load a lazy module."""
     with contextlib.suppress(AttributeError):
