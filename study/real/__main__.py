@@ -13,7 +13,7 @@ from study.trials import running
 
 # With a part of a suite that takes asv a minute, the short mode takes about 15.
 _SHORT = ["clean=8/2", "planted=4/2", "clean@busy=2/1"]
-_FULL = ["clean=40/4", "planted=12/4", "clean@busy=10/2", "planted@busy=4/4"]
+_FULL = ["clean=40/4", "coarse=4", "planted=12/4", "clean@busy=10/2", "planted@busy=4/4"]
 
 
 def _parse() -> argparse.Namespace:

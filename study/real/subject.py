@@ -11,8 +11,10 @@ from study.trials.records import Result, StudyError, Trial
 from study.trials.tools import Tools
 
 RECORDS = Path("reports/study/real.jsonl.gz")
-#: "truth" is the long run on a real change, and "change" the ordinary one.
-PARTS = ("clean", "planted", "change", "truth")
+#: "truth" is the long run on a real change, and "change" the ordinary one. "coarse" is a clean run
+#: that looks only for the changes that asv reports by default.
+PARTS = ("clean", "coarse", "planted", "change", "truth")
+ASV_THRESHOLD = "10%"
 # So fine that the long run goes on where an ordinary one would stop.
 _TRUTH_THRESHOLD = "0.5%"
 
@@ -32,12 +34,12 @@ class RealSuite:
                 raise StudyError(f"the part {part} needs --change BASE..HEAD")
             return [self._shortened(change) for change in self.real_changes]
         base = self.place.commit(BASE)[:10]
-        if part == "clean":
+        if part in ("clean", "coarse"):
             return [f"{base} clean"]
         return [f"{base} planted {n}" for n in range(len(planting.SIZES))]
 
     def build(self, trial: Trial) -> None:
-        if trial.tool == "pyperf" or (trial.part, trial.tool) == ("truth", "asv"):
+        if trial.tool == "pyperf" or (trial.tool == "asv" and trial.part in ("truth", "coarse")):
             raise StudyError(f"{trial.tool} has no runs in the part {trial.part}")
         self._plain.build(trial, *self._sides(trial))
 
@@ -51,11 +53,13 @@ class RealSuite:
         if trial.tool == "asv":
             result = tools.continuous(trial, base, head)
         else:
-            long = ["--threshold", _TRUTH_THRESHOLD, "--budget", self.truth_budget]
-            flags = long if trial.part == "truth" else []
+            flags = {
+                "truth": ["--threshold", _TRUTH_THRESHOLD, "--budget", self.truth_budget],
+                "coarse": ["--threshold", ASV_THRESHOLD],
+            }.get(trial.part, [])
             result = tools.gate(trial, "--base", base, "--head", head, *flags)
         for case, outcome in result.cases.items():
-            if trial.part in ("clean", "planted"):
+            if trial.part in ("clean", "coarse", "planted"):
                 outcome.truth = 1 + planted.get(planting.benchmark_of(case), 0) / 100
         result.held_out = self.held_out
         return result

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pairbench.files import write_atomically
 from study.real import planting
-from study.real.subject import RECORDS
+from study.real.subject import ASV_THRESHOLD, RECORDS
 from study.trials import records
 from study.trials.figures import (
     LOADS,
@@ -88,6 +88,8 @@ def _section(suites: dict[str, list[Result]]) -> list[str]:
     return [
         "### The time of a clean run",
         table(time, _rows(suites, _time)),
+        f"### The same at asv's own threshold, with `--threshold {ASV_THRESHOLD}`",
+        table([*time, "Cases `unsure`"], _rows(suites, _coarse)),
         "### Verdicts on a clean commit",
         table(clean, _rows(with_all, _clean)),
         "### Planted slowdowns",
@@ -114,6 +116,12 @@ def _time(results: Sequence[Result]) -> Iterator[list[object]]:
     if ours:
         note = ", planted" if theirs and not clean else ""
         yield [seconds(ours), seconds(theirs) + note, *time_ratios(ours, theirs)]
+
+
+def _coarse(results: Sequence[Result]) -> Iterator[list[object]]:
+    theirs = where(results, tool="asv", part="clean")
+    if ours := where(results, tool="pairbench", part="coarse"):
+        yield [seconds(ours), seconds(theirs), *time_ratios(ours, theirs), undecided(ours)]
 
 
 def _clean(results: Sequence[Result]) -> Iterator[list[object]]:

@@ -140,10 +140,10 @@ def test_a_failed_build_costs_only_its_environment(demo, gate):
 
 def test_a_dependency_on_asv_pythonpath_and_a_variable_of_the_caller(demo, gate, monkeypatch):
     suite = "import os, outside\ndef track_both(): return outside.N * int(os.environ['FACTOR'])"
-    demo.write({"../extra/outside.py": "N = 6", "benchmarks/suite.py": suite})
+    demo.write({"../extra/outside.py": "N = 6", "benchmarks/other.py": suite})
     monkeypatch.setenv("ASV_PYTHONPATH", str(demo.root.parent / "extra"))
     monkeypatch.setenv("FACTOR", "7")
-    (case,) = gate(demo, "-b", "track_both").run["cases"]
+    (case,) = gate(demo, "--exclude", "track_size").run["cases"]
     assert (case["base"], case["head"]) == (42, 42)
 
 

@@ -22,6 +22,7 @@ def test_each_failure_has_its_own_reason(tmp_path):
         def time_hangs(): time.sleep(1000)
         def time_exits(): os._exit(7)
         def time_quits(): sys.exit("bye")
+        def time_explains(): raise ValueError("cannot read:" + os.linesep + "  the file is empty")
         def time_segfaults(): ctypes.string_at(0)
         def time_floods():
             while True: sys.stderr.write("x" * 100_000)
@@ -44,8 +45,9 @@ def test_each_failure_has_its_own_reason(tmp_path):
         name: case.reason.removesuffix(" (base fails too)") for name, case in cases.items()
     } == {
         "a.time_raises": "ZeroDivisionError: division by zero",
-        "a.time_hangs": "timed out after 0.7 s",
+        "a.time_hangs": "timed out after 0.7 s; if it needs longer, raise its `timeout`",
         "a.time_exits": "the process exited with code 7 before it gave a result",
+        "a.time_explains": "ValueError: cannot read: the file is empty",
         "a.time_quits": "SystemExit: bye",
         "a.time_segfaults": "the process died of signal 11 (Segmentation fault)",
         "a.time_floods": "timed out after 0.7 s, flooding its output",

@@ -30,6 +30,10 @@ def test_a_regular_expression_is_searched_in_the_id_or_the_name():
     assert "no regular expression" in pattern_problem("time_a(")
 
 
+def test_a_look_ahead_rules_parameters_out():
+    assert selected(r"test_a(?!\[n-|1)") == ["t.py::test_a[1]"]
+
+
 @pytest.mark.parametrize("pattern", ["", " ", "|", "a|", "|a", "a||b"])
 def test_an_unset_variable_accepts_nothing(pattern):
     assert "empty" in pattern_problem(pattern, permissive=True)

@@ -175,7 +175,9 @@ class Process:
             elif left <= 0:
                 self._kill()
                 flood = ", flooding its output" if self.output.flooded else ""
-                raise self._troubled(f"timed out after {timeout:g} s{flood}")
+                own = timeout == self.timeout and not flood
+                hint = "; if it needs longer, raise its `timeout`" if own else ""
+                raise self._troubled(f"timed out after {timeout:g} s{flood}{hint}")
             else:
                 self.output.trim()
         return b"".join(chunks)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple, Union
@@ -111,5 +112,6 @@ class Adapter:
 
 def summarize(error: BaseException) -> str:
     """An exception in one line."""
-    lines = str(error).strip().splitlines()
+    # A line that ends in a colon only announces the cause.
+    lines = re.sub(r":\s+", ": ", str(error).strip()).splitlines()
     return f"{type(error).__name__}: {lines[0][:300]}" if lines else type(error).__name__

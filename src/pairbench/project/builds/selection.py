@@ -140,6 +140,9 @@ class Selector:
             # The other reasons hold for uv too, whose notes will give them.
             unsolved = [str(error) for error in reasons if isinstance(error, _Unsolvable)]
             raise _Unavailable(", and ".join(dict.fromkeys(unsolved)) or why)
+        if not self._allows(OWN_PYTHON):
+            advice = "install a Python that the project allows, or run with `-E uv:VERSION`"
+            raise _Unavailable(f"{why}; {advice}")
         raise _Unavailable(
             f"{why}; install it, or run with `-E virtualenv:{OWN_PYTHON}`, or with `-E uv:VERSION`"
         )

@@ -27,7 +27,9 @@ class Patterns:
         if pattern.strip() in _spellings(case):
             return True
         regex = None if pattern.strip() in self._ids else _compiled(pattern)
-        return isinstance(regex, re.Pattern) and any(map(regex.search, (case.id, case.name)))
+        # The bare name would pass a pattern that rules out some parameters.
+        texts = [case.id] if "(?!" in pattern else [case.id, case.name]
+        return isinstance(regex, re.Pattern) and any(map(regex.search, texts))
 
 
 def matches(patterns: Iterable[str], case: Case) -> bool:
