@@ -42,7 +42,7 @@ lint: $(VENV)/developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-study: $(VENV)/installed  ## pairbench beside asv and pyperf; takes two hours of a quiet machine
+study: $(VENV)/installed  ## The whole synthetic study; takes hours of a quiet machine
 	$(BIN)/python -m study.verdicts
 
 $(VENV)/installed: pyproject.toml

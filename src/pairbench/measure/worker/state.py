@@ -20,7 +20,7 @@ _MOST_OBJECTS = 20_000
 _MOST_CHILDREN = 256
 _MOST_BYTES = 1 << 16
 _MOST_COPIED = 8 << 20
-# The lazy attributes of the pandas objects in pvlib's and xarray's suites added fewer than this.
+# Room for the lazy attributes of a few pandas objects. Chosen on the suites of pvlib and xarray.
 _MOST_CACHED = 256
 _ATOMS = (int, float, complex, str, bytes, bool, type(None))
 _LRU_CACHE = type(functools.cache(int))
