@@ -19,9 +19,9 @@ _MOST_DEFAULT_ROUNDS = 250
 _TIGHT_FROM = 0.25
 _SUSPECTS_ROUNDS = 12
 
-# On the study's real suites, the rounds after the first took this many times as long as the first,
-# which holds the controls and the slowest imports.
-_USUAL_REST = 1.5
+# On the suites of rich, pvlib and xarray, the rounds after the first took about twice as long as
+# the first where every case was decided, and over 8 times where a noisy one used up its budget.
+_USUAL_REST = 3.0
 
 #: Takes a case's latest round, and says whether the case is settled.
 StoppingRule = Callable[[Outcome], bool]

@@ -154,7 +154,7 @@ def test_one_slow_case_among_two_thousand(judge):
     assert progress.seen[0] == (0, "Measuring 2,000 cases")
 
 
-@pytest.mark.parametrize(("seconds", "said"), [(2, "9.0 s"), (10, "45 s")])
+@pytest.mark.parametrize(("seconds", "said"), [(2, "18 s"), (5, "45 s")])
 def test_the_time_to_expect_comes_from_the_first_round(judge, seconds, said):
     engine = FakeEngine(SUITE, seconds=lambda job: seconds)
     progress = Messages(engine)
