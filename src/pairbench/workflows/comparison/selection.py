@@ -52,6 +52,9 @@ class Selection:
         return len(self._everything) == 1 or any(map(start.match, self._ids))
 
     def _why_none(self) -> str:
+        unloaded = "".join(f"; {note}" for note in self._unloaded())
+        if not self._whole and not self._options.axis:
+            return f"the filters leave none; --list without --bench shows all cases{unloaded}"
         if not self._everything and (axis := self._options.axis):
             return (
                 f'no benchmark has a parameter "{axis}" with two or more values; '
@@ -64,7 +67,6 @@ class Selection:
             )
         filters = '--bench, --exclude and the setting "exclude"'
         filters = filters if self._settings.exclude else "--bench and --exclude"
-        unloaded = "".join(f"; {note}" for note in self._unloaded())
         return f"{filters} leave none of the {len(self._everything)}; --list shows them{unloaded}"
 
     def _unloaded(self) -> list[str]:
