@@ -210,7 +210,9 @@ def test_an_axis_is_judged_against_its_first_value(judge):
     axes = {"param_names": ("variant", "n"), "params": (("'old'", "'new'", "'best'"), ("1",))}
     speeds = {"'old'": 1.0, "'new'": 1.5, "'best'": 0.5}
     engine = FakeEngine([benchmark("m.time_v", **axes), *SUITE], lambda t: speeds[labels(t)[0]])
-    run = judge(engine, axis="variant")
+    settings = Settings(benchmarks={"time_no_pair": BenchmarkSettings(threshold=0.3)})
+    run = judge(engine, settings, axis="variant")
+    assert not any("time_no_pair" in note for note in run.notes)
     assert [(case.id, case.params["variant"], case.verdict) for case in run.cases] == [
         ("m.time_v('new', 1)", "'new'", "worse"),
         ("m.time_v('best', 1)", "'best'", "better"),

@@ -83,6 +83,8 @@ class Selection:
         if self._whole:
             sources["--exclude"] = self._options.exclude
             sources["--accept"] = self._options.accept
+        # The config also serves the gate, which has the benchmarks that are no pairs.
+        if self._whole and not self._options.axis:
             sources["The config's"] = (*self._settings.benchmarks, *self._settings.exclude)
         for source, patterns in sources.items():
             for pattern in patterns:
