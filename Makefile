@@ -15,7 +15,7 @@ EXPLAINED := -b 'NestedLoops.time_run.64, .after' -b 'Lookup.*auto_clustering., 
 
 report: $(VENV)/installed  ## Measure the pairs, and write reports/index.html
 	@# Exit code 1 is a verdict, and the report should show it. The budget is for noisy machines.
-	$(BIN)/pairbench pairs --budget 3m --json reports/pairs.json.gz || test $$? = 1
+	$(BIN)/pairbench pairs --budget 7m --json reports/pairs.json.gz || test $$? = 1
 	$(BIN)/pairbench explain --axis variant $(EXPLAINED) --json reports/explain.json.gz
 	$(MAKE) draw
 
