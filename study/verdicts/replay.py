@@ -9,10 +9,12 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
 from pairbench.files import write_atomically
 from pairbench.records.run import Rule
 from pairbench.records.settings import DEFAULT_THRESHOLD
+from pairbench.stats.verdict.estimate import estimate
 from pairbench.stats.verdict.evidence import Evidence
 from pairbench.stats.verdict.rule import Finding, decide
 from study.trials import records
@@ -44,6 +46,15 @@ def shifted(pool: Pool, ratio: float) -> Pool:
     ]
 
 
+def _center(pool: Pool) -> float:
+    return estimate([each.value for each in pool], Rule().confidence).center
+
+
+def centered(pool: Pool) -> Pool:
+    """A small pool leans to one side by chance, and drawing from it makes that a real change."""
+    return shifted(pool, math.exp(-_center(pool)))
+
+
 def replay_case(pool: Pool, rule: Rule, draw: random.Random) -> Finding:
     rounds: list[Evidence] = []
     while len(rounds) < _MOST_ROUNDS:
@@ -70,13 +81,20 @@ def _rows(results: Sequence[Result], runs: int) -> Iterator[list[object]]:
     """A shift of 1% stands for a layout that unrelated code made worse for good."""
     for load, beside in LOADS.items():
         own = pools(where(results, load=load))
-        for cases, shift in ((10, 0), (1000, 0), (10, 1), (10, 5)) if own else ():
-            sources = [shifted(pool, 1 + shift / 100) for pool in own]
+        for cases, shift in ((10, None), (10, 0), (1000, 0), (10, 1), (10, 5)) if own else ():
+            if shift is None:
+                sources = own
+                lean = math.expm1(max(map(_center, own)))
+                moved = f"as measured, up to {lean:+.1%}"
+            else:
+                sources = [shifted(centered(pool), 1 + shift / 100) for pool in own]
+                moved = f"{shift}%"
             found = replay_runs(sources, cases, runs if cases == 10 else math.ceil(runs / 10))
             yield [
                 beside,
+                f"{median(map(len, own)):g}",
                 f"{cases:,}",
-                f"{shift}%",
+                moved,
                 share(run["higher"] > 0 for run in found),
                 share(each == "higher" for run in found for each in run.elements()),
             ]
@@ -90,14 +108,17 @@ def main() -> None:
     clean = where(records.read(arguments.records), tool="pairbench", part="clean")
     if not clean:
         raise StudyError(f"{arguments.records} has no clean runs; run `python -m study.verdicts`")
-    header = ["Rounds taken beside", "Cases", "Added to each", "Runs with any `worse`"]
+    header = ["Rounds taken beside", "Median rounds in a pool", "Cases", "Change in each"]
     blocks = [
         "# The stopping rule on resampled rounds",
         f"Written by `python -m study.verdicts.replay`. {provenance(clean)}",
         "The rounds are from the synthetic project, which the rule's constants were tuned on. They "
         f"are drawn with replacement, at most {_MOST_ROUNDS} for a case, so they cannot show a "
         "slow spell. Brackets hold 95% intervals.",
-        table([*header, "Cases `worse`"], _rows(clean, arguments.runs)),
+        "Each kind of work has one pool of rounds. A small pool leans to one side by chance, and "
+        "drawing from it turns that into a lasting change. The first row of each load keeps that "
+        "lean. The other rows remove it, keep the shape of the noise, and add the stated change.",
+        table([*header, "Runs with any `worse`", "Cases `worse`"], _rows(clean, arguments.runs)),
     ]
     text = "\n\n".join(blocks) + "\n"
     write_atomically(arguments.records.with_name("resampled.md"), text)
