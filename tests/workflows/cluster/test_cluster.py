@@ -173,8 +173,12 @@ def test_history_works_ahead_and_passes_a_commit_that_does_not_build(setting):
 
 @pytest.mark.slow
 def test_ctrl_c_ends_the_remote_work_and_resume_goes_on(setting, capsys):
+    holds = {name: setting.hold(name) for name in "ab"}
     client = setting.start("gate", "-b", "track_[ab]")
-    hold = setting.hold("b")
+    # Either shard may get the host's lock first. That one finishes, and the other hangs.
+    (early,) = until(lambda: [name for name, file in holds.items() if file.read_text()])
+    holds.pop(early).unlink()
+    late, hold = holds.popitem()
     _, processes = measuring(setting, hold)
     client.send_signal(signal.SIGINT)
     said = client.communicate(timeout=60)[1]
@@ -182,7 +186,11 @@ def test_ctrl_c_ends_the_remote_work_and_resume_goes_on(setting, capsys):
     assert all_ended(processes)
     hold.unlink()
     first = load_run(setting.json)
-    assert (first.state, first.cases[1].verdict) == ("interrupted", "unmeasured")
+    assert first.state == "interrupted"
+    assert dict(verdicts(setting.json)) == {
+        f"suite.track_{early}": "worse",
+        f"suite.track_{late}": "unmeasured",
+    }
 
     saved = setting.json.read_bytes()
     assert pairbench(setting.arguments("gate", "--resume")) == 2
@@ -194,7 +202,7 @@ def test_ctrl_c_ends_the_remote_work_and_resume_goes_on(setting, capsys):
     a, b = load_run(setting.json).cases
     assert len(a.rounds) == len(b.rounds)
     names = [call[0] for call in setting.calls()]
-    assert names.count("a") == names.count("b") - 1
+    assert names.count(early) == names.count(late) - 1
 
 
 @pytest.mark.slow
