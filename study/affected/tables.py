@@ -14,8 +14,8 @@ _PAGE = """# What `--affected` saves and misses
 
 Each project is measured with the listed modules of its own asv suite, as they stand at the newest
 commit. Its config is replaced by one that names a single Python, uses `virtualenv`, builds only the
-wheel, and has a `build_cache_size` of 100. networkx's other modules were taken out to save time,
-for asv and pairbench alike, and NumPy, SciPy and pandas are not installed for it.
+wheel, and has a `build_cache_size` of 100. To save time, networkx's modules are copied to a folder
+of their own, which both tools run, and NumPy, SciPy and pandas are not installed for it.
 
 {projects}
 
