@@ -47,7 +47,7 @@ is not counted.
 Of the commits whose builds differ, every Nth from a random start is timed again with no trace kept,
 and the mean extra time is added to each of them. Every Mth also gets the plain gate. The last
 column counts the cases that it twice calls `worse` or `better`, but that are `untouched` with the
-flag.
+flag. N was 7 and M was 19 for networkx, and they were 5 and 13 for the others.
 
 {times}
 """
