@@ -12,7 +12,7 @@ from pairbench.impact.analysis import Analysis
 from pairbench.impact.delta import Parsed
 from pairbench.measure.engine import Job
 from pairbench.measure.process_engine import ProcessEngine
-from pairbench.measure.tracing import TracingBench
+from pairbench.measure.tracing.visits import TracingBench
 from pairbench.records.impact import Difference, Visit
 from pairbench.records.suite import Build, Suite
 from pairbench.workflows.comparison.lineup import Lineup, workload_of

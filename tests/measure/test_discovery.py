@@ -2,7 +2,7 @@
 
 import pytest
 
-from pairbench.measure.wanted import Wanted
+from pairbench.measure.discovery.wanted import Wanted
 from tests.support.suites import measure, verdicts, write_suite
 
 TRACK = "def track_it(): return 1\n"

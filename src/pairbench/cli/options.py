@@ -93,6 +93,9 @@ class Flags:
     budget: Annotated[
         str | None, _flag("TIME", "For all but the builds, as 90s or 10m.  [default: by the suite]")
     ] = None
+    jobs: Annotated[
+        int | None, _flag("N", "Screen at most N cases at once.  [default: one for each CPU]")
+    ] = None
     strict: Annotated[
         bool,
         Option(
@@ -154,6 +157,8 @@ class Flags:
         threshold = parsed_flag("--threshold", self.threshold, parse_percent)
         if threshold == 0:
             raise UserError("--threshold must be above 0, as no measurement shows exact equality")
+        if self.jobs is not None and self.jobs < 1:
+            raise UserError("--jobs must be 1 or more; leave it out to use every CPU")
         return Options(
             bench=checked_patterns("--bench", self.bench),
             exclude=checked_patterns("--exclude", self.exclude),
@@ -162,6 +167,7 @@ class Flags:
             threshold=threshold,
             fail_above=parsed_flag("--fail-above", self.fail_above, parse_percent),
             budget=parsed_flag("--budget", self.budget, parse_duration),
+            jobs=self.jobs,
             strict=self.strict,
             affected=self.affected,
             ignore_broken=self.ignore_broken,

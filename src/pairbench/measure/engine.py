@@ -2,10 +2,12 @@
 
 from collections.abc import Generator, Hashable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
+from typing import Protocol as Interface
 
 from msgspec import Struct
 
+from pairbench.records.protocol import Protocol, Stage
 from pairbench.records.run import Cost, Round
 from pairbench.records.settings import DEFAULT_THRESHOLD, LaunchMethod
 from pairbench.records.suite import Build, Discovery, FoundCase, Source, Suite, Trouble
@@ -27,6 +29,10 @@ class Workload(Struct, frozen=True, kw_only=True):
     patterns: tuple[str, ...] = ()
     #: Seconds for the whole run, of which discovery takes only a part.
     budget: float | None = None
+    #: The most lanes. None leaves that to the machine.
+    jobs: int | None = None
+    #: Base and head, in each environment.
+    builds: tuple[tuple[Build, Build], ...] = ()
 
 
 class Target(Struct, frozen=True, kw_only=True):
@@ -49,6 +55,7 @@ class Job(Struct, frozen=True, kw_only=True):
     environment: str
     targets: dict[SideName, Target]
     threshold: float = DEFAULT_THRESHOLD
+    stage: Stage = "screen"
     #: Measure each side alone, from its setup to its teardown.
     apart: bool = False
     #: Whether calls share one setup in each process. None leaves it to what the engine sees.
@@ -79,13 +86,16 @@ class Outcome(Struct, kw_only=True):
     troubles: dict[SideName, Trouble]
     notes: list[str]
     cost: Cost
+    protocol: Protocol | None = None
+    #: Its control disagrees so far, so that this round must not be its last.
+    doubted: bool = False
     #: The case's earlier rounds were measured in a way that misled, and are no evidence.
     restart: bool = False
     #: The first call on base and on head, where it was far slower than the rest.
     first_call: tuple[float, float] | None = None
 
 
-class Bench(Protocol):
+class Bench(Interface):
     """A suite that is ready to be measured."""
 
     def discover(self, build: Build, suite: Suite, side: SideName) -> Discovery:
@@ -95,7 +105,7 @@ class Bench(Protocol):
         """Measure each job once, in fresh processes. Closing the generator ends the round early."""
 
 
-class Engine(Protocol):
+class Engine(Interface):
     def now(self) -> float:
         """Seconds on a clock that only goes forward."""
 

@@ -4,22 +4,23 @@ import contextlib
 import time
 from collections.abc import Generator, Iterator, Sequence
 
-from pairbench.measure.discovery import Discoverer
+from pairbench.measure.discovery.search import Discoverer
 from pairbench.measure.engine import Bench, Job, Outcome, SideName, Workload
 from pairbench.measure.processes.launcher import Launcher
+from pairbench.measure.processes.workers import Workers
 from pairbench.measure.rounds.groups import Groups
-from pairbench.measure.rounds.round import Rounds
-from pairbench.measure.tracing import run_once
+from pairbench.measure.rounds.rounds import Rounds
+from pairbench.measure.tracing.visits import run_once
 from pairbench.records.impact import Trace, Visit
 from pairbench.records.suite import Build, Discovery, Suite
 
 
 class ProcessBench:
     def __init__(self, launcher: Launcher) -> None:
-        self._launcher = launcher
-        self._discoverer = Discoverer(launcher)
-        self._groups = Groups(launcher)
-        self._rounds = Rounds(launcher, self._groups)
+        self._workers = Workers(launcher)
+        self._discoverer = Discoverer(self._workers)
+        self._groups = Groups(self._workers)
+        self._rounds = Rounds(self._workers, self._groups)
 
     def discover(self, build: Build, suite: Suite, side: SideName) -> Discovery:
         return self._discoverer.discover(build, suite, side)
@@ -30,7 +31,7 @@ class ProcessBench:
     def run_once(
         self, jobs: Sequence[Job], visit: Visit
     ) -> Generator[tuple[Job, Trace], None, None]:
-        return run_once(self._launcher, self._groups, jobs, visit)
+        return run_once(self._workers, self._groups, jobs, visit)
 
 
 class ProcessEngine:

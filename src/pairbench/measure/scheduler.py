@@ -1,15 +1,19 @@
-"""Rounds, breadth first, until every case is settled or the budget is spent."""
+"""The screen's rounds and then the confirmation's, until all is settled or the budget is spent."""
 
 import contextlib
 import random
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Protocol
 
 from pairbench.measure.engine import Bench, Job, Outcome
 from pairbench.records.progress import Progress, Status
+from pairbench.records.protocol import Stage
 
-# Without --budget, the rounds after the first may take this long, or as long as this many first
-# rounds if that is more. A clear case needs 4 to 20 rounds; docs/method.md has the figures.
+# Without --budget, a stage's rounds after the first may take this long, or as long as this many
+# first rounds if that is more. A clear change needs 5 to 20 rounds.
 _LEAST_DEFAULT_BUDGET = 40.0
 _DEFAULT_ROUNDS = 20
 # Nor may one doubtful case then use up the budget of a large suite.
@@ -19,30 +23,32 @@ _MOST_DEFAULT_ROUNDS = 250
 _TIGHT_FROM = 0.25
 _SUSPECTS_ROUNDS = 12
 
-# On the suites of rich, pvlib and xarray, the rounds after the first took about twice as long as
-# the first where every case was decided, and over 8 times where a noisy one used up its budget.
-_USUAL_REST = 3.0
 
-#: Takes a case's latest round, and says whether the case is settled.
-StoppingRule = Callable[[Outcome], bool]
-
-
-@dataclass
-class _Spending:
-    """One case's."""
-
-    first_round: float
-    total: float = 0.0
-    rounds: int = 0
+class Docket(Protocol):
+    """The cases of a run, as far as they are judged."""
 
     @property
-    def exceeds_default(self) -> bool:
-        allowed = _default_budget(self.first_round)
-        return self.rounds >= _MOST_DEFAULT_ROUNDS or self.total >= self.first_round + allowed
+    def counts(self) -> tuple[int, int]:
+        """Of those that are settled, and of all."""
 
+    def waiting(self, stage: Stage) -> list[Job]:
+        """Those that need a round of this stage."""
 
-def _default_budget(first_round: float) -> float:
-    return max(_LEAST_DEFAULT_BUDGET, _DEFAULT_ROUNDS * first_round)
+    def take(self, outcome: Outcome) -> None: ...
+
+    def end_round(self) -> None:
+        """What the cases borrow from each other is now known."""
+
+    def end_screen(self) -> None:
+        """All that were measured and are not settled go on to their confirmation."""
+
+    def looks_worse(self, job: Job) -> bool: ...
+
+    def is_plain(self, job: Job) -> bool:
+        """Whether every round so far has shown a large change."""
+
+    def rounds_left(self, job: Job) -> float:
+        """About how many it will need in its present stage."""
 
 
 @dataclass
@@ -51,71 +57,87 @@ class Scheduler:
     #: Seconds since the run began.
     elapsed: Callable[[], float]
     progress: Progress
-    #: None lets it grow with the suite: it is then set after the first round.
+    #: None lets it grow with the suite: it is then set after each stage's first round.
     budget: float | None
-    #: Whether a case that is not settled looks worse so far.
-    is_suspect: Callable[[Job], bool]
-    #: Told after the first round how many cases are open, and about how many seconds they need.
-    estimated: Callable[[int, float], None] = lambda cases, seconds: None
-    _spending: dict[int, _Spending] = field(default_factory=dict)
+    #: Told after a stage's first round how many cases are open, and about how long they need.
+    estimated: Callable[[Stage, int, float], None] = lambda stage, cases, seconds: None
+    #: The seconds of each case's rounds in the present stage.
+    _spent: dict[int, list[float]] = field(default_factory=lambda: defaultdict(list))
+    _count = 0
 
-    def run(self, jobs: Sequence[Job], settles: StoppingRule, seed: str, total: int) -> None:
-        draw = random.Random(seed)
-        by_default = self.budget is None
-        waiting = {job.key: job for job in jobs}
-        decided = total - len(waiting)
+    def run(self, docket: Docket, seed: str) -> None:
+        self._by_default, self._draw = self.budget is None, random.Random(seed)
+        self._run_stage(docket, "screen")
+        docket.end_screen()
+        self._spent.clear()
+        self._run_stage(docket, "confirm")
+
+    def _run_stage(self, docket: Docket, stage: Stage) -> None:
         number = 0
-        while waiting and not self._spent():
-            number += 1
-            due = self._due(list(waiting.values()), number)
-            round_ = self.bench.round(due, draw.getrandbits(64))
-            with contextlib.closing(round_) as outcomes:
-                for outcome in outcomes:
-                    spending = self._charge(outcome)
-                    if settles(outcome):
-                        decided += 1
-                        del waiting[outcome.job.key]
-                    elif by_default and spending.exceeds_default:
-                        del waiting[outcome.job.key]
-                    self._report(number, decided, total)
-                    if self._spent():
-                        return
+        if self._by_default and docket.waiting(stage):
+            self.budget = None
+        while due := self._due(docket, stage, number := number + 1):
+            self._run_round(docket, due)
+            waiting = [job for job in docket.waiting(stage) if self._spent[job.key]]
             if number == 1 and waiting:
-                self._announce(len(waiting), sum(self._spending[k].first_round for k in waiting))
-            if self.budget is None:
-                first_round = sum(self._spending[key].first_round for key in waiting)
-                self.budget = self.elapsed() + _default_budget(first_round)
+                firsts = [(job, self._spent[job.key][0]) for job in waiting]
+                if self._by_default:
+                    self.budget = self.elapsed() + _default_budget(sum(s for _, s in firsts))
+                rest = sum(docket.rounds_left(job) * seconds for job, seconds in firsts)
+                if self.budget is not None and not any(map(docket.is_plain, waiting)):
+                    rest = min(rest, max(0.0, self.budget - self.elapsed()))
+                self.estimated(stage, len(waiting), rest)
 
-    def _announce(self, cases: int, first_round: float) -> None:
-        rest = _USUAL_REST * first_round
-        if self.budget is not None:
-            rest = min(rest, self.budget - self.elapsed())
-        self.estimated(cases, rest)
+    def _run_round(self, docket: Docket, jobs: list[Job]) -> None:
+        self._count += 1
+        in_overtime = self._has_spent(1.0)
+        with contextlib.closing(self.bench.round(jobs, self._draw.getrandbits(64))) as outcomes:
+            for outcome in outcomes:
+                self._spent[outcome.job.key].append(outcome.cost.total)
+                docket.take(outcome)
+                self._report(docket)
+                if self._has_spent(1.0) and not in_overtime:
+                    break
+        docket.end_round()
 
-    def _due(self, waiting: list[Job], number: int) -> list[Job]:
+    def _due(self, docket: Docket, stage: Stage, number: int) -> list[Job]:
         """The rule holds however a case's rounds are timed, so this cannot cost the promise."""
-        tight = self.budget is not None and self.elapsed() >= _TIGHT_FROM * self.budget
-        if not tight or number % _SUSPECTS_ROUNDS == 1:
+        waiting = docket.waiting(stage)
+        if self._has_spent(1.0):
+            # To leave these `unsure` would pass a run that is known to hold a large change.
+            return [job for job in waiting if stage == "confirm" and docket.is_plain(job)]
+        if self._by_default:
+            waiting = [
+                j for j in waiting if docket.is_plain(j) or not self._has_had_enough(docket, j)
+            ]
+        if stage == "screen":
+            makes_way = number > 1 and self._has_spent(0.5) and not self._by_default
+            return [] if makes_way and docket.waiting("confirm") else waiting
+        if not self._has_spent(_TIGHT_FROM) or number % _SUSPECTS_ROUNDS == 1:
             return waiting
-        return [job for job in waiting if self.is_suspect(job)] or waiting
+        return [job for job in waiting if docket.looks_worse(job)] or waiting
 
-    def _spent(self) -> bool:
-        return self.budget is not None and self.elapsed() >= self.budget
+    def _has_spent(self, share: float) -> bool:
+        return self.budget is not None and self.elapsed() >= share * self.budget
 
-    def _charge(self, outcome: Outcome) -> _Spending:
-        cost = outcome.cost.total
-        spending = self._spending.setdefault(outcome.job.key, _Spending(cost))
-        spending.total += cost
-        spending.rounds += 1
-        return spending
+    def _has_had_enough(self, docket: Docket, job: Job) -> bool:
+        """Also where it does not look worse, and is too noisy for its default to decide it."""
+        first, *rest = spent = self._spent[job.key] or [0.0]
+        ahead = 0 if docket.looks_worse(job) or not rest else docket.rounds_left(job) * fmean(rest)
+        return len(spent) >= _MOST_DEFAULT_ROUNDS or sum(rest) + ahead / 2 >= _default_budget(first)
 
-    def _report(self, number: int, decided: int, total: int) -> None:
+    def _report(self, docket: Docket) -> None:
+        decided, total = docket.counts
         self.progress.status(
             Status(
-                round=number,
+                round=self._count,
                 decided=decided,
                 total=total,
                 elapsed=self.elapsed(),
                 budget=self.budget,
             )
         )
+
+
+def _default_budget(first_round: float) -> float:
+    return max(_LEAST_DEFAULT_BUDGET, _DEFAULT_ROUNDS * first_round)

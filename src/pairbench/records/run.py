@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Struct
 
 from pairbench.records.impact import Difference
+from pairbench.records.protocol import Protocol, Stage
 from pairbench.records.settings import DEFAULT_THRESHOLD, Direction, Options, Settings
 from pairbench.records.suite import Environment
 from pairbench.records.text import doc
@@ -65,6 +66,9 @@ class Round(Struct, kw_only=True, omit_defaults=True):
         False
     )
     setup_once: Annotated[bool, doc("The calls shared one setup in each process.")] = False
+    stage: Annotated[
+        Stage, doc("A screen's round can show only `same`, and a confirmation's any verdict.")
+    ] = "confirm"
 
 
 class Cost(Struct, kw_only=True, omit_defaults=True):
@@ -152,8 +156,9 @@ class Case(Struct, kw_only=True):
         SuiteCopy, doc("The suite that ran: head's copy, base's, or each side's own.")
     ] = "head"
     reproduce: Annotated[str | None, doc("The shell command that measures this case again.")] = None
+    protocol: Annotated[Protocol | None, doc("How it was measured, and why.")] = None
     cost: Cost | None = None
-    rounds: list[Round] = []
+    rounds: Annotated[list[Round], doc("Those of its last stage, on which the verdict rests.")] = []
 
 
 class Side(Struct, frozen=True, kw_only=True):

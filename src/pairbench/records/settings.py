@@ -36,6 +36,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fail_above: float | None = None
     budget: float | None = None
     affected: Annotated[bool, doc("Judge only the cases that the change can reach.")] = False
+    jobs: Annotated[int | None, doc("The most cases that are screened at once.")] = None
     ignore_broken: Annotated[
         bool, doc("A case that fails on both sides does not fail the run.")
     ] = False
@@ -71,6 +72,7 @@ class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
     threshold: float | None = None
     fail_above: float | None = None
     budget: float | None = None
+    jobs: Annotated[int | None, doc("The most cases that are screened at once.")] = None
     strict: bool = False
     affected: Annotated[bool | None, doc("Judge only the cases that the change can reach.")] = None
     ignore_broken: Annotated[
@@ -85,6 +87,7 @@ class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
     comparisons: Annotated[
         int, doc("How many runs, this one included, share the false-alarm promise.")
     ] = 1
+    screen: Annotated[bool, doc("False sends every case straight to its confirmation.")] = True
     precision: Annotated[
         float | None,
         doc("Go on past a verdict until the interval reaches at most this far from the ratio."),

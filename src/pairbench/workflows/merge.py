@@ -15,7 +15,7 @@ from pairbench.records.settings import Shard
 from pairbench.store.runs import load_run
 
 #: Each shard has its own. The other options decide which cases there are and how they are judged.
-_OWN_OPTIONS = ("shard", "seed", "budget")
+_OWN_OPTIONS = ("shard", "seed", "budget", "jobs")
 #: More missing shards than this are counted rather than listed.
 _MAX_LISTED = 20
 

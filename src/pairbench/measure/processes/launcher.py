@@ -39,9 +39,7 @@ class Launcher(contextlib.ExitStack):
         with guarded_scratch() as root, cls(workload, Scratch(root)) as launcher:
             yield launcher
 
-    def start(
-        self, build: Build, adapter: str, hash_seed: int, layout: int, whole: bool = False
-    ) -> Process:
+    def start(self, build: Build, hash_seed: int, layout: int) -> Process:
         """Start an interpreter without waiting for it: its first reply says that it is ready."""
         variables = {
             **build.variables,
@@ -55,16 +53,24 @@ class Launcher(contextlib.ExitStack):
         command = [*self.wrapper, build.executable]
         process = Process.spawn(command, variables, self.scratch.root, self.import_timeout)
         cpus = self.workload.attributes.get("cpu_affinity")
-        process.send("start", adapter=adapter, seed=layout, whole=whole, cpus=cpus)
+        process.send("start", seed=layout, cpus=cpus)
         return process
 
     def enter(
-        self, process: Process, build: Build, suite: Suite, source: Source, copy: Path, cwd: Path
+        self,
+        process: Process,
+        build: Build,
+        suite: Suite,
+        source: Source,
+        copy: Path,
+        cwd: Path,
+        whole: bool,
     ) -> None:
         """Point a worker at one source, in a `copy` of the suite's folder."""
         process.call(
             "enter",
             source=msgspec.to_builtins(source),
+            whole=whole,
             packages=build.packages,
             folder=str(copy),
             origin=[str(folder) for folder in self.scratch.origin(suite, copy)],
@@ -72,6 +78,11 @@ class Launcher(contextlib.ExitStack):
             # One seed for the whole run, so that parameters drawn at import keep their labels.
             seed=self.workload.seed,
         )
+
+    def own(self, build: Build) -> dict[str, Any]:
+        """The arguments by which a worker tells its own files from those that the run shares."""
+        folders = filter(None, [str(self.scratch.root), build.install_root])
+        return {"since": self.began, "own": list(folders)}
 
     @property
     def import_timeout(self) -> float:

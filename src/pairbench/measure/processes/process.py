@@ -2,15 +2,18 @@
 
 import contextlib
 import json
+import math
 import os
 import select
 import signal
 import socket
 import subprocess
+import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import psutil
 
@@ -35,18 +38,20 @@ _GRACE = 5.0
 # In timeouts: a request that may take as long as it prints must still end.
 _MOST_TALK = 20
 
+T = TypeVar("T")
+
 
 class Troubled(Exception):
     """A worker skipped, failed, died or ran out of time."""
 
-    def __init__(self, trouble: Trouble) -> None:
+    def __init__(self, trouble: Trouble, timed_out: bool = False) -> None:
         super().__init__(trouble.reason)
-        self.trouble = trouble
+        self.trouble, self.timed_out = trouble, timed_out
 
 
 class SidesTroubled(Troubled):
-    def __init__(self, troubles: dict[SideName, Trouble]) -> None:
-        super().__init__(next(iter(troubles.values())))
+    def __init__(self, troubles: dict[SideName, Trouble], timed_out: bool = False) -> None:
+        super().__init__(next(iter(troubles.values())), timed_out)
         self.troubles = troubles
 
     @classmethod
@@ -55,7 +60,7 @@ class SidesTroubled(Troubled):
         try:
             yield
         except Troubled as error:
-            raise cls({side: error.trouble}) from error
+            raise cls({side: error.trouble}, error.timed_out) from error
 
 
 class Process:
@@ -76,11 +81,12 @@ class Process:
         self._poll = select.poll()
         self._poll.register(channel, select.POLLIN)
         self._exit_code: int | None = None
-        self._sent_at = 0.0
+        self.began = self._sent_at = time.monotonic()
         self._paused = False
-        #: Seconds for each request; and less than that, for one that is expected to be quick.
+        #: Lanes fork from one process.
+        self._lock = threading.RLock()
+        #: Seconds for each request.
         self.timeout = timeout
-        self.patience: float | None = None
 
     @classmethod
     def spawn(
@@ -112,8 +118,7 @@ class Process:
         output = Output()
         self.timeout = max(self.timeout, _GRACE)
         with theirs:
-            self._send({"request": "fork"}, [theirs.fileno(), output.file.fileno()])
-        pid: int = self.receive()
+            pid: int = self.call("fork", descriptors=[theirs.fileno(), output.file.fileno()])
 
         def reap() -> int:
             try:
@@ -128,15 +133,13 @@ class Process:
         return self._exit_code is None
 
     def call(self, request: str, **arguments: Any) -> Any:
-        self.send(request, **arguments)
-        return self.receive()
+        with self._lock:
+            self.send(request, **arguments)
+            return self.receive()
 
-    def send(self, request: str, **arguments: Any) -> None:
-        self._send({"request": request, **arguments}, [])
-
-    def _send(self, message: dict[str, Any], descriptors: list[int]) -> None:
+    def send(self, request: str, descriptors: Sequence[int] = (), **arguments: Any) -> None:
         self._sent_at = time.monotonic()
-        line = json.dumps(message).encode() + b"\n"
+        line = json.dumps({"request": request, **arguments}).encode() + b"\n"
         # If the worker is gone, receive() says how.
         with contextlib.suppress(OSError):
             if descriptors:
@@ -157,7 +160,7 @@ class Process:
         return reply["result"]
 
     def _read_line(self, while_it_talks: bool) -> bytes:
-        timeout = min(self.timeout, self.patience or self.timeout)
+        timeout = self.timeout
         deadline, last = self._sent_at + timeout, self._sent_at + _MOST_TALK * timeout
         chunks, heard = [b""], self.output.written if while_it_talks else 0
         while not chunks[-1].endswith(b"\n"):
@@ -170,14 +173,13 @@ class Process:
                 chunks.append(self._read())
                 if not chunks[-1]:
                     self._kill()
-            elif self._is_zombie():  # Its own children keep the channel open.
+            elif self.status() == psutil.STATUS_ZOMBIE:  # Its own children keep the channel open.
                 self._kill()
             elif left <= 0:
                 self._kill()
-                flood = ", flooding its output" if self.output.flooded else ""
-                own = timeout == self.timeout and not flood
-                hint = "; if it needs longer, raise its `timeout`" if own else ""
-                raise self._troubled(f"timed out after {timeout:g} s{flood}{hint}")
+                hint = "; if it needs longer, raise its `timeout`"
+                hint = ", flooding its output" if self.output.flooded else hint
+                raise self._troubled(f"timed out after {timeout:g} s{hint}", timed_out=True)
             else:
                 self.output.trim()
         return b"".join(chunks)
@@ -188,11 +190,15 @@ class Process:
         except ConnectionError:
             return b""
 
-    def _is_zombie(self) -> bool:
+    def has_replied(self, seconds: float) -> bool:
+        """Or has ended."""
+        return bool(self._poll.poll(1000 * seconds)) or self.status() == psutil.STATUS_ZOMBIE
+
+    def status(self) -> str:
         try:
-            return psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE
+            return psutil.Process(self.pid).status()
         except psutil.Error:
-            return True
+            return psutil.STATUS_ZOMBIE
 
     def pause(self) -> None:
         """Stop the worker's threads and children too, until its next request."""
@@ -223,11 +229,11 @@ class Process:
             f"the process died of signal {-code} ({signal.strsignal(-code)}){hint}"
         )
 
-    def _troubled(self, reason: str, traceback: str = "") -> Troubled:
+    def _troubled(self, reason: str, traceback: str = "", timed_out: bool = False) -> Troubled:
         output = self.output.tail()
         parts = [f"Output:\n{output}" if output else "", traceback.strip()]
         detail = "\n".join(filter(None, parts))
-        return Troubled(Trouble(reason=_encodable(reason), detail=_encodable(detail)))
+        return Troubled(Trouble(reason=_encodable(reason), detail=_encodable(detail)), timed_out)
 
     def close(self, gently: bool = True) -> None:
         """End the worker and all that it started; `gently`, after its exit handlers have run."""
@@ -240,7 +246,7 @@ class Process:
         living = [process for process in every if process.alive and gently]
         try:
             for process in living:
-                process.patience = process.timeout = _GRACE
+                process.timeout = _GRACE
                 process.send("clean_up")
             for process in living:
                 with contextlib.suppress(Troubled):
@@ -266,18 +272,53 @@ def ask_all(
     processes: Mapping[SideName, Process],
     request: str,
     arguments: Callable[[SideName], Mapping[str, Any]] = lambda _: {},
+    impatient: bool = False,
 ) -> dict[SideName, Any]:
-    """Have the sides work on a request at the same time. Raises SidesTroubled."""
+    """Have the sides work on a request at the same time. Raises SidesTroubled.
+
+    If `impatient`, a side that still sleeps long after the other has replied is given up.
+    """
     for side, process in processes.items():
         process.send(request, **arguments(side))
-    replies, troubles = {}, {}
-    for side, process in processes.items():
+    if impatient and len(processes) == 2:
+        _give_up_on_sleeper(list(processes.values()))
+    return _gather(processes, lambda side: processes[side].receive())
+
+
+def _give_up_on_sleeper(processes: list[Process]) -> None:
+    began, waiting, deadline = time.monotonic(), list(processes), math.inf
+    while waiting and time.monotonic() - began < min(each.timeout for each in waiting):
+        for process in waiting:
+            process.output.trim()
+        waiting = [each for each in waiting if not each.has_replied(_LOOK_EVERY / 2)]
+        if len(waiting) == 1:
+            deadline = min(deadline, began + _GRACE + _MOST_TALK * (time.monotonic() - began))
+            if time.monotonic() > deadline and waiting[0].status() == psutil.STATUS_SLEEPING:
+                waiting[0].timeout = round(deadline - began)
+                return
+
+
+def on_each(sides: Sequence[SideName], work: Callable[[SideName], T]) -> dict[SideName, T]:
+    """Do some work of several requests for the sides at once. Raises SidesTroubled."""
+    if len(sides) < 2:
+        return _gather(sides, work)
+    pool = ThreadPoolExecutor(len(sides))
+    futures = {side: pool.submit(work, side) for side in sides}
+    # Not waited for on Ctrl-C: the guardian ends the processes, and with them the threads.
+    pool.shutdown(wait=False)
+    return _gather(sides, lambda side: futures[side].result())
+
+
+def _gather(sides: Iterable[SideName], reply: Callable[[SideName], T]) -> dict[SideName, T]:
+    replies, errors = {}, {}
+    for side in sides:
         try:
-            replies[side] = process.receive()
+            replies[side] = reply(side)
         except Troubled as error:
-            troubles[side] = error.trouble
-    if troubles:
-        raise SidesTroubled(troubles)
+            errors[side] = error
+    if errors:
+        troubles = {side: error.trouble for side, error in errors.items()}
+        raise SidesTroubled(troubles, any(error.timed_out for error in errors.values()))
     return replies
 
 

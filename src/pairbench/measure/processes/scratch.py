@@ -3,6 +3,7 @@
 import itertools
 import os
 import tempfile
+import threading
 from pathlib import Path
 
 from pairbench.measure.engine import SideName
@@ -21,15 +22,17 @@ class Scratch:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._copies: dict[tuple[Suite, SideName, str | None, str | None], Path] = {}
+        self._locks: dict[object, threading.Lock] = {}
         self._numbers = itertools.count()
 
     def copy_of(self, suite: Suite, build: Build, side: SideName, group: str | None = None) -> Path:
         """The copy of the suite's folder that belongs to a side, or to one group on it."""
         # A view of the checkout holds one build's code.
         key = suite, side, group, build.executable if _runs_in_checkout(suite) else None
-        if key not in self._copies:
-            # Numbers of one width, as the length of a path can move what is allocated after it.
-            self._copies[key] = _mirror(suite, build, self.root / f"{next(self._numbers):05}")
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._copies:
+                # Numbers of one width, as the length of a path can move what is allocated after it.
+                self._copies[key] = _mirror(suite, build, self.root / f"{next(self._numbers):05}")
         return self._copies[key]
 
     def new_folder(self) -> Path:

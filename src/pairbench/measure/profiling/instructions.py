@@ -5,12 +5,13 @@ import shutil
 from msgspec.structs import replace
 
 from pairbench.errors import UserError
+from pairbench.measure.case.sides import Sides
 from pairbench.measure.engine import Job, SideName
 from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.process import Process
+from pairbench.measure.processes.workers import Workers
 from pairbench.measure.rounds.groups import Groups
-from pairbench.measure.rounds.round import Rounds
-from pairbench.measure.rounds.stage import Ask
+from pairbench.measure.rounds.rounds import Rounds
 from pairbench.records.profile import Instructions
 from pairbench.records.suite import Build, Trouble
 
@@ -35,11 +36,9 @@ def find_valgrind() -> tuple[str, str]:
 
 
 class _ValgrindLauncher(Launcher):
-    def start(
-        self, build: Build, adapter: str, hash_seed: int, layout: int, whole: bool = False
-    ) -> Process:
+    def start(self, build: Build, hash_seed: int, layout: int) -> Process:
         # One layout, so that equal code gives equal counts.
-        return super().start(build, adapter, hash_seed, 0, whole)
+        return super().start(build, hash_seed, 0)
 
     @property
     def import_timeout(self) -> float:
@@ -65,10 +64,12 @@ def count(launcher: Launcher, groups: Groups, job: Job, seconds: float) -> Instr
     )
     counts: dict[SideName, float] = {}
 
-    def probe(job: Job, sides: dict[SideName, Ask], number: int) -> None:
-        for side, ask in sides.items():
-            counts[side] = ask(
+    def count_calls(job: Job, sides: Sides, number: int) -> None:
+        for side in sides.names:
+            counts[side] = sides.ask(
+                side,
                 "profiling.instructions.count",
+                "samples",
                 warm=_calls_in(_WARM_TIME, seconds),
                 number=_calls_in(_COUNTED_TIME, seconds),
                 # Without ptrace, which containers often forbid.
@@ -76,7 +77,9 @@ def count(launcher: Launcher, groups: Groups, job: Job, seconds: float) -> Instr
                 dumps=str(folder / "counts"),
             )
 
-    [outcome] = Rounds(counting, groups).run([replace(job, launch_method="spawn")], 0, probe)
+    [outcome] = Rounds(Workers(counting), groups).run(
+        [replace(job, launch_method="spawn")], 0, count_calls
+    )
     for side, trouble in outcome.troubles.items():
         return replace(trouble, reason=f"on {side}, {trouble.reason}")
     return Instructions(base=round(counts["base"]), head=round(counts["head"]))

@@ -11,13 +11,11 @@ from typing import NamedTuple, Protocol
 import msgspec
 from msgspec.structs import replace
 
+from pairbench.measure.case.sides import Sides
 from pairbench.measure.engine import Bench, Job, SideName, Workload
 from pairbench.measure.process_engine import ProcessBench
 from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.profiling import instructions
-from pairbench.measure.rounds.groups import Groups
-from pairbench.measure.rounds.round import Rounds
-from pairbench.measure.rounds.stage import Ask
 from pairbench.records.profile import MOST_LOST, Instructions, Profile, ProfiledRound
 from pairbench.records.suite import Trouble
 
@@ -55,21 +53,19 @@ class ProfilingEngine(Protocol):
 class ProcessProfiler(ProcessBench):
     def __init__(self, launcher: Launcher) -> None:
         super().__init__(launcher)
-        self._groups = Groups(launcher)
-        self._profiled_rounds = Rounds(launcher, self._groups)
         self._threaded: set[int] = set()
 
     def profile(self, jobs: Sequence[Job], seed: int) -> Generator[Profiled, None, None]:
         taken: dict[tuple[int, SideName], list[Profile]] = defaultdict(list)
         first_seed = random.Random(seed).getrandbits(30)
 
-        def probe(job: Job, sides: dict[SideName, Ask], number: int) -> None:
+        def take_profiles(job: Job, sides: Sides, number: int) -> None:
             for side, profile in self._alternate(job.key, sides, number, first_seed):
                 taken[job.key, side].append(profile)
 
         patient = [self._with_patience(job, _PROFILER_SLOWDOWN) for job in jobs]
         threaded = set(self._threaded)
-        with contextlib.closing(self._profiled_rounds.run(patient, seed, probe)) as outcomes:
+        with contextlib.closing(self._rounds.run(patient, seed, take_profiles)) as outcomes:
             for outcome in outcomes:
                 key = outcome.job.key
                 base, head = taken.pop((key, "base"), []), taken.pop((key, "head"), [])
@@ -85,19 +81,18 @@ class ProcessProfiler(ProcessBench):
                 yield Profiled(key, round_, outcome.troubles)
 
     def _alternate(
-        self, key: int, sides: dict[SideName, Ask], number: int, seed: int
+        self, key: int, sides: Sides, number: int, seed: int
     ) -> Iterator[tuple[SideName, Profile]]:
         """In ABBA order, with the same calls and the same random input on both sides."""
-        order = list(sides)
+        order = list(sides.names)
         start = time.monotonic()
         calm = False
         for pair in range(_MOST_PAIRS):
             lost = 0.0
             for side in order:
                 threaded = key in self._threaded
-                reply = sides[side](
-                    "profiling.calls.sample", number=number, seed=seed + pair, threaded=threaded
-                )
+                request = {"number": number, "seed": seed + pair, "threaded": threaded}
+                reply = sides.ask(side, "profiling.calls.sample", "samples", **request)
                 if reply["missed_threads"]:
                     self._threaded.add(key)
                     return
@@ -112,15 +107,15 @@ class ProcessProfiler(ProcessBench):
 
     def count(self, job: Job, seconds: float) -> Instructions | Trouble:
         patient = self._with_patience(job, _VALGRIND_SLOWDOWN)
-        return instructions.count(self._launcher, self._groups, patient, seconds)
+        return instructions.count(self._workers.launcher, self._groups, patient, seconds)
 
     def _with_patience(self, job: Job, factor: int) -> Job:
-        timeout = factor * self._launcher.timeout(job.case)
+        timeout = factor * self._workers.launcher.timeout(job.case)
         targets = {
             side: replace(target, case=replace(target.case, timeout=timeout))
             for side, target in job.targets.items()
         }
-        return replace(job, targets=targets)
+        return replace(job, targets=targets, stage="confirm")
 
 
 class ProcessProfilingEngine:

@@ -1,1 +1,1 @@
-"""What happens in one round."""
+"""One round of many cases: their lanes, and the modules and groups that they have in common."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import time
 from collections.abc import Callable
 from typing import Any, NamedTuple, Union
 
@@ -33,7 +32,8 @@ class Timed(NamedTuple):
     #: The most samples that one process gives, if the suite names a limit.
     most_samples: int = 0
     warmup_time: float | None = None
-    timer: Callable[[], float] = time.perf_counter
+    #: The suite's own, in place of the wall clock.
+    timer: Callable[[], float] | None = None
     #: For a case that times itself: makes so many calls, and returns their seconds.
     time_calls: Callable[[int], float] | None = None
     #: A call's time is divided by this.
@@ -64,13 +64,12 @@ class Adapter:
     machinery: tuple[str, ...] = ()
     #: The import names of the project, which must come from this side's build.
     packages: tuple[str, ...] = ()
+    #: Whether `load` still works in a process that has discovered the module.
+    loads_after_discovery = True
 
     @classmethod
     def preload(cls, whole: bool) -> None:
-        """Import what all cases need; `whole` for discovery and for peak memory.
-
-        Both sides may be forked from this process, so nothing of the project may be imported.
-        """
+        """Import what all cases need; `whole` for discovery and for peak memory."""
 
     def __init__(self, folder: str, path: str, arguments: list[str]) -> None:
         """`folder` is this side's copy of the suite's, and the rest is from the Source."""

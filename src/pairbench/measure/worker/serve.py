@@ -11,14 +11,14 @@ import os
 import socket
 import sys
 import traceback
-from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from . import folders, forking, labels, randomness
 from .adapter import Adapter, Failed, OpenCase, Skipped, Timed, summarize
-from .placement import Placement
-from .timing import TimeSampler
-from .values import ValueSampler
+from .process import folders, forking, randomness
+from .process.placement import Placement
+from .sampling.timing import TimeSampler
+from .sampling.values import ValueSampler
+from .suites import labels
 
 # Far above any request; the largest holds one case's labels.
 _CHUNK = 1 << 16
@@ -45,12 +45,10 @@ class Worker:
         assert isinstance(self.sampler, TimeSampler)
         return self.sampler
 
-    def start(self, adapter: str, seed: int, whole: bool, cpus: list[int] | None) -> None:
-        """Load what all cases of this kind of suite need."""
+    def start(self, seed: int, cpus: list[int] | None) -> None:
         if cpus is not None and hasattr(os, "sched_setaffinity"):
             os.sched_setaffinity(0, cpus)
         randomness.shuffle_heap(seed)
-        _adapter_class(adapter).preload(whole)
 
     def enter(
         self,
@@ -60,12 +58,13 @@ class Worker:
         origin: list[str],
         cwd: str,
         seed: int,
+        whole: bool,
     ) -> None:
         """Make one source of the suite loadable."""
-        os.chdir(cwd)
-        folders.working = cwd
+        folders.move_to(cwd)
         labels.name_places(*origin)
         make = _adapter_class(source["adapter"])
+        make.preload(whole)
         self.adapter = make(folder, source["path"], source["arguments"])
         self.adapter.packages = tuple(packages)
         randomness.seed(seed)
@@ -90,12 +89,16 @@ class Worker:
                     files[package] = spec.origin
         return files
 
-    def load(self, module: str, addresses: Sequence[Any] = ()) -> bool:
+    def can_host(self) -> bool:
+        """Whether this process, having discovered some modules, can serve for their cases."""
+        return self.adapter.loads_after_discovery and _can_fork([])
+
+    def load(self, module: str, addresses: list[Any], cwd: str) -> bool:
         """Load a module, and say whether its cases can be forked from here."""
+        folders.move_to(cwd)
         files = os.listdir()
-        self.adapter.load(module, list(addresses))
-        # A forked case gets a working directory of its own, without what the import did to this.
-        return os.getcwd() == folders.working and os.listdir() == files and forking.is_safe()
+        self.adapter.load(module, addresses)
+        return _can_fork(files)
 
     def fork(self) -> int:
         """Start a copy of this worker on the channel and output file that came with the request."""
@@ -127,9 +130,9 @@ class Worker:
 
     def open(self, address: Any, attributes: dict[str, Any], cwd: str, seed: int) -> None:
         """Run a case. Its limits are the first reply; this method's own answers "close"."""
-        if cwd != folders.working:
-            os.chdir(cwd)
-            folders.working = cwd
+        folders.move_to(cwd)
+        # Forks of one process would otherwise all have the same luck.
+        randomness.shuffle_heap(seed)
         randomness.seed(seed)
         self.adapter.run(address, attributes, self._hold)
         if not hasattr(self, "sampler"):
@@ -147,25 +150,26 @@ class Worker:
     def share_setup(self, shared: bool) -> None:
         self.timed.setup_once = shared
 
-    def reset(self) -> float:
+    def reset(self) -> None:
         with self.placement.released():
-            return self.timed.reset()
+            self.timed.reset()
 
-    def sample(
-        self, number: int, seed: int, shared_cpu: bool = False, lead: Sequence[int] = ()
-    ) -> list[Any]:
-        """One turn: samples of the sizes in `lead`, and then the one that counts."""
+    def sample(self, number: int, seed: int, lead: int = 0) -> list[Any]:
+        """One turn: a sample of `lead` calls, if any, and then the one that counts."""
         randomness.seed(seed)
-        if shared_cpu:
-            return [self.sampler.sample(number, cpu_time=True)]
         with self.placement.released():
-            return [self.sampler.sample(size) for size in (*lead, number)]
+            return [self.sampler.sample(size) for size in (lead, number) if size]
 
-    def series(self, **request: Any) -> dict[str, Any]:
-        return self.timed.series(**request)
+    def take_baton(self, turn: float) -> None:
+        """The pipes from and to the other side come with the request."""
+        from .sampling.baton import Baton
 
-    def shuffle_heap(self, seed: int) -> None:
-        randomness.shuffle_heap(seed)
+        inbox, outbox = self._descriptors
+        self.timed.baton = Baton(inbox, outbox, turn)
+
+    def sample_in_lockstep(self, number: int, seed: int, first: bool) -> list[Any]:
+        randomness.seed(seed)
+        return [self.timed.sample_in_lockstep(number, first)]
 
     def clean_up(self) -> None:
         atexit._run_exitfuncs()
@@ -217,6 +221,11 @@ class Worker:
             if (reason := adapter.skip_reason(error)) is not None:
                 return {"skipped": reason}
             return {"failed": summarize(error), "traceback": _users_traceback(error, adapter)}
+
+
+def _can_fork(files: list[str]) -> bool:
+    """A forked case gets a working directory of its own, without what an import did to this."""
+    return os.getcwd() == folders.working and os.listdir() == files and forking.is_safe()
 
 
 def _adapter_class(name: str) -> type[Adapter]:

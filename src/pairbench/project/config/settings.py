@@ -166,6 +166,12 @@ def _flag(value: Any) -> bool:
     return value
 
 
+def _jobs(value: Any) -> int:
+    if type(value) is not int or value < 1:
+        raise UserError(f"{value!r} must be a whole number of 1 or more, without quotes")
+    return value
+
+
 def _advisory(value: Any) -> str:
     """The empty reason stands for `false`, which undoes an earlier pattern."""
     if isinstance(value, bool):
@@ -185,6 +191,7 @@ _STANDING: _Readers = {
     "threshold": _threshold,
     "fail_above": parse_percent,
     "budget": parse_duration,
+    "jobs": _jobs,
     "benchmarks": _by_pattern,
     "affected": _flag,
     "ignore_broken": _flag,

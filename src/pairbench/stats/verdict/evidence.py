@@ -15,6 +15,9 @@ class Evidence(NamedTuple):
     base: float
     head: float
     head_first: bool = False
+    #: The standard error of `value` that its pairs alone would give, and how many those are.
+    error: float = 0.0
+    pairs: int = 1
 
 
 def has_ratio(round_: Round) -> bool:
@@ -32,13 +35,23 @@ def weigh(round_: Round, by_difference: bool = False) -> Evidence:
         pairs = [pair for i, pair in enumerate(pairs) if i not in round_.preempted]
     base, head = zip(*pairs, strict=True)
     change = _difference if by_difference else _log_ratio
+    changes = list(map(change, base, head))
     return Evidence(
-        value=median(map(change, base, head)),
+        value=median(changes),
         total=change(*totals),
         base=median(base),
         head=median(head),
         head_first=round_.head_first,
+        error=_median_error(changes),
+        pairs=len(changes),
     )
+
+
+def _median_error(values: list[float]) -> float:
+    """For normal noise, from the mean absolute deviation: the median one is unsteady with few."""
+    middle = median(values)
+    deviation = sum(abs(each - middle) for each in values) / max(len(values) - 1, 1)
+    return math.pi / 2 * deviation / math.sqrt(len(values))
 
 
 def _log_ratio(base: float, head: float) -> float:

@@ -23,11 +23,11 @@ _BET_SCALES = (0.25, 1.0, 4.0, 16.0)
 # The most that one round can cost. With all at stake, one odd process would undo dozens of rounds.
 _STAKE = 0.85
 # In thresholds: how far the interval of a `same` case may reach. It is short of the promised 5/3.
-_SAME_REACH = 1.6
+SAME_REACH = 1.6
 # In standard errors. Totals are noisier than medians, and chance alone should seldom hold a case.
 _DISAGREEMENT = 2.0
 # Fewer values say too little about their own spread, unless they repeat exactly.
-_LEAST_ROUNDS = 4
+LEAST_ROUNDS = 4
 _LEAST_EXACT_ROUNDS = 3
 # A case stops when its interval is narrow, which it may be by luck. In simulations an interval then
 # missed the truth up to this many times as often as its level says, so its level is raised as much.
@@ -70,8 +70,8 @@ def decide(
         if is_shown(overall, [each.total for each in rounds], _TOTALS_SHARE):
             return Decision(_direction(overall), overall, intermittent=True, scale=scale)
         return Decision("unsure", typical, intermittent=True, scale=scale)
-    enough = len(rounds) >= (_LEAST_ROUNDS if typical.reach else _LEAST_EXACT_ROUNDS)
-    narrow = abs(typical.center) + typical.reach <= _SAME_REACH * bound * scale
+    enough = len(rounds) >= (LEAST_ROUNDS if typical.reach else _LEAST_EXACT_ROUNDS)
+    narrow = abs(typical.center) + typical.reach <= SAME_REACH * bound * scale
     return Decision("same" if enough and narrow else "unsure", typical, scale=scale)
 
 
@@ -128,6 +128,13 @@ def _rounds_apart(needed: float) -> int:
     return next(n for n in itertools.count(1) if math.comb(2 * n, n) >= needed / _SEPARATION_SHARE)
 
 
+def rounds_to_show(rule: Rule, plain: bool) -> int:
+    """The fewest that a change needs: by separation if it is `plain`, and else by betting."""
+    needed = rule.family / rule.false_alarm_rate
+    wealth = len(_BET_SCALES) * needed / _MEDIANS_SHARE
+    return _rounds_apart(needed) if plain else math.ceil(math.log(wealth) / math.log1p(_STAKE))
+
+
 class Outlook(NamedTuple):
     """What would decide a case that is still unsure, if its noise and its ratio stay as seen."""
 
@@ -141,13 +148,13 @@ def outlook(
 ) -> Outlook | None:
     """None with too few rounds to tell."""
     count = len(rounds)
-    if count < _LEAST_ROUNDS:
+    if count < LEAST_ROUNDS:
         return None
     bound = math.log1p(threshold)
     needed = rule.family / rule.false_alarm_rate
     center, error, reach = (abs(figure) / decision.scale for figure in decision.estimate)
     if center <= bound:
-        ahead = count * (reach / (_SAME_REACH * bound - center)) ** 2
+        ahead = count * (reach / (SAME_REACH * bound - center)) ** 2
     elif _are_apart(rounds, bound):
         ahead = _rounds_apart(needed)
     else:
@@ -156,6 +163,6 @@ def outlook(
         signal = (center - _MARGIN * bound) ** 2 / max(count * error**2, 1e-12)
         wealth = len(_BET_SCALES) * needed / _MEDIANS_SHARE
         ahead = math.log(wealth) / min(signal / 2, math.log1p(_STAKE))
-    holds = max(center, (center + reach) / _SAME_REACH)
+    holds = max(center, (center + reach) / SAME_REACH)
     plausible = center - reach <= bound and holds < math.log(2) and not decision.intermittent
     return Outlook(max(math.ceil(ahead), count + 1), math.expm1(holds) if plausible else None)

@@ -125,7 +125,8 @@ class Bisector:
             return [[] for _ in cases]
         round_cost = sum(case.cost.total / len(case.rounds) for case in cases if case.cost)
         budget = min(_START + _MOST_ROUNDS * round_cost, self._left)
-        options = replace(only(self._options, [case.id for case in cases]), budget=budget)
+        # The search pools the rounds of a span as evidence, which those of a screen are not.
+        options = replace(only(self._options, [c.id for c in cases]), budget=budget, screen=False)
         if span.new - span.old == 1:
             options = replace(options, comparisons=math.ceil(self._family / len(cases)))
         try:

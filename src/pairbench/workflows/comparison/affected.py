@@ -1,6 +1,7 @@
 """Which of a comparison's cases the change can reach."""
 
 import contextlib
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -10,12 +11,13 @@ import msgspec
 from pairbench.impact.analysis import Analysis
 from pairbench.impact.inventory import CHECKOUT, can_be_read, fingerprint
 from pairbench.measure.engine import SIDES, Bench, Job
-from pairbench.measure.tracing import TracingBench
+from pairbench.measure.tracing.visits import TracingBench
 from pairbench.records.impact import Difference, Trace, Visit
 from pairbench.records.progress import Progress
 from pairbench.render.wording.units import format_count
 from pairbench.workflows.comparison.cases import Candidate
 from pairbench.workflows.comparison.plan import Plan
+from pairbench.workflows.comparison.trials import Trial
 
 JobMaker = Callable[[int, Candidate], Job]
 
@@ -23,25 +25,60 @@ SAME_BUILDS = "the two builds are the same"
 UNREACHED = "nothing that changed is reached"
 #: A single untraced call is off by less than this even on a busy machine, when taken twice.
 _LARGE_RATIO = 1.5
-#: The part of a budget that tracing may take: with the flag, where it saves rounds, and without.
-_SHARE_WITH_FLAG, _SHARE_WITHOUT = 0.6, 0.2
+#: The part of a budget that tracing may take where it saves rounds.
+_SHARE_OF_BUDGET = 0.6
+#: A reader of these asks what the case runs.
+_TO_EXPLAIN = ("worse", "better", "changed")
 
 
 def mark_affected(
     bench: Bench, plan: Plan, candidates: Sequence[Candidate], job: JobMaker, progress: Progress
 ) -> list[Difference] | None:
-    """Fill in each case's `touched`, and with `--affected` give the verdict `untouched`.
+    """For `--affected`: fill in each case's `touched`, and give the verdict `untouched`.
 
     Returns the changed functions that no case was seen to run, or None where that is not known.
     """
+    seconds = _SHARE_OF_BUDGET * _budget(plan)
+    return _survey(bench, plan, candidates, candidates, job, progress, seconds)
+
+
+def explain_verdicts(
+    bench: Bench,
+    plan: Plan,
+    trials: Sequence[Trial],
+    job: JobMaker,
+    progress: Progress,
+    elapsed: float,
+) -> list[Difference] | None:
+    """The same after a plain gate's rounds. It traces only the cases that have changed."""
+    wanted = [trial.candidate for trial in trials if trial.case.verdict in _TO_EXPLAIN]
+    if not wanted or plan.kind not in ("gate", "continuous"):
+        return None
+    everyone = [trial.candidate for trial in trials]
+    unbenchmarked = _survey(bench, plan, everyone, wanted, job, progress, _budget(plan) - elapsed)
+    for trial in trials:
+        trial.case.touched = trial.candidate.case.touched
+    return unbenchmarked
+
+
+def _budget(plan: Plan) -> float:
+    return plan.options.budget or plan.settings.budget or math.inf
+
+
+def _survey(
+    bench: Bench,
+    plan: Plan,
+    candidates: Sequence[Candidate],
+    traced: Sequence[Candidate],
+    job: JobMaker,
+    progress: Progress,
+    seconds: float,
+) -> list[Difference] | None:
+    """Those that are not `traced` count only where an earlier run has kept their traces."""
     options = plan.options
-    explains = plan.kind in ("gate", "continuous") and not options.quick
-    if not (options.affected or explains) or options.axis is not None:
+    if options.axis is not None or not isinstance(bench, TracingBench):
         return None
-    if not isinstance(bench, TracingBench):
-        return None
-    share = _SHARE_WITH_FLAG if options.affected else _SHARE_WITHOUT
-    deadline = time.monotonic() + share * (options.budget or plan.settings.budget or float("inf"))
+    deadline, wanted = time.monotonic() + seconds, set(map(id, traced))
     parts: dict[object, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         if (head := candidate.targets.get("head")) and can_be_read(head.build):
@@ -60,7 +97,7 @@ def mark_affected(
         survey = _Survey(bench, plan, analysis, part, job, deadline)
         # Code that is nested more deeply than Python can walk leaves its cases to be measured.
         with contextlib.suppress(RecursionError):
-            reached |= survey.mark(progress)
+            reached |= survey.mark(progress, lambda candidate: id(candidate) in wanted)
             changed |= analysis.changed_functions()
         complete &= survey.is_complete
     return _located(plan, changed - reached) if complete else None
@@ -85,7 +122,7 @@ class _Survey:
         self._doubts: dict[str, str] = {}
         self.is_complete = False
 
-    def mark(self, progress: Progress) -> set[Difference]:
+    def mark(self, progress: Progress, is_wanted: Callable[[Candidate], bool]) -> set[Difference]:
         """Returns all that the cases reach."""
         analysis, candidates = self._analysis, self._candidates
         if analysis.builds_are_same:
@@ -93,14 +130,14 @@ class _Survey:
             self.is_complete = True
             return set()
         kept = analysis.recall(candidates)
-        missing = [key for key in candidates if key not in kept]
+        missing = [key for key, c in candidates.items() if key not in kept and is_wanted(c)]
         if missing:
             progress.message(f"Tracing {format_count(len(missing), 'case')}")
         visit = Visit(
             side="head", watched=analysis.watched, timed=bool(self._plan.options.affected)
         )
         traces = dict(self._run_once(missing, visit))
-        self.is_complete = len(traces) == len(missing)
+        self.is_complete = len(traces) + len(kept) == len(candidates)
         for key, trace in list(traces.items()):
             if trace.trouble is None:
                 analysis.learn(key, trace)

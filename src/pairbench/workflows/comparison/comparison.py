@@ -7,13 +7,15 @@ from msgspec.structs import replace
 
 from pairbench import __version__
 from pairbench.errors import BuildError
-from pairbench.measure.engine import Bench, Engine, Job, Outcome
+from pairbench.measure.engine import Bench, Engine
 from pairbench.measure.scheduler import Scheduler
 from pairbench.records.progress import Progress, Silent
+from pairbench.records.protocol import Stage
 from pairbench.records.run import Case, Rule, Run
 from pairbench.render.wording.units import format_count, format_duration
 from pairbench.store.pyperf_files import machine_metadata
-from pairbench.workflows.comparison.affected import mark_affected
+from pairbench.workflows.comparison.affected import explain_verdicts, mark_affected
+from pairbench.workflows.comparison.docket import TrialDocket
 from pairbench.workflows.comparison.fingerprints import hash_suite
 from pairbench.workflows.comparison.journal import Journal
 from pairbench.workflows.comparison.lineup import Lineup, workload_of
@@ -21,7 +23,7 @@ from pairbench.workflows.comparison.plan import Plan
 from pairbench.workflows.comparison.reproducing import reproduce
 from pairbench.workflows.comparison.resuming import check_resumable
 from pairbench.workflows.comparison.shards import take_shard
-from pairbench.workflows.comparison.trials import CaseTrials, Trial
+from pairbench.workflows.comparison.trials import CaseTrials
 
 #: Seconds of discovery from which the user is told how to shorten it.
 _SLOW_LISTING = 30.0
@@ -52,14 +54,13 @@ class Comparison:
         self._run = _new_run(plan, self._earlier)
         self._workload = workload_of(plan, self._run.options.seed or 0)
         self._cases: list[CaseTrials] = []
-        self._trials: dict[int, tuple[CaseTrials, Trial]] = {}
         self._scheduler: Scheduler | None = None
 
     def list_cases(self) -> list[Case]:
         if self._plan.errors:
             raise BuildError("\n".join(self._plan.errors))
         with self._engine.open(self._workload) as bench:
-            self._line_up(bench, traced=bool(self._plan.options.affected))
+            self._line_up(bench)
         return [trials.planned for trials in self._cases]
 
     def measure(self) -> Run:
@@ -68,14 +69,15 @@ class Comparison:
             check_resumable(self._earlier, run, self._journal.path)
         try:
             with self._engine.open(self._workload) as bench:
-                self._schedule(bench, self._line_up(bench) if self._plan.builds else [])
+                if self._plan.builds:
+                    self._judge(bench, self._line_up(bench))
             run.state = "finished"
         except KeyboardInterrupt:
             if not self._cases:
                 raise
             run.state = "interrupted"
         cause = "the budget ran out" if run.state == "finished" else "interrupted"
-        for _, trial in self._trials.values():
+        for trial in (trial for each in self._cases for trial in each.trials):
             trial.judge.explain_doubt(cause)
         self._take_stock()
         run.cases = [replace(case, reproduce=reproduce(case, self._plan)) for case in run.cases]
@@ -83,10 +85,11 @@ class Comparison:
             self._journal.save(run)
         return run
 
-    def _line_up(self, bench: Bench, traced: bool = True) -> list[Job]:
-        """Make the trials, and return the jobs of those that need rounds."""
+    def _line_up(self, bench: Bench) -> Lineup:
+        """Make the trials."""
         run = self._run
         began = self._engine.now()
+        self._progress.message("Listing the cases")
         lineup = Lineup(bench, self._plan)
         self._advise_on_listing(self._engine.now() - began)
         for note in lineup.notes:
@@ -94,7 +97,7 @@ class Comparison:
         run.notes += lineup.notes
         mine = take_shard(lineup.chosen, run.options.shard)
         run.benchmarks = {each.case.name: each.entry for each in mine if each.found}
-        if traced:
+        if run.options.affected:
             everyone = [each for first in mine for each in (first, *first.others)]
             run.unbenchmarked = mark_affected(
                 bench, self._plan, everyone, lineup.job, self._progress
@@ -103,14 +106,7 @@ class Comparison:
         before = self._earlier.cases if self._earlier else []
         earlier = {(case.id, case.env, case.suite_copy): case for case in before}
         self._cases = [CaseTrials(candidate, run, earlier) for candidate in mine]
-        self._trials = dict(enumerate((each, t) for each in self._cases for t in each.trials))
-        jobs = [
-            lineup.job(key, trial.candidate, any(each.apart for each in trial.case.rounds))
-            for key, (trials, trial) in self._trials.items()
-            if trials.needs(trial)
-        ]
-        # Those that reach the change go first, and last those that are known not to.
-        return sorted(jobs, key=lambda job: _urgency(self._trials[job.key][1].case))
+        return lineup
 
     def _advise_on_listing(self, seconds: float) -> None:
         """A pattern that may match anywhere in an id needs every module to be imported."""
@@ -131,35 +127,37 @@ class Comparison:
         )
         return max(sum(min(count, 2) for count in counts), 1)
 
-    def _schedule(self, bench: Bench, jobs: list[Job]) -> None:
-        if not jobs:
-            return
+    def _judge(self, bench: Bench, lineup: Lineup) -> None:
         run = self._run
-        cases = format_count(len({self._trials[job.key][0] for job in jobs}), "case")
+        docket = TrialDocket(self._cases, lineup, run.rule, self._save_if_due)
+        if docket.open_cases:
+            cases = format_count(docket.open_cases, "case")
+            self._progress.message(
+                f"Resuming with {cases} left" if self._earlier else f"Measuring {cases}"
+            )
+            self._scheduler = Scheduler(
+                bench, self._elapsed, self._progress, run.budget, self._announce
+            )
+            # A resumed run must not repeat the layouts and orders of its earlier rounds.
+            self._scheduler.run(
+                docket, f"{run.options.seed}/{self._earlier and self._earlier.elapsed}"
+            )
+        if not run.options.affected:
+            trials = [trial for each in self._cases for trial in each.trials]
+            run.unbenchmarked = explain_verdicts(
+                bench, self._plan, trials, lineup.job, self._progress, self._elapsed()
+            )
+
+    def _announce(self, stage: Stage, cases: int, seconds: float) -> None:
+        doing = "Screening" if stage == "screen" else "Confirming"
         self._progress.message(
-            f"Resuming with {cases} left" if self._earlier else f"Measuring {cases}"
+            f"{doing} {format_count(cases, 'case')}: about {format_duration(seconds)} more"
         )
-        self._scheduler = Scheduler(
-            bench, self._elapsed, self._progress, run.budget, self._looks_worse, self._announce
-        )
-        # A resumed run must not repeat the layouts and orders of its earlier rounds.
-        rounds = sum(len(trial.case.rounds) for _, trial in self._trials.values())
-        self._scheduler.run(jobs, self._take, f"{run.options.seed}/{rounds}", len(self._trials))
 
-    def _announce(self, cases: int, seconds: float) -> None:
-        left, duration = format_count(cases, "case"), format_duration(seconds)
-        self._progress.message(f"After the first round: about {duration} more for {left}")
-
-    def _take(self, outcome: Outcome) -> bool:
-        trials, trial = self._trials[outcome.job.key]
-        settled = trials.take(trial, outcome)
+    def _save_if_due(self) -> None:
         if self._journal and self._journal.is_due():
             self._take_stock()
             self._journal.save(self._run)
-        return settled
-
-    def _looks_worse(self, job: Job) -> bool:
-        return self._trials[job.key][1].judge.looks_worse
 
     def _elapsed(self) -> float:
         return self._engine.now() - self._began
@@ -169,10 +167,6 @@ class Comparison:
         self._run.elapsed = self._elapsed()
         if self._scheduler:
             self._run.budget = self._scheduler.budget
-
-
-def _urgency(case: Case) -> int:
-    return 1 if case.touched is None else 0 if case.touched else 2
 
 
 def _new_run(plan: Plan, earlier: Run | None) -> Run:

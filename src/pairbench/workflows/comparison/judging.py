@@ -7,12 +7,21 @@ from statistics import median
 from msgspec.structs import astuple
 
 from pairbench.measure.engine import SIDES, Outcome, SideName
+from pairbench.records.protocol import Pairing, Stage
 from pairbench.records.run import Case, Cost, Round, Rule, Verdict
 from pairbench.records.settings import Options
 from pairbench.records.suite import Trouble
 from pairbench.render.wording.units import format_count, format_value
 from pairbench.stats.verdict.evidence import Evidence, has_ratio, weigh
-from pairbench.stats.verdict.rule import Decision, decide, outlook
+from pairbench.stats.verdict.rule import (
+    LEAST_ROUNDS,
+    SAME_REACH,
+    Decision,
+    decide,
+    outlook,
+    rounds_to_show,
+)
+from pairbench.stats.verdict.screen import PLAIN, USUAL_SCATTER, needs_closer_look, screen
 
 QUICK = "--quick runs it once and judges only failures"
 _INTERMITTENT = (
@@ -43,8 +52,18 @@ class Judge:
         self._engine_notes: set[str] = set()
         self._evidence: list[Evidence] = []
         self._decision: Decision | None = None
+        self._doubted = False
+        self._scatter = USUAL_SCATTER
+        #: That of its next round.
+        self.stage: Stage = "screen" if options.screen else "confirm"
+        #: What it lends to the suite's scatter.
+        self.first_screened: Evidence | None = None
         #: Set where more rounds could not change the verdict.
         self._final = case.verdict in ("failed", "new", "gone", "skipped")
+        if case.rounds and case.rounds[-1].stage == "confirm":
+            self.stage = "confirm"
+        elif case.verdict == "same":  # By the scatter that the suite had before it was resumed.
+            self._final = True
         if not self._final and case.rounds:
             self._judge()
 
@@ -55,6 +74,59 @@ class Judge:
         precision, found = self._options.precision, self._decision
         precise = precision is None or found.estimate.reach <= math.log1p(precision) * found.scale
         return found.finding != "unsure" and precise
+
+    @property
+    def borrows_from(self) -> Pairing | None:
+        """The cases whose scatter is like its own. Only times of paired sides have that in common."""
+        protocol = self.case.protocol
+        if protocol is None or protocol.pairing == "apart" or protocol.redrawn:
+            return None
+        return protocol.pairing if self.case.type == "time" else None
+
+    @property
+    def is_plain(self) -> bool:
+        if self._decision is None:
+            return False
+        values = [each.value / self._decision.scale for each in self._evidence]
+        return self._decision.finding == "unsure" and max(min(values), -max(values)) > PLAIN
+
+    @property
+    def rounds_left(self) -> float:
+        """If its noise and its ratio stay as they are. One that looks unchanged is taken to be."""
+        if self._decision is None:
+            return 1
+        count, bound = len(self._evidence), math.log1p(self.case.threshold)
+        center, _, reach = (abs(each) / self._decision.scale for each in self._decision.estimate)
+        if center > bound and (center > reach or count < LEAST_ROUNDS):
+            return (
+                1
+                if self.stage == "screen"
+                else max(1, rounds_to_show(self._rule, self.is_plain) - count)
+            )
+        if count < LEAST_ROUNDS:
+            return LEAST_ROUNDS - count
+        return max(1, count * (reach / (SAME_REACH * bound)) ** 2 - count)
+
+    def end_round(self, scatters: Mapping[Pairing, float]) -> None:
+        """Only now may it leave the screen, so that the order of the cases does not matter."""
+        if self._final or self._decision is None or self.stage != "screen":
+            return
+        scatter = scatters.get(self.borrows_from or "apart", self._scatter)
+        if scatter != self._scatter:
+            self._scatter = scatter
+            self._judge()
+        if needs_closer_look(self._decision, len(self._evidence), self.case.threshold):
+            self.pass_on()
+
+    def pass_on(self) -> None:
+        """Its figures stay those of the screen until its confirmation has a round."""
+        if self.case.rounds:
+            self.stage = "confirm"
+
+    def use_rule(self, rule: Rule) -> None:
+        self._rule = rule
+        if not self._final and self.case.rounds and self.case.rounds[-1].stage == "confirm":
+            self._judge()
 
     @property
     def looks_worse(self) -> bool:
@@ -71,7 +143,8 @@ class Judge:
         spent = zip(astuple(case.cost or Cost()), astuple(outcome.cost), strict=True)
         start, setup, warmup, samples = (earlier + now for earlier, now in spent)
         case.cost = Cost(start=start, setup=setup, warmup=warmup, samples=samples)
-        if outcome.restart:
+        round_.stage, self._doubted = outcome.job.stage, outcome.doubted
+        if outcome.restart or (case.rounds and case.rounds[-1].stage != round_.stage):
             self._start_over()
         for note in outcome.notes:
             self._note(note)
@@ -81,6 +154,7 @@ class Judge:
             self._note(_only_once(*outcome.first_call))
         if round_.base and round_.head:
             case.rounds.append(round_)
+            case.protocol = outcome.protocol
             self._judge()
         else:
             self.conclude({**unloaded, **outcome.troubles}, round_)
@@ -138,8 +212,18 @@ class Judge:
         if self._options.quick:
             case.verdict, case.reason, self._final = "unsure", QUICK, True
             return
-        self._decision = decide(self._evidence, case.threshold, self._rule, self._by_difference)
+        self._decision = self._decide()
+        if self._doubted:
+            self._decision = self._decision._replace(finding="unsure")
         self._record(self._decision)
+
+    def _decide(self) -> Decision:
+        evidence, threshold = self._evidence, self.case.threshold
+        if self.case.rounds[-1].stage == "confirm":
+            return decide(evidence, threshold, self._rule, self._by_difference)
+        self.first_screened = None if self._by_difference else evidence[0]
+        scatter = self._scatter if self.borrows_from else None
+        return screen(evidence, threshold, self._rule, scatter, self._by_difference)
 
     def _record(self, decision: Decision) -> None:
         case, found = self.case, decision.estimate
@@ -189,7 +273,11 @@ class Judge:
             case.reason = f"{cause} before its first round"
             return
         case.reason = f"{cause} after {count} round{'s' if count > 1 else ''}"
-        if self._is_wholly_beyond(self._decision):
+        if self._doubted:
+            case.reason += "; its sides gave another ratio alone than together"
+        elif case.rounds[-1].stage == "screen" and self.stage == "confirm":
+            case.reason += " of the screen, before it could be confirmed"
+        elif self._is_wholly_beyond(self._decision):
             cases = format_count(self._rule.family, "case")
             case.reason += _WHOLLY_BEYOND.format(cases=cases)
         ahead = outlook(self._decision, self._evidence, case.threshold, self._rule)

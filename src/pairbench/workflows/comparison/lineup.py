@@ -24,6 +24,8 @@ def workload_of(plan: Plan, seed: int) -> Workload:
         timeout=plan.settings.timeout,
         patterns=tuple(regex for each in plan.options.bench for regex in as_regexes(each)),
         budget=plan.options.budget or plan.settings.budget,
+        jobs=plan.options.jobs or plan.settings.jobs,
+        builds=tuple(plan.builds),
     )
 
 
@@ -48,8 +50,10 @@ class Lineup:
                 case.threshold, case.direction = own.threshold, own.direction
                 case.advisory = own.advisory
 
-    def job(self, key: int, candidate: Candidate, was_apart: bool = False) -> Job:
+    def job(self, key: int, candidate: Candidate, earlier: Case | None = None) -> Job:
+        """`earlier` is the case as a run that is resumed has left it."""
         own = self._settings(candidate.case)
+        was_apart = earlier is not None and any(each.apart for each in earlier.rounds)
         return Job(
             key=key,
             environment=candidate.case.env,

@@ -8,7 +8,7 @@ from pairbench.errors import BuildError, UserError
 from pairbench.records.run import Run, Side
 
 # These change neither which cases there are nor how they are judged.
-_FREE = ("budget", "seed", "strict", "ignore_broken")
+_FREE = ("budget", "seed", "strict", "ignore_broken", "jobs")
 
 
 def check_resumable(earlier: Run, run: Run, path: Path) -> None:

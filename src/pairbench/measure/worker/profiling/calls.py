@@ -7,15 +7,14 @@ import functools
 import os
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .. import randomness
 from ..adapter import Timed
-from ..clocks import Stopwatch
+from ..process import randomness
+from ..sampling.clocks import Clock, Stopwatch
+from ..sampling.timing import TimeSampler
 from ..serve import Worker
-from ..timing import TimeSampler
 from .names import describe
 from .threads import Edges, ThreadProfiler
 
@@ -140,6 +139,6 @@ def _overhead(make: Any, callee: Callable[[int], Any]) -> tuple[float, float]:
 
 
 def _time(function: Callable[[], None]) -> float:
-    start = time.perf_counter()
+    start = Clock.wall()
     function()
-    return time.perf_counter() - start
+    return Clock.wall() - start

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
-from ..labels import label_axis
+from ..suites.labels import label_axis
 
 # cProfile's three ways to name a C function.
 _METHOD = re.compile(r"<method '(.+)' of '(.+)' objects>")

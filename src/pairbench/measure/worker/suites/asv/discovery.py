@@ -16,7 +16,7 @@ from typing import Any
 from asv_runner.discovery import _get_benchmark
 
 from ...adapter import summarize
-from ...labels import label_axis
+from ..labels import label_axis
 from . import runner
 
 _UNPROFILABLE_RAW = (

@@ -7,9 +7,10 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ... import folders, randomness
 from ...adapter import OpenCase, Skipped, Timed, Valued
-from ...labels import pick
+from ...process import folders, randomness
+from ...sampling.clocks import Clock
+from ..labels import pick
 from . import runner
 from .coroutines import await_hooks
 
@@ -96,7 +97,11 @@ def _timed(benchmark: Any, raw: bool, collects: bool, notes: tuple[str, ...]) ->
     )
     if raw:
         return case._replace(time_calls=benchmark._get_timer(*arguments).timeit)
-    return case._replace(timer=benchmark.timer)
+    # freezegun may have replaced asv_runner's default, which is the wall clock.
+    default = sys.modules[runner.TIME.removesuffix(":")].wall_timer
+    return case._replace(
+        timer=None if benchmark.timer in (default, Clock.wall) else benchmark.timer
+    )
 
 
 def _value(value: Any) -> Any:

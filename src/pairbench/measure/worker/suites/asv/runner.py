@@ -11,7 +11,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from ... import randomness
+from ...process import randomness
 from .coroutines import await_hooks
 
 #: The name of the suite's own package, as a module.

@@ -21,6 +21,8 @@ from .script import Script
 
 class SuiteAdapter(FileAdapter):
     machinery = ("pyperf",)
+    # Discovery runs the script to its end.
+    loads_after_discovery = False
 
     def roots(self) -> list[str]:
         return [" ".join([self.path, *map(shlex.quote, self.arguments)])]

@@ -7,11 +7,11 @@ import functools
 import inspect
 import itertools
 import subprocess
-import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...adapter import Failed, OpenCase, Timed, Valued
+from ...sampling.clocks import Clock
 
 # pyperf's names for units, and asv's.
 _UNITS = {"second": "seconds", "byte": "bytes"}
@@ -155,7 +155,7 @@ def _event_loop(factory: Callable[[], Any] | None) -> Iterator[Any]:
 
 async def _await(function: Callable[[], Any], loops: int) -> float:
     calls = itertools.repeat(None, loops)
-    start = time.perf_counter()
+    start = Clock.wall()
     for _ in calls:
         await function()
-    return time.perf_counter() - start
+    return Clock.wall() - start

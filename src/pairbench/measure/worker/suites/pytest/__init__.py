@@ -6,7 +6,7 @@ long-lived fixtures. pytest is imported late, as it may import the project or be
 
 from __future__ import annotations
 
-import importlib
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -17,45 +17,23 @@ from ..missing import with_advice
 if TYPE_CHECKING:
     from .session import FileSession
 
-# The standard library's share of pytest's start-up, which then is paid once for all files.
-_PRELOADED = (
-    "argparse",
-    "dataclasses",
-    "decimal",
-    "difflib",
-    "importlib.metadata",
-    "logging",
-    "pathlib",
-    "pdb",
-    "platform",
-    "tempfile",
-    "unittest",
-    "uuid",
-    "xml.etree.ElementTree",
-)
-
 
 class SuiteAdapter(FileAdapter):
     machinery = ("_pytest", "pluggy")
-
-    @classmethod
-    def preload(cls, whole: bool) -> None:
-        for name in _PRELOADED:
-            importlib.import_module(name)
 
     def roots(self) -> list[str]:
         return [self.path]
 
     def discover(self, module: str) -> dict[str, Any]:
-        items = self._collect().items
+        items = self._session.items
         from .discovery import describe
 
         return describe(items, self.path, self.folder)
 
     def load(self, module: str, addresses: list[Any]) -> None:
-        self._session = self._collect()
+        session = self._session
         with self.at_root():
-            self._session.share(addresses)
+            session.share(addresses)
 
     def run(
         self, address: Any, attributes: dict[str, Any], hold: Callable[[OpenCase], None]
@@ -69,8 +47,8 @@ class SuiteAdapter(FileAdapter):
             return with_advice(str(error), self.packages) or "skipped"
         return None
 
-    def _collect(self) -> FileSession:
-        # Before anything else changes, so that the engine may import pytest once for both sides.
+    @functools.cached_property
+    def _session(self) -> FileSession:
         try:
             from .session import FileSession
         except ModuleNotFoundError as error:

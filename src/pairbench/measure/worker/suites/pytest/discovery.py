@@ -9,7 +9,7 @@ import textwrap
 from collections import defaultdict
 from typing import Any
 
-from ...labels import label_axis
+from ..labels import label_axis
 from . import sharing
 from .fixture import marker_of
 

@@ -6,7 +6,6 @@ import dis
 import functools
 import inspect
 import sys
-import time
 from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
@@ -14,6 +13,7 @@ from typing import Any
 import pytest
 
 from ...adapter import OpenCase, Timed
+from ...sampling.clocks import Clock
 from .rounds import Rounds
 from .summary import Summary
 
@@ -65,13 +65,14 @@ class BenchmarkPlugin:
             # The engine would take an exception for a failure, so pytest must meet it first.
             rounds.once()
         rounds.begin()
+        timer = options.get("timer")
         self._hold(
             Timed(
                 call=rounds.call,
                 reset=rounds.reset if rounds.resets else None,
                 calls_per_reset=rounds.iterations if rounds.resets else 0,
                 warmup_time=_WARMUP_TIME if options.get("warmup") in _YES else None,
-                timer=options.get("timer", time.perf_counter),
+                timer=None if timer is Clock.wall else timer,
                 collects=not options.get("disable_gc", not collects),
                 state=rounds.state,
             )

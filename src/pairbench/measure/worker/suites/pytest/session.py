@@ -16,8 +16,8 @@ import pytest
 # `wrap_session`, unchanged from pytest 7 to 9.
 from _pytest.config import ConftestImportFailure, _prepareconfig
 
-from ... import folders
 from ...adapter import Failed, OpenCase, Skipped, summarize
+from ...process import folders
 from ..missing import with_advice
 from . import sharing, stand_ins
 from .fixture import BenchmarkPlugin, is_benchmark
@@ -70,6 +70,9 @@ class FileSession:
         config._do_configure()
         config.hook.pytest_sessionstart(session=session)
         atexit.register(self._finish, session)
+        # Its first use empties the folder, in which another fork may be at work by then.
+        if factory := getattr(config, "_tmp_path_factory", None):
+            factory.getbasetemp()
         config.hook.pytest_collection(session=session)
         return session
 
@@ -91,6 +94,9 @@ class FileSession:
             shutil.rmtree(self._temporary, ignore_errors=True)
 
     def share(self, nodeids: list[str]) -> None:
+        """This may be a fork of the process that collected, which then ends the session."""
+        self._pid = os.getpid()
+        atexit.register(self._session._setupstate.teardown_exact, None)
         self._shared = sharing.set_up([self.items[key] for key in nodeids if key in self.items])
 
     def run(self, nodeid: str, hold: Callable[[OpenCase], None]) -> None:

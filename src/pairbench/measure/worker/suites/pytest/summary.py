@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import statistics
-import time
 from collections.abc import Callable
 from typing import Any
 
+from ...sampling.clocks import Clock
 from .rounds import Rounds
 
 # pytest-benchmark's own fewest rounds, unless they take longer than this many seconds.
@@ -40,6 +40,6 @@ class Summary:
 
 
 def _seconds(call: Callable[[], Any]) -> float:
-    start = time.perf_counter()
+    start = Clock.wall()
     call()
-    return time.perf_counter() - start
+    return Clock.wall() - start

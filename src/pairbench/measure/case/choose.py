@@ -1,0 +1,110 @@
+"""Step 2: from what the probe saw to a protocol. No I/O."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from pairbench.measure.case.pacing import ALONE_TIME, LONG_SAMPLE, TURN
+from pairbench.measure.case.samples import Calls, Observation, Sample, call_time, level, setup_time
+from pairbench.measure.engine import Job, SideName
+from pairbench.records.protocol import Protocol
+
+Seen = Mapping[SideName, Observation]
+
+# Timed singly after their setups, rich's calls of 1 µs scattered by 3 to 6% between processes.
+_BRIEF_CALL = 10e-6
+# The share of a call's time that may be in function calls which the other kind does not make.
+_MOST_DIFFERING_WORK = 0.02
+# A fresh call may be this many times slower than a repeated one, as the machine drifts; and slower
+# again by _BRIEF_CALL for each function that it runs, as the setup emptied the caches.
+_FRESH_FACTOR = 1.5
+# A call that logs or times itself reads the clock a few times, and one that spins, thousands.
+_MOST_CLOCK_READS = 8
+# A first call this many times slower than the rest, and longer than a new process's page faults.
+_ONLY_ONCE, _LONG_FIRST_CALL = 200, 0.002
+
+
+def choose(seen: Seen, job: Job, before: Protocol | None) -> Protocol:
+    """`before` is what an attempt that went wrong has left. Its pairing stays."""
+    sides = list(seen.values())
+    if shared := sorted(set(sides[0].outside.used) & set(sides[1].outside.used)):
+        return Protocol(pairing="apart", why=f"both sides use {shared[0]}")
+    if before is not None:
+        protocol = before
+    elif why := _against_lockstep(seen):
+        protocol = Protocol(pairing="turns", why=why)
+    else:
+        protocol = Protocol(pairing="lockstep", why="its calls use one thread and never wait")
+    outside = any(each.outside.changes or each.outside.written > 0 for each in sides)
+    protocol = replace(protocol, reaches_outside=outside)
+    if any(each.limits.cold for each in sides):
+        return replace(protocol, setup_once=bool(job.setup_once))
+    call = min(call_time(each.fresh) for each in sides)
+    setup = max(setup_time(each.fresh) for each in sides)
+    return replace(
+        protocol,
+        setup_once=bool(job.setup_once) or all(each.repeated for each in sides),
+        # A shorter call would then show little but the caches that the other's setup emptied.
+        setups_at_once=call > 2 * TURN and setup > LONG_SAMPLE and not outside,
+        long_calls=call >= ALONE_TIME,
+        fills_cache=any(each.filled_cache for each in sides),
+    )
+
+
+def for_confirmation(protocol: Protocol, job: Job) -> Protocol:
+    """Setups run as under the suite's own tool, unless the user has said otherwise."""
+    return replace(protocol, setup_once=bool(job.setup_once))
+
+
+def _against_lockstep(seen: Seen) -> str | None:
+    for each in seen.values():
+        if each.limits.cold:
+            return "every call is a sample"
+        if not each.limits.wall_clock:
+            return "it has a timer of its own"
+        if not each.limits.counts_cpu:
+            return "this system cannot time a short call by its CPU time"
+        if each.outside.gpu:
+            return "it uses a GPU, which would work on during the other side's turn"
+        if _waits(each.fresh):
+            return "its calls wait, or use other threads or processes"
+        if each.calls.clock_reads > _MOST_CLOCK_READS:
+            return "its calls watch the clock"
+    return None
+
+
+def _waits(samples: Sequence[Sample]) -> bool:
+    """A rare wait is left to the review, as the kernel too makes a process wait now and then."""
+    return 2 * sum(sample.unseen > 0 for sample in samples) >= len(samples)
+
+
+def needs_profile(seen: Seen) -> bool:
+    """To count its readings of the clock. A long call that spins shows in the review instead."""
+    short = any(call_time(each.fresh) < 2 * ALONE_TIME for each in seen.values())
+    return short and not _against_lockstep(seen)
+
+
+def may_repeat(seen: Seen, job: Job) -> bool:
+    """Whether the screen would gain by one setup for all calls, if that is for it to find out."""
+    if job.stage != "screen" or job.setup_once is not None:
+        return False
+    sides = [each.fresh for each in seen.values() if each.limits.resets]
+    return any(setup_time(own) > call_time(own) or call_time(own) < _BRIEF_CALL for own in sides)
+
+
+def repeats_alike(calls: Calls) -> bool:
+    """Compiled code may skip work on a second call, and leave no trace of that but its time."""
+    if (seen := calls.repeat) is None:
+        return False
+    most = _FRESH_FACTOR * seen.repeated_seconds + _BRIEF_CALL * (5 + seen.functions)
+    return seen.differing_work <= _MOST_DIFFERING_WORK and seen.fresh_seconds <= most
+
+
+def first_calls(seen: Seen) -> tuple[float, float] | None:
+    """Base's and head's, where one took so much longer than the rest that those may hit a cache."""
+    base, head = seen["base"], seen["head"]
+    if base.first is None or head.first is None:
+        return None
+    sides = (base.first, base.fresh), (head.first, head.fresh)
+    once = any(first > max(_LONG_FIRST_CALL, _ONLY_ONCE * level(later)) for first, later in sides)
+    return (base.first, head.first) if once else None

@@ -1,0 +1,37 @@
+"""Step 1: see how a case behaves. Its calls are also the first round's warm-up and control."""
+
+import msgspec
+from msgspec.structs import replace
+
+from pairbench.measure.case.choose import may_repeat, needs_profile, repeats_alike
+from pairbench.measure.case.samples import Calls, Observation
+from pairbench.measure.case.sides import Sides
+from pairbench.measure.engine import Job, SideName
+
+
+def probe(sides: Sides, job: Job, shortcuts: bool) -> dict[SideName, Observation]:
+    """The sides were opened as watched. Without `shortcuts`, no setup is shared on trial."""
+    seen = {side: Observation(limits=limits) for side, limits in sides.limits.items()}
+    if not sides.cold:
+        for side, first in sides.first_calls().items():
+            fresh, filled = sides.alone(side, fill=True)
+            seen[side] = replace(seen[side], first=first, fresh=fresh, filled_cache=filled)
+        repeat = shortcuts and may_repeat(seen, job)
+        if repeat or needs_profile(seen):
+            _inspect(sides, seen, repeat)
+        if repeat and all(repeats_alike(each.calls) for each in seen.values()):
+            _repeat(sides, seen)
+    return {side: replace(seen[side], outside=each) for side, each in sides.outside().items()}
+
+
+def _inspect(sides: Sides, seen: dict[SideName, Observation], repeat: bool) -> None:
+    request = {"seed": sides.seed, "repeat": repeat}
+    for side, calls in sides.ask_all("watching.calls.inspect", "setup", lambda _: request).items():
+        seen[side] = replace(seen[side], calls=msgspec.convert(calls, Calls))
+
+
+def _repeat(sides: Sides, seen: dict[SideName, Observation]) -> None:
+    sides.share_setup(True)
+    for side in sides.names:
+        repeated, filled = sides.alone(side, fill=True)
+        seen[side] = replace(seen[side], repeated=repeated, filled_cache=filled)

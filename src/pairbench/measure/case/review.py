@@ -1,0 +1,91 @@
+"""Step 4: check that the pairing has not changed the answer. No I/O."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean, median, pstdev, stdev
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from pairbench.measure.case.samples import Samples, Taken, level, log_ratio, log_ratios
+from pairbench.records.protocol import Protocol
+
+# A call that waits for a deadline needs half its CPU time when it gets half a CPU. The machine's
+# own drift stays above this.
+_LEAST_SHARED_CPU = 0.62
+# A large change is never exact, so the control may miss it by this part of its size.
+_RELATIVE_TOLERANCE = 0.2
+# In standard errors, and in controls. The machine's drift has heavy tails, and a switch is final.
+_DOUBT, _PROOF = 3, 4
+
+
+class Keep(NamedTuple):
+    """The rounds so far are evidence."""
+
+
+class Doubt(NamedTuple):
+    """They may not be, and the case needs another round with a control."""
+
+
+class Switch(NamedTuple):
+    """They are not, and the case starts over with this protocol."""
+
+    protocol: Protocol
+
+
+def review(protocol: Protocol, rounds: Sequence[Taken], threshold: float) -> Keep | Doubt | Switch:
+    if protocol.pairing == "apart":
+        return Keep()
+    if protocol.pairing == "lockstep" and _share_unseen(rounds) > threshold / 3:
+        return Switch(step_down(protocol, "some of its calls wait, or use other threads"))
+    controlled = [each for each in rounds if each.control]
+    if not controlled:
+        return Doubt() if protocol.reaches_outside else Keep()
+    if protocol.pairing == "lockstep" and max(map(inflation, controlled)) < _LEAST_SHARED_CPU:
+        # One control may have met a slow spell.
+        once = len(controlled) == 1
+        return Doubt() if once else Switch(step_down(protocol, "its calls wait for a deadline"))
+    paired = [median(log_ratios(each.pairs)) for each in controlled]
+    alone = [log_ratio(level(c.control["base"]), level(c.control["head"])) for c in controlled]
+    gaps = [a - b for a, b in zip(alone, paired, strict=True)]
+    noise = max(fmean(map(_drift, controlled)), stdev(gaps) if len(gaps) > 1 else 0.0)
+    gap, error = abs(fmean(gaps)), noise / math.sqrt(len(gaps))
+    if gap <= max(math.log1p(threshold), _RELATIVE_TOLERANCE * abs(fmean(paired)), _DOUBT * error):
+        return Keep()
+    if len(gaps) < _PROOF or gap <= _PROOF * error:
+        return Doubt()
+    together = "in lockstep" if protocol.pairing == "lockstep" else "in turn"
+    why = (
+        f"its ratio was {math.exp(median(paired)):.2f} with the sides {together}, "
+        f"and {math.exp(median(alone)):.2f} with each alone"
+    )
+    return Switch(step_down(protocol, why))
+
+
+def step_down(protocol: Protocol, why: str) -> Protocol:
+    """The next more careful pairing, and no shortcut of the screen's."""
+    pairing = protocol.pairing
+    return replace(
+        protocol, pairing="turns" if pairing == "lockstep" else "apart", why=why, setup_once=False
+    )
+
+
+def inflation(taken: Taken) -> float:
+    """How much longer the calls took in their pairs than alone."""
+    paired, alone = (sum(map(level, samples.values())) for samples in taken)
+    return paired / alone if paired > 0 and alone > 0 else 1.0
+
+
+def _share_unseen(rounds: Sequence[Taken]) -> float:
+    samples = [sample for each in rounds for own in each.pairs.values() for sample in own]
+    return sum(each.unseen for each in samples) / (sum(each.wall for each in samples) or 1.0)
+
+
+def _drift(taken: Taken) -> float:
+    """The noise in the log ratio of two levels that were not taken together."""
+
+    def scatter(samples: Samples) -> float:
+        logs = ([log_ratio(level(own), each.net) for each in own] for own in samples.values())
+        return math.hypot(*map(pstdev, logs))
+
+    return max(map(scatter, taken))

@@ -1,0 +1,90 @@
+"""Step 3: take one round's samples, as the protocol says."""
+
+import random
+
+from pairbench.measure.case import pacing
+from pairbench.measure.case.samples import Sample, Samples, call_time, log_ratios, setup_time
+from pairbench.measure.case.sides import Sides
+from pairbench.measure.engine import Job, SideName
+from pairbench.records.protocol import Protocol
+
+
+def warm_up(sides: Sides, protocol: Protocol, control: bool) -> Samples:
+    """Each side's samples alone. Long calls make none, unless a `control` is wanted."""
+    if protocol.setup_once:
+        sides.share_setup(True)
+    if sides.cold:
+        return {}
+    sides.first_calls()
+    if protocol.long_calls and not control:
+        return {}
+    return {side: sides.alone(side, protocol.fills_cache)[0] for side in sides.names}
+
+
+def run_round(
+    sides: Sides, protocol: Protocol, job: Job, alone: Samples, overhead: float
+) -> Samples:
+    """The pairs of two sides that are warm, and wait on one CPU."""
+    lockstep = protocol.pairing == "lockstep"
+    if lockstep:
+        sides.give_baton()
+    numbers = pacing.numbers(alone, sides.limits, pacing.LONG_SAMPLE if lockstep else pacing.TURN)
+    # A side that has waited finds the caches cold, so a turn starts with calls that do not count.
+    leads = bool(alone) and all(
+        call_time(own) + setup_time(own) < pacing.LONG_SAMPLE for own in alone.values()
+    )
+    pairs: dict[SideName, list[Sample]] = {side: [] for side in sides.names}
+    spent = 0.0
+    for count in range(min(map(pacing.most_samples, sides.limits.values()))):
+        seed, order = sides.seed + count + 1, sides.names
+        if protocol.setups_at_once and not protocol.setup_once:
+            sides.ask_all("reset", "setup")
+        # Whole turns keep one order, since a side that went twice would find the caches warm.
+        if count % 2 and (lockstep or (protocol.setups_at_once and not protocol.setup_once)):
+            order = order[::-1]
+        if lockstep:
+            taken = _in_lockstep(sides, order, numbers, seed)
+        else:
+            taken = {side: _turn(sides, side, numbers[side], leads, seed) for side in order}
+        for side, samples in taken.items():
+            pairs[side].append(samples[-1])
+            spent += sum(each.wall + each.hooks for each in samples)
+        logs = log_ratios(pairs)
+        if not pacing.wants_pair(logs, job.threshold, spent, overhead, job.stage == "screen"):
+            break
+    return pairs
+
+
+def _in_lockstep(
+    sides: Sides, order: list[SideName], numbers: dict[SideName, int], seed: int
+) -> dict[SideName, list[Sample]]:
+    replies = sides.ask_all(
+        "sample_in_lockstep",
+        "samples",
+        lambda side: {"number": numbers[side], "seed": seed, "first": side == order[0]},
+    )
+    return {side: sides.samples(reply, "samples") for side, reply in replies.items()}
+
+
+def _turn(sides: Sides, side: SideName, number: int, leads: bool, seed: int) -> list[Sample]:
+    # Turns of one length could miss a cost that comes every so many calls.
+    lead = number + random.Random(seed).randrange(0, number + 1, sides.limits[side].step)
+    reply = sides.ask(side, "sample", "samples", number=number, seed=seed, lead=lead * leads)
+    return sides.samples(reply, "samples")
+
+
+def run_alone(sides: Sides, setup_once: bool, once: bool) -> list[Sample]:
+    """The samples of the only side that is alive. With `once`, it makes just one call."""
+    [(side, limits)] = sides.limits.items()
+    if setup_once and limits.timed:
+        sides.share_setup(True)
+    if not once and not limits.cold:
+        sides.first_calls()
+        return sides.alone(side, True, pacing.ROUND_TIME)[0][-pacing.most_samples(limits) :]
+    samples: list[Sample] = []
+    while len(samples) < (1 if once else pacing.most_samples(limits)):
+        reply = sides.ask(side, "sample", "samples", number=limits.step, seed=sides.seed)
+        samples += sides.samples(reply, "samples")
+        if sum(each.wall + each.hooks for each in samples) > pacing.ROUND_TIME / 2:
+            break
+    return samples

@@ -1,0 +1,151 @@
+"""The open sides of one case in one round, of which only those that are asked may run."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from pairbench.measure.case import pacing
+from pairbench.measure.case.samples import Limits, Outside, Sample
+from pairbench.measure.engine import SideName
+from pairbench.measure.processes.hosts import CaseProcess
+from pairbench.measure.processes.process import Process, SidesTroubled, ask_all
+from pairbench.records.run import Cost
+
+FLOODED = "it writes more than 1 MB of output in a round, which is part of what is measured"
+
+
+@contextlib.contextmanager
+def charging(cost: Cost, account: str) -> Iterator[None]:
+    start = time.monotonic()
+    try:
+        yield
+    finally:
+        setattr(cost, account, getattr(cost, account) + time.monotonic() - start)
+
+
+class Sides:
+    """Its methods raise SidesTroubled. Each request's time goes to an account of `cost`."""
+
+    def __init__(self, started: Mapping[SideName, CaseProcess], seed: int, cost: Cost) -> None:
+        self._started, self.seed, self._cost = started, seed, cost
+        self._processes = {side: each.process for side, each in started.items()}
+        #: The side that goes first comes first.
+        self.names = list(started)
+        self.limits: dict[SideName, Limits] = {}
+        self.notes: set[str] = set()
+        self.impatient = False
+
+    @property
+    def cold(self) -> bool:
+        return any(limits.cold for limits in self.limits.values())
+
+    @contextlib.contextmanager
+    def opened(self, watched: bool) -> Iterator[None]:
+        """Set the sides up at once, and tear them down afterwards."""
+        if watched:
+            self.ask_all("watching.files.watch", "start")
+        try:
+            limits = self.ask_all(
+                "open", "setup", lambda side: {**self._started[side].opening, "seed": self.seed}
+            )
+            self.limits = msgspec.convert(limits, dict[SideName, Limits])
+            self.notes.update(note for each in self.limits.values() for note in each.notes)
+            yield
+        except SidesTroubled as error:
+            # A teardown may free what the next try needs.
+            for side in self.names:
+                if self.limits or side not in error.troubles:
+                    with contextlib.suppress(SidesTroubled):
+                        self.ask(side, "close", "setup")
+            raise
+        self.ask_all("close", "setup")
+        if any(process.output.flooded for process in self._processes.values()):
+            self.notes.add(FLOODED)
+        with charging(self._cost, "start"):
+            Process.close_all(self._processes.values())
+
+    def ask(self, side: SideName, request: str, account: str, **arguments: Any) -> Any:
+        return self._ask([side], request, account, lambda _: arguments)[side]
+
+    def ask_all(
+        self, request: str, account: str, arguments: Callable[[SideName], Any] = lambda _: {}
+    ) -> dict[SideName, Any]:
+        return self._ask(self.names, request, account, arguments)
+
+    def _ask(
+        self,
+        sides: Sequence[SideName],
+        request: str,
+        account: str,
+        arguments: Callable[[SideName], Any],
+    ) -> dict[SideName, Any]:
+        processes = {side: self._processes[side] for side in sides}
+        with charging(self._cost, account):
+            try:
+                return ask_all(processes, request, arguments, self.impatient)
+            finally:
+                for process in processes.values() if len(self.names) > 1 else ():
+                    process.pause()
+
+    def samples(self, rows: Any, account: str) -> list[Sample]:
+        """Read a reply, and move the time of the setups within it to where it belongs."""
+        samples = msgspec.convert(rows, list[Sample])
+        hooks = min(sum(sample.hooks for sample in samples), getattr(self._cost, account))
+        self._cost.setup += hooks
+        setattr(self._cost, account, getattr(self._cost, account) - hooks)
+        return samples
+
+    def first_calls(self) -> dict[SideName, float]:
+        """At once, as they may import or compile for long. So does the suite's own warm-up."""
+        replies = self.ask_all(
+            "sample", "warmup", lambda side: {"number": self.limits[side].step, "seed": self.seed}
+        )
+        if seconds := max(limits.warmup_time or 0 for limits in self.limits.values()):
+            request = "sampling.settling.series"
+            self.ask_all(request, "warmup", lambda side: self._series(side, seconds, False))
+        return {side: self.samples(reply, "warmup")[0].net for side, reply in replies.items()}
+
+    def alone(
+        self, side: SideName, fill: bool, seconds: float = pacing.ALONE_TIME
+    ) -> tuple[list[Sample], bool]:
+        """One side's samples in a row, once it is warm; and whether that filled a cache."""
+        request = self._series(side, seconds, fill)
+        reply = self.ask(side, "sampling.settling.series", "warmup", **request)
+        samples = self.samples(reply["samples"], "warmup")
+        return samples[len(samples) // 2 :], reply["filled"]
+
+    def _series(self, side: SideName, seconds: float, fill: bool) -> dict[str, Any]:
+        number = self.limits[side].step
+        return {"number": number, "seconds": seconds, "length": pacing.TURN, "fill": fill}
+
+    def share_setup(self, shared: bool) -> None:
+        self.ask_all("share_setup", "warmup", lambda _: {"shared": shared})
+
+    def outside(self) -> dict[SideName, Outside]:
+        """Since they were opened as `watched`."""
+        replies = self.ask_all("watching.files.report", "warmup", lambda s: self._started[s].own)
+        return msgspec.convert(replies, dict[SideName, Outside])
+
+    def place(self, claim: Callable[[int], int]) -> bool:
+        """Have the sides wait on one CPU. `claim` may choose another than the kernel did."""
+        cpu = self.ask(self.names[0], "wait_on", "start", cpu=None)
+        if cpu is None:
+            return False
+        cpu = claim(cpu)
+        return set(self.ask_all("wait_on", "start", lambda _: {"cpu": cpu}).values()) == {cpu}
+
+    def give_baton(self) -> None:
+        (one_reads, other_writes), (other_reads, one_writes) = os.pipe(), os.pipe()
+        ends = [one_reads, one_writes], [other_reads, other_writes]
+        pipes = dict(zip(self.names, ends, strict=True))
+        try:
+            self.ask_all(
+                "take_baton", "start", lambda s: {"turn": pacing.TURN, "descriptors": pipes[s]}
+            )
+        finally:
+            for end in (*ends[0], *ends[1]):
+                os.close(end)

@@ -1,0 +1,1 @@
+"""Finding the cases that a build can see."""

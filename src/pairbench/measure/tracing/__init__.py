@@ -1,0 +1,1 @@
+"""Running each case once on one side, outside the rounds, to see what it reaches."""

@@ -1,0 +1,1 @@
+"""What a worker process is: its environment, folder, CPU and randomness."""

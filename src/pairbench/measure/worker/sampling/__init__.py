@@ -1,0 +1,1 @@
+"""Taking the samples of an open case."""

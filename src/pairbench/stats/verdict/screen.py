@@ -1,0 +1,80 @@
+"""The screen's rule, which can only clear a case or pass it on. docs/method.md explains it."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist, fmean, median, variance
+
+from pairbench.records.run import Rule
+from pairbench.stats.verdict.estimate import Estimate, estimate, t_quantile
+from pairbench.stats.verdict.evidence import Evidence
+from pairbench.stats.verdict.rule import SAME_REACH, Decision, decide
+
+# All three were chosen with `python -m study.screen`, on recorded rounds of real suites.
+#: The log ratio by which like processes are taken to differ, until a suite has shown its own.
+USUAL_SCATTER = 0.01
+# How many cases that assumption counts for, and how many rounds the suite's scatter then does.
+_USUAL_CASES, _BORROWED_ROUNDS = 4, 4
+#: A change is plain beyond this log ratio. No round of unchanged code in those suites reached it.
+PLAIN = math.log(1.5)
+
+
+def suite_scatter(firsts: Sequence[Evidence]) -> float:
+    """How far like processes differ, from the first rounds of cases that were measured alike.
+
+    Most cases did not change, so their values are noise. Where many did, this is too large, and
+    the screen takes more rounds.
+    """
+    # The square of normal noise has a median of 0.455 variances.
+    squares = [each.value**2 / 0.455 - each.error**2 for each in firsts]
+    seen = max(0.0, median(squares)) if squares else 0.0
+    pooled = (_USUAL_CASES * USUAL_SCATTER**2 + len(firsts) * seen) / (_USUAL_CASES + len(firsts))
+    return math.sqrt(pooled)
+
+
+def screen(
+    rounds: Sequence[Evidence],
+    threshold: float,
+    rule: Rule,
+    scatter: float | None,
+    by_difference: bool = False,
+) -> Decision:
+    """`same` or `unsure`. Without the suite's `scatter`, a case has only its own rounds to go by."""
+    if scatter is None or by_difference or any(each.pairs < 2 for each in rounds):
+        own = decide(rounds, threshold, rule, by_difference)
+        return own if own.finding == "same" else own._replace(finding="unsure")
+    bound = math.log1p(threshold)
+    found = _borrowing(rounds, scatter, rule.confidence)
+    # A cost that only some calls pay leaves the medians alone.
+    intermittent = abs(median(each.total - each.value for each in rounds)) > bound
+    narrow = abs(found.center) <= bound and abs(found.center) + found.reach <= SAME_REACH * bound
+    return Decision("same" if narrow and not intermittent else "unsure", found, intermittent)
+
+
+def needs_closer_look(decision: Decision, count: int, threshold: float) -> bool:
+    """Whether more rounds of the screen would probably not clear it, after `count` of them."""
+    center, _, reach = (abs(figure) / decision.scale for figure in decision.estimate)
+    if decision.finding == "same":
+        return False
+    if decision.intermittent:
+        return count >= 3
+    # A further screen costs less than a needless confirmation, unless the change is plain.
+    return center > PLAIN or (count > 1 and center > max(math.log1p(threshold), reach))
+
+
+def _borrowing(rounds: Sequence[Evidence], scatter: float, confidence: float) -> Estimate:
+    values, count = [each.value for each in rounds], len(rounds)
+    # The error of a round with few pairs is itself unsure.
+    freedom = sum(each.pairs - 1 for each in rounds)
+    widening = t_quantile(freedom + _BORROWED_ROUNDS, confidence) / _normal_quantile(confidence)
+    expected = scatter**2 + widening**2 * fmean(each.error**2 for each in rounds)
+    seen = variance(values) if count > 1 else 0.0
+    pooled = (_BORROWED_ROUNDS * expected + (count - 1) * seen) / (_BORROWED_ROUNDS + count - 1)
+    # A case that is wilder than its suite has nothing to borrow.
+    error = math.sqrt(max(pooled, seen) / count)
+    return Estimate(
+        estimate(values, confidence).center, error, error * _normal_quantile(confidence)
+    )
+
+
+def _normal_quantile(confidence: float) -> float:
+    return NormalDist().inv_cdf((1 + confidence) / 2)

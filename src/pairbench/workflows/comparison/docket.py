@@ -1,0 +1,94 @@
+"""The trials of a comparison as the scheduler sees them, and what they take from each other."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from pairbench.measure.engine import Job, Outcome
+from pairbench.records.protocol import Pairing, Stage
+from pairbench.records.run import Rule
+from pairbench.stats.verdict.evidence import Evidence
+from pairbench.stats.verdict.screen import suite_scatter
+from pairbench.workflows.comparison.judging import Judge
+from pairbench.workflows.comparison.lineup import Lineup
+from pairbench.workflows.comparison.trials import CaseTrials
+
+
+class TrialDocket:
+    """`taken` is called after each round of each case."""
+
+    def __init__(
+        self, cases: Sequence[CaseTrials], lineup: Lineup, rule: Rule, taken: Callable[[], None]
+    ) -> None:
+        self._rule, self._taken = rule, taken
+        self._trials = [(each, trial) for each in cases for trial in each.trials]
+        self._jobs = [
+            lineup.job(key, trial.candidate, trial.case)
+            for key, (_, trial) in enumerate(self._trials)
+        ]
+        self._open: set[int] = set()
+        self._share_promise()
+        self.end_round()
+
+    @property
+    def judges(self) -> list[Judge]:
+        return [trial.judge for _, trial in self._trials]
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        return len(self._trials) - len(self._open), len(self._trials)
+
+    @property
+    def open_cases(self) -> int:
+        return len({self._trials[key][0] for key in self._open})
+
+    def waiting(self, stage: Stage) -> list[Job]:
+        jobs = (self._jobs[key] for key in sorted(self._open))
+        return [replace(job, stage=stage) for job in jobs if self._judge(job).stage == stage]
+
+    def take(self, outcome: Outcome) -> None:
+        trials, trial = self._trials[outcome.job.key]
+        if trials.take(trial, outcome):
+            self._open.discard(outcome.job.key)
+        self._taken()
+
+    def end_round(self) -> None:
+        firsts: dict[Pairing, list[Evidence]] = defaultdict(list)
+        for judge in self.judges:
+            if judge.borrows_from and judge.first_screened:
+                firsts[judge.borrows_from].append(judge.first_screened)
+        scatters = {pairing: suite_scatter(each) for pairing, each in firsts.items()}
+        for judge in self.judges:
+            judge.end_round(scatters)
+        self._open = {key for key, (each, trial) in enumerate(self._trials) if each.needs(trial)}
+
+    def end_screen(self) -> None:
+        if self.waiting("confirm"):
+            for job in self.waiting("screen"):
+                self._judge(job).pass_on()
+        self._share_promise()
+
+    def _share_promise(self) -> None:
+        """Only a confirmation can raise a false alarm, so these trials get all of the run's share.
+
+        The screen chose them by other rounds than those that will judge them.
+        """
+        measured = [judge for judge in self.judges if judge.case.verdict != "untouched"]
+        confirmed = [judge for judge in measured if judge.stage == "confirm"]
+        family = math.ceil(self._rule.family * len(confirmed) / max(len(measured), 1))
+        for judge in confirmed:
+            judge.use_rule(replace(self._rule, family=max(family, len(confirmed))))
+
+    def looks_worse(self, job: Job) -> bool:
+        return self._judge(job).looks_worse
+
+    def is_plain(self, job: Job) -> bool:
+        return self._judge(job).is_plain
+
+    def rounds_left(self, job: Job) -> float:
+        return self._judge(job).rounds_left
+
+    def _judge(self, job: Job) -> Judge:
+        return self._trials[job.key][1].judge
