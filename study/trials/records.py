@@ -44,6 +44,7 @@ class Outcome(Struct, kw_only=True, omit_defaults=True):
     #: Seconds for a call on base.
     base: float | None = None
     rounds: int = 0
+    pairing: str | None = None
     #: asv's verdict on the same samples, at a factor that matches pairbench's threshold.
     tighter: str | None = None
     #: Each round's `Evidence`, where it is kept for resampling.
@@ -55,6 +56,8 @@ class Result(Struct, kw_only=True, omit_defaults=True):
     #: The whole command, less `installing`.
     seconds: float
     cases: dict[str, Outcome]
+    #: The same in CPU seconds, of the whole machine.
+    cpu: float = 0.0
     #: What asv spent on checking out, building and installing the two sides.
     installing: float = 0.0
     #: The cases' `cost` in the run file, summed.

@@ -19,6 +19,7 @@ import psutil
 
 from pairbench.files import write_atomically
 from study.trials.records import Outcome, Result, StudyError, Trial
+from study.trials.timed_asv import clocks
 
 _ASV_ROW = re.compile(r"^\| (.) +\| (\S+) *\| (\S+) *\| +~?(\S+) *\| (.*?) *\|$", re.MULTILINE)
 _ASV_MARKS = {"+": "worse", "-": "better"}
@@ -86,12 +87,12 @@ class Tools:
         log = self.folder / "gate.log"
         for _ in range(2):
             self.run_file.unlink(missing_ok=True)
-            start = time.monotonic()
+            start = clocks()
             with log.open("w") as stream:
                 process = subprocess.Popen(command, cwd=self.folder, stdout=stream, stderr=stream)
                 memory = _peak_memory(process) if watch_memory else None
                 process.wait()
-            seconds = time.monotonic() - start
+            seconds, cpu = _since(start)
             # A build that had left the cache must not count as measuring.
             if not _BUILDING.search(log.read_text()):
                 break
@@ -99,15 +100,15 @@ class Tools:
         if not run or run["errors"] or run["state"] != "finished":
             raise StudyError(f"pairbench failed:\n{log.read_text()}")
         cases, cost = read_run(run)
-        return Result(trial=trial, seconds=seconds, cases=cases, cost=cost, memory=memory)
+        return Result(trial=trial, seconds=seconds, cpu=cpu, cases=cases, cost=cost, memory=memory)
 
     def continuous(self, trial: Trial, base: str, head: str) -> Result:
         # asv would merge this trial's results with those of the last.
         shutil.rmtree(self.folder / "results", ignore_errors=True)
-        start = time.monotonic()
+        start = clocks()
         output = self._asv("continuous", *self.flags, base, head, check=False)
-        seconds = time.monotonic() - start
-        installing = float((self.folder / "installing").read_text())
+        seconds, cpu = _since(start)
+        installing, installing_cpu = map(float, (self.folder / "installing").read_text().split())
         cases = read_comparison(self._asv("compare", base, head, check=False))
         if all(each.verdict == "failed" for each in cases.values()):
             raise StudyError(f"asv measured nothing:\n{output}")
@@ -115,7 +116,13 @@ class Tools:
         tighter = read_comparison(self._asv("compare", base, head, "--factor", TIGHTER))
         for name, outcome in cases.items():
             outcome.tighter = tighter[name].verdict
-        return Result(trial=trial, seconds=seconds - installing, installing=installing, cases=cases)
+        return Result(
+            trial=trial,
+            seconds=seconds - installing,
+            cpu=cpu - installing_cpu,
+            installing=installing,
+            cases=cases,
+        )
 
     def _asv(self, *arguments: str, check: bool = True) -> str:
         script = Path(__file__).with_name("timed_asv.py")
@@ -132,6 +139,11 @@ class Tools:
         return done.stdout
 
 
+def _since(start: tuple[float, float]) -> tuple[float, float]:
+    wall, cpu = clocks()
+    return wall - start[0], cpu - start[1]
+
+
 def read_run(run: dict[str, Any]) -> tuple[dict[str, Outcome], dict[str, float]]:
     """The cases of a run file, and their summed cost. Reasons are left: they may hold paths."""
     if len({case["env"] for case in run["cases"]}) > 1:
@@ -146,6 +158,7 @@ def read_run(run: dict[str, Any]) -> tuple[dict[str, Outcome], dict[str, float]]
             interval=case["interval"] and tuple(case["interval"]),
             base=case["base"],
             rounds=len(case["rounds"]),
+            pairing=(case.get("protocol") or {}).get("pairing"),
         )
     return cases, dict(cost)
 

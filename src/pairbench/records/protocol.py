@@ -25,12 +25,10 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True):
         bool, doc("Both sides ran their slow setups at the same time, before each call.")
     ] = False
     long_calls: Annotated[bool, doc("One call was enough to warm a side up.")] = False
-    fills_cache: Annotated[bool, doc("Its warm-up went on until a cache was full.")] = False
+    warm_up_calls: Annotated[int, doc("The calls that a warm-up made to fill a cache.")] = 0
     reaches_outside: Annotated[
         bool,
-        doc(
-            "It may write where the other side reads, so its control had one side alive at a time."
-        ),
+        doc("It may write where the other side reads, so its control had one side alive."),
     ] = False
     redrawn: Annotated[
         bool, doc("Its group's preparation makes something else each time, and ran in every round.")

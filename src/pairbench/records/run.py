@@ -58,6 +58,9 @@ class Round(Struct, kw_only=True, omit_defaults=True):
             "difference."
         ),
     ] = None
+    error: Annotated[
+        float | None, doc("The standard error of its log ratio, by its own pairs alone.")
+    ] = None
     own: Annotated[
         tuple[float, float] | None,
         doc("For peak memory: how far the body alone raised it, on base and on head."),

@@ -47,7 +47,7 @@ def choose(seen: Seen, job: Job, before: Protocol | None) -> Protocol:
         # A shorter call would then show little but the caches that the other's setup emptied.
         setups_at_once=call > 2 * TURN and setup > LONG_SAMPLE and not outside,
         long_calls=call >= ALONE_TIME,
-        fills_cache=any(each.filled_cache for each in sides),
+        warm_up_calls=max(each.filling_calls for each in sides),
     )
 
 

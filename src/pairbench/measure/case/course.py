@@ -161,7 +161,7 @@ class Course:
         if sides.cold:
             return {}
         if protocol.setup_once:
-            return {s: each.repeated or sides.alone(s, True)[0] for s, each in seen.items()}
+            return {s: each.repeated or sides.settled(s)[0] for s, each in seen.items()}
         return {side: each.fresh for side, each in seen.items()}
 
     @contextlib.contextmanager

@@ -1,10 +1,9 @@
 """How many calls make a sample, and how many pairs make a round."""
 
-import math
 from collections.abc import Mapping, Sequence
 from statistics import median
 
-from pairbench.measure.case.samples import Limits, Samples, call_time, setup_time
+from pairbench.measure.case.samples import Limits, Samples, call_time, median_error, setup_time
 from pairbench.measure.engine import SideName
 
 #: Seconds for which one side runs before the other does. Shorter turns share more of the machine's
@@ -20,7 +19,7 @@ ROUND_TIME = 0.1
 _LONGEST_SAMPLE = 0.02
 # The screen judges a round by its pairs' scatter, of which two say too little.
 _LEAST_PAIRS = 3
-_MOST_PAIRS = 60
+_MOST_PAIRS = 100
 # In thresholds. Processes differ by about this much, so beyond it only a new round helps.
 _ROUND_ERROR = 0.25
 
@@ -53,10 +52,8 @@ def wants_pair(
     """
     if len(logs) < _LEAST_PAIRS:
         return screening or spent < max(ROUND_TIME, overhead)
-    middle = median(logs)
-    # That of a median of normal noise, by the mean absolute deviation.
-    error = math.pi / 2 * sum(abs(each - middle) for each in logs) / (len(logs) - 1) ** 1.5
+    error = median_error(logs)
     # Only the number of rounds stands between such a change and its verdict.
-    if abs(middle) > 3 * threshold + 5 * error:
+    if abs(median(logs)) > 3 * threshold + 5 * error:
         return False
     return spent < (ROUND_TIME if error <= _ROUND_ERROR * threshold else max(ROUND_TIME, overhead))

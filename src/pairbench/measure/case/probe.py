@@ -14,8 +14,8 @@ def probe(sides: Sides, job: Job, shortcuts: bool) -> dict[SideName, Observation
     seen = {side: Observation(limits=limits) for side, limits in sides.limits.items()}
     if not sides.cold:
         for side, first in sides.first_calls().items():
-            fresh, filled = sides.alone(side, fill=True)
-            seen[side] = replace(seen[side], first=first, fresh=fresh, filled_cache=filled)
+            fresh, filled = sides.settled(side)
+            seen[side] = replace(seen[side], first=first, fresh=fresh, filling_calls=filled)
         repeat = shortcuts and may_repeat(seen, job)
         if repeat or needs_profile(seen):
             _inspect(sides, seen, repeat)
@@ -33,5 +33,5 @@ def _inspect(sides: Sides, seen: dict[SideName, Observation], repeat: bool) -> N
 def _repeat(sides: Sides, seen: dict[SideName, Observation]) -> None:
     sides.share_setup(True)
     for side in sides.names:
-        repeated, filled = sides.alone(side, fill=True)
-        seen[side] = replace(seen[side], repeated=repeated, filled_cache=filled)
+        repeated, filled = sides.settled(side)
+        seen[side] = replace(seen[side], repeated=repeated, filling_calls=filled)

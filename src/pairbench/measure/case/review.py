@@ -36,7 +36,7 @@ class Switch(NamedTuple):
 def review(protocol: Protocol, rounds: Sequence[Taken], threshold: float) -> Keep | Doubt | Switch:
     if protocol.pairing == "apart":
         return Keep()
-    if protocol.pairing == "lockstep" and _share_unseen(rounds) > threshold / 3:
+    if protocol.pairing == "lockstep" and _often_waits(rounds, threshold):
         return Switch(step_down(protocol, "some of its calls wait, or use other threads"))
     controlled = [each for each in rounds if each.control]
     if not controlled:
@@ -76,9 +76,12 @@ def inflation(taken: Taken) -> float:
     return paired / alone if paired > 0 and alone > 0 else 1.0
 
 
-def _share_unseen(rounds: Sequence[Taken]) -> float:
+def _often_waits(rounds: Sequence[Taken], threshold: float) -> bool:
+    """A rare wait counts in its sample. It may be the kernel's doing, and must not end lockstep."""
     samples = [sample for each in rounds for own in each.pairs.values() for sample in own]
-    return sum(each.unseen for each in samples) / (sum(each.wall for each in samples) or 1.0)
+    unseen = [each.unseen for each in samples if each.unseen]
+    often = len(unseen) > 1 + len(samples) / 10
+    return often and sum(unseen) > threshold / 3 * sum(each.wall for each in samples)
 
 
 def _drift(taken: Taken) -> float:

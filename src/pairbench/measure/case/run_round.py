@@ -15,10 +15,10 @@ def warm_up(sides: Sides, protocol: Protocol, control: bool) -> Samples:
         sides.share_setup(True)
     if sides.cold:
         return {}
-    sides.first_calls()
+    sides.first_calls(protocol.warm_up_calls)
     if protocol.long_calls and not control:
         return {}
-    return {side: sides.alone(side, protocol.fills_cache)[0] for side in sides.names}
+    return {side: sides.alone(side) for side in sides.names}
 
 
 def run_round(
@@ -28,7 +28,9 @@ def run_round(
     lockstep = protocol.pairing == "lockstep"
     if lockstep:
         sides.give_baton()
-    numbers = pacing.numbers(alone, sides.limits, pacing.LONG_SAMPLE if lockstep else pacing.TURN)
+    # Calls between setups are timed one by one, and a sum of them would hold every outlier.
+    long = lockstep and not any(map(setup_time, alone.values()))
+    numbers = pacing.numbers(alone, sides.limits, pacing.LONG_SAMPLE if long else pacing.TURN)
     # A side that has waited finds the caches cold, so a turn starts with calls that do not count.
     leads = bool(alone) and all(
         call_time(own) + setup_time(own) < pacing.LONG_SAMPLE for own in alone.values()
@@ -80,7 +82,8 @@ def run_alone(sides: Sides, setup_once: bool, once: bool) -> list[Sample]:
         sides.share_setup(True)
     if not once and not limits.cold:
         sides.first_calls()
-        return sides.alone(side, True, pacing.ROUND_TIME)[0][-pacing.most_samples(limits) :]
+        sides.settled(side)
+        return sides.alone(side, pacing.ROUND_TIME / 2)[-pacing.most_samples(limits) :]
     samples: list[Sample] = []
     while len(samples) < (1 if once else pacing.most_samples(limits)):
         reply = sides.ask(side, "sample", "samples", number=limits.step, seed=sides.seed)

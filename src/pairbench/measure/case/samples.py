@@ -97,7 +97,8 @@ class Observation(Struct, frozen=True, kw_only=True):
     #: Its samples alone, with the suite's own setups; and on one setup, where that was tried.
     fresh: Sequence[Sample] = ()
     repeated: Sequence[Sample] = ()
-    filled_cache: bool = False
+    #: The calls that it took to fill a cache.
+    filling_calls: int = 0
     calls: Calls = Calls()
     outside: Outside = Outside()
 
@@ -119,6 +120,16 @@ def log_ratio(base: float, head: float) -> float:
 
 def log_ratios(pairs: Samples) -> list[float]:
     return [log_ratio(a.net, b.net) for a, b in zip(pairs["base"], pairs["head"], strict=True)]
+
+
+def median_error(values: Sequence[float]) -> float:
+    """The standard error of the median of two or more values, whatever their tails.
+
+    The median's rank has a standard error of half the root of the count (McKean and Schrader, 1984).
+    """
+    ordered, count = sorted(values), len(values)
+    low = max(0, round((count - 1) / 2 - math.sqrt(count)))
+    return (ordered[-1 - low] - ordered[low]) * math.sqrt(count) / (2 * (count - 1 - 2 * low))
 
 
 def level(samples: Sequence[Sample]) -> float:
@@ -146,6 +157,7 @@ def as_round(samples: Samples, scale: float = 1.0) -> Round:
         base=[scale * sample.value for sample in base],
         head=[scale * sample.value for sample in head],
         number=(base[-1].number if base else 1, head[-1].number if head else 1),
+        error=median_error([log_ratio(a.net, b.net) for a, b in pairs]) if pairs[1:] else None,
         preempted=preempted,
         lost=[(base[i].lost, head[i].lost) for i in preempted],
         own=(owns[0], owns[1]) if len(owns) == 2 else None,

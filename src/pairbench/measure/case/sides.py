@@ -99,28 +99,33 @@ class Sides:
         setattr(self._cost, account, getattr(self._cost, account) - hooks)
         return samples
 
-    def first_calls(self) -> dict[SideName, float]:
-        """At once, as they may import or compile for long. So does the suite's own warm-up."""
+    def first_calls(self, more: int = 0) -> dict[SideName, float]:
+        """At once, as they may compile for long. `more` and the suite's own warm-up follow."""
         replies = self.ask_all(
             "sample", "warmup", lambda side: {"number": self.limits[side].step, "seed": self.seed}
         )
-        if seconds := max(limits.warmup_time or 0 for limits in self.limits.values()):
+        seconds = max(limits.warmup_time or 0 for limits in self.limits.values())
+        if seconds or more:
             request = "sampling.settling.series"
-            self.ask_all(request, "warmup", lambda side: self._series(side, seconds, False))
+            self.ask_all(request, "warmup", lambda s: self._series(s, seconds, calls=more or 1))
         return {side: self.samples(reply, "warmup")[0].net for side, reply in replies.items()}
 
-    def alone(
-        self, side: SideName, fill: bool, seconds: float = pacing.ALONE_TIME
-    ) -> tuple[list[Sample], bool]:
-        """One side's samples in a row, once it is warm; and whether that filled a cache."""
-        request = self._series(side, seconds, fill)
-        reply = self.ask(side, "sampling.settling.series", "warmup", **request)
-        samples = self.samples(reply["samples"], "warmup")
-        return samples[len(samples) // 2 :], reply["filled"]
+    def alone(self, side: SideName, seconds: float = pacing.ALONE_TIME) -> list[Sample]:
+        """One side's samples in a row, less the first half, in which it gets warm."""
+        request = self._series(side, seconds, calls=1)
+        samples = self.samples(
+            self.ask(side, "sampling.settling.series", "warmup", **request), "warmup"
+        )
+        return samples[len(samples) // 2 :]
 
-    def _series(self, side: SideName, seconds: float, fill: bool) -> dict[str, Any]:
-        number = self.limits[side].step
-        return {"number": number, "seconds": seconds, "length": pacing.TURN, "fill": fill}
+    def settled(self, side: SideName) -> tuple[list[Sample], int]:
+        """The same, after a cache is full that its calls fill; and the calls that this took."""
+        request = self._series(side, pacing.ALONE_TIME)
+        rows, calls = self.ask(side, "sampling.settling.settle", "warmup", **request)
+        return self.samples(rows, "warmup"), calls
+
+    def _series(self, side: SideName, seconds: float, **more: int) -> dict[str, Any]:
+        return {"number": self.limits[side].step, "length": pacing.TURN, "seconds": seconds, **more}
 
     def share_setup(self, shared: bool) -> None:
         self.ask_all("share_setup", "warmup", lambda _: {"shared": shared})

@@ -40,6 +40,7 @@ class Interpreters:
         for side, process in started.items():
             with SidesTroubled.on(side):
                 process.receive()
+        ask_all(started, "import_tools")
         if self._alike is False:
             return started
         loaded = ask_all(started, "process.identity.loaded")

@@ -19,7 +19,7 @@ from pairbench.records.run import Cost
 
 # Forks of the kept interpreters all have one hash seed and one layout, which more rounds would not
 # average out. So they serve only so many, unless importing again would take over so many seconds.
-_KEPT_ROUNDS, _SLOW_IMPORT = 3, 2.0
+_KEPT_ROUNDS, _SLOW_IMPORT = 5, 2.0
 
 
 class Rounds:

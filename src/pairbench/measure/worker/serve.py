@@ -50,6 +50,13 @@ class Worker:
             os.sched_setaffinity(0, cpus)
         randomness.shuffle_heap(seed)
 
+    def import_tools(self) -> None:
+        """What each fork would otherwise import for its round."""
+        for name in ("sampling.settling", "watching.calls", "watching.files", "sampling.baton"):
+            # A Python without ctypes meets that again, and then takes whole turns.
+            with contextlib.suppress(ImportError):
+                importlib.import_module(f".{name}", __package__)
+
     def enter(
         self,
         source: dict[str, Any],

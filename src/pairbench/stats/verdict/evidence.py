@@ -35,23 +35,15 @@ def weigh(round_: Round, by_difference: bool = False) -> Evidence:
         pairs = [pair for i, pair in enumerate(pairs) if i not in round_.preempted]
     base, head = zip(*pairs, strict=True)
     change = _difference if by_difference else _log_ratio
-    changes = list(map(change, base, head))
     return Evidence(
-        value=median(changes),
+        value=median(map(change, base, head)),
         total=change(*totals),
         base=median(base),
         head=median(head),
         head_first=round_.head_first,
-        error=_median_error(changes),
-        pairs=len(changes),
+        error=round_.error or 0.0,
+        pairs=len(round_.base),
     )
-
-
-def _median_error(values: list[float]) -> float:
-    """For normal noise, from the mean absolute deviation: the median one is unsteady with few."""
-    middle = median(values)
-    deviation = sum(abs(each - middle) for each in values) / max(len(values) - 1, 1)
-    return math.pi / 2 * deviation / math.sqrt(len(values))
 
 
 def _log_ratio(base: float, head: float) -> float:

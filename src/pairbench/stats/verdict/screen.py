@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist, fmean, median, variance
+from statistics import NormalDist, fmean, median
 
 from pairbench.records.run import Rule
-from pairbench.stats.verdict.estimate import Estimate, estimate, t_quantile
+from pairbench.stats.verdict.estimate import Estimate, t_quantile
 from pairbench.stats.verdict.evidence import Evidence
 from pairbench.stats.verdict.rule import SAME_REACH, Decision, decide
 
 # All three were chosen with `python -m study.screen`, on recorded rounds of real suites.
 #: The log ratio by which like processes are taken to differ, until a suite has shown its own.
 USUAL_SCATTER = 0.01
-# How many cases that assumption counts for, and how many rounds the suite's scatter then does.
-_USUAL_CASES, _BORROWED_ROUNDS = 4, 4
+# How many cases that assumption counts for; and the pairs that a round is credited with on top.
+_USUAL_CASES, _SPARE_PAIRS = 4, 3
 #: A change is plain beyond this log ratio. No round of unchanged code in those suites reached it.
 PLAIN = math.log(1.5)
 
@@ -62,19 +62,16 @@ def needs_closer_look(decision: Decision, count: int, threshold: float) -> bool:
 
 
 def _borrowing(rounds: Sequence[Evidence], scatter: float, confidence: float) -> Estimate:
-    values, count = [each.value for each in rounds], len(rounds)
+    """A mean in which a round from a noisy spell counts for less."""
+    normal = NormalDist().inv_cdf((1 + confidence) / 2)
     # The error of a round with few pairs is itself unsure.
-    freedom = sum(each.pairs - 1 for each in rounds)
-    widening = t_quantile(freedom + _BORROWED_ROUNDS, confidence) / _normal_quantile(confidence)
-    expected = scatter**2 + widening**2 * fmean(each.error**2 for each in rounds)
-    seen = variance(values) if count > 1 else 0.0
-    pooled = (_BORROWED_ROUNDS * expected + (count - 1) * seen) / (_BORROWED_ROUNDS + count - 1)
-    # A case that is wilder than its suite has nothing to borrow.
-    error = math.sqrt(max(pooled, seen) / count)
-    return Estimate(
-        estimate(values, confidence).center, error, error * _normal_quantile(confidence)
+    errors = (
+        each.error * t_quantile(each.pairs + _SPARE_PAIRS, confidence) / normal for each in rounds
     )
-
-
-def _normal_quantile(confidence: float) -> float:
-    return NormalDist().inv_cdf((1 + confidence) / 2)
+    weights = [1 / (scatter**2 + error**2) for error in errors]
+    values = [each.value for each in rounds]
+    center = fmean(values, weights)
+    # A case whose rounds differ by more than that is wilder than its suite.
+    wildness = sum(w * (value - center) ** 2 for w, value in zip(weights, values, strict=True))
+    error = math.sqrt(max(1.0, wildness / max(1, len(rounds) - 1)) / sum(weights))
+    return Estimate(center, error, error * normal)

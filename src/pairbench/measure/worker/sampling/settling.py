@@ -16,57 +16,74 @@ if TYPE_CHECKING:
 
 # As in asv_runner: a sample that was quick by chance must not make the next one huge.
 _MOST_GROWTH = 10
-# Seconds that a cache is given to fill: ten times asv's warm-up.
-_MOST_FILLING = 1.0
+# Seconds that a cache is given to show that it is filling, which is asv's warm-up; and to get full.
+_MOST_LOOKING, _MOST_FILLING = 0.1, 1.0
+# Fewer calls than this cannot show that each of them keeps something.
+_TELLING_CALLS = 3
 
 
-def series(
-    worker: Worker, number: int, seconds: float, length: float, fill: bool
-) -> dict[str, Any]:
-    """Samples for so many seconds, which grow from `number` calls to about `length` seconds.
+class _Series:
+    """Its samples grow from `number` calls to about `length` seconds."""
 
-    With `fill`, a cache that the calls are filling gets full first; "filled" says that one did.
-    """
-    with worker.placement.released():
-        run = functools.partial(_series, worker.timed, seconds, length)
-        samples, keeps = run(number)
-        filled = False
-        if fill and keeps:
-            deadline, entries = Clock.wall() + _MOST_FILLING, _entries()
-            samples, keeps = run(samples[-1][1])
-            if 2 * (_entries() - entries) >= max(2, sum(row[1] for row in samples)):
-                while keeps and Clock.wall() < deadline:
-                    samples, keeps = run(samples[-1][1])
-                filled = not keeps
-    return {"samples": samples, "filled": filled}
+    def __init__(self, sampler: TimeSampler, number: int, length: float) -> None:
+        self._sampler, self._number, self._length = sampler, number, length
+        # An array, since objects of our own would count as kept by the calls.
+        self._taken = array("d")
+        self.calls = 0
 
+    def run(self, seconds: float, calls: int = 1) -> float:
+        """For at least so many seconds and calls. Returns the seconds for each call."""
+        del self._taken[:]
+        made, spent = 0, 0.0
+        while made < calls or spent < seconds:
+            began = Clock.wall()
+            last = self._sampler.sample(self._number)
+            took = max(Clock.wall() - began - last.lost * last.number, 1e-9)
+            self._taken.extend(last[:-1])
+            made, spent = made + last.number, spent + took
+            self._number *= max(1, min(int(self._length / took), _MOST_GROWTH))
+        self.calls += made
+        return spent / made
 
-def _series(
-    sampler: TimeSampler, seconds: float, length: float, number: int
-) -> tuple[list[Any], bool]:
-    """Also whether the calls of its second half kept objects, as those that fill a cache do."""
-    # An array, since objects of our own would count as kept.
-    taken = array("d")
-    made, spent, middle = 0, 0.0, None
-    while not made or spent < seconds:
-        if middle is None and spent > seconds / 2:
-            # So that a collection has only the calls' objects to walk. PyPy has no freeze.
-            getattr(gc, "freeze", int)()
-            middle = made, _objects()
-        began = Clock.wall()
-        last = sampler.sample(number)
-        took = Clock.wall() - began - last.lost * last.number
-        taken.extend(last[:-1])
-        made, spent = made + last.number, spent + took
-        number *= max(1, min(int(length / max(took, 1e-9)), _MOST_GROWTH))
-    objects, calls = (_objects() - middle[1], made - middle[0]) if middle else (0, 0)
-    if middle:
+    def keeps_objects(self, seconds: float) -> bool:
+        """Run, and say whether the calls kept objects, as those that fill a cache do."""
+        gc.collect(1)
+        # So that a collection has only the calls' objects to walk. PyPy has no freeze.
+        getattr(gc, "freeze", int)()
+        calls, before = self.calls, _objects()
+        self.run(seconds, _TELLING_CALLS)
+        kept = _objects() - before
         getattr(gc, "unfreeze", int)()
-    rows = [
-        (value, int(number), lost, wall, hooks, bool(disturbed), unseen)
-        for value, number, lost, wall, hooks, disturbed, unseen in zip(*[iter(taken)] * 7)
-    ]
-    return rows, calls >= 3 and objects >= max(3, calls / 2)
+        return kept >= max(_TELLING_CALLS, (self.calls - calls) / 2)
+
+    @property
+    def rows(self) -> list[Any]:
+        """Those of the last run."""
+        rows = zip(*[iter(self._taken)] * 7)
+        return [(row[0], int(row[1]), *row[2:5], bool(row[5]), row[6]) for row in rows]
+
+
+def series(worker: Worker, number: int, length: float, seconds: float, calls: int) -> list[Any]:
+    with worker.placement.released():
+        found = _Series(worker.timed, number, length)
+        found.run(seconds, calls)
+    return found.rows
+
+
+def settle(worker: Worker, number: int, length: float, seconds: float) -> tuple[list[Any], int]:
+    """Samples once any cache that the calls fill is full; and how many calls that took, or 0."""
+    with worker.placement.released():
+        found, half = _Series(worker.timed, number, length), seconds / 2
+        if found.run(half) * 2 * _TELLING_CALLS > _MOST_LOOKING or not found.keeps_objects(half):
+            return found.rows, 0
+        deadline, calls, entries = Clock.wall() + _MOST_FILLING, found.calls, _entries()
+        keeps = found.keeps_objects(half)
+        if keeps and 2 * (_entries() - entries) < found.calls - calls:
+            return found.rows, 0
+        while keeps and Clock.wall() < deadline:
+            keeps = found.keeps_objects(half)
+        found.run(half)
+    return found.rows, 0 if keeps else found.calls
 
 
 def _objects() -> int:

@@ -24,6 +24,7 @@ _Profile = dict[Any, tuple[int, float]]
 def inspect(worker: Worker, seed: int, repeat: bool) -> dict[str, Any]:
     """Profile a fresh call and, with `repeat`, another on the same setup. The fields of Calls."""
     with worker.placement.released():
+        cProfile.Profile().runcall(int)  # Its first use in a process is slow.
         worker.timed.reset()
         before = State(worker) if repeat else None
         fresh, seconds = _profile(worker, seed)
@@ -57,4 +58,4 @@ def _profile(worker: Worker, seed: int) -> tuple[_Profile, float]:
         profile.runcall(worker.timed.case.call)
         spent = watch.stop()
     calls = {entry.code: (entry.callcount, entry.inlinetime) for entry in profile.getstats()}
-    return calls, spent.wall - spent.lost
+    return calls, min(spent.wall - spent.lost, sum(seconds for _, seconds in calls.values()))

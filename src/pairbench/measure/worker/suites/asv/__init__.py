@@ -46,6 +46,7 @@ class SuiteAdapter(Adapter):
         return file if os.path.isfile(file) and module != runner.ROOT else None
 
     def load(self, module: str, addresses: list[Any]) -> None:
+        runner.skip_sources()
         self._module = importlib.import_module(self._import_name(module))
 
     def prepare(self, address: Any, folder: str) -> None:

@@ -47,7 +47,10 @@ def load(whole: bool) -> None:
     package.__getattr__ = initialize  # type: ignore[method-assign]
     sys.modules["asv_runner"].benchmarks = package  # type: ignore[attr-defined]
     importlib.import_module(f"{_PACKAGE}.time")
-    # Reading and hashing a benchmark's source is discovery's work, and costs milliseconds a case.
+
+
+def skip_sources() -> None:
+    """Reading and hashing a benchmark's source is discovery's work, and costs milliseconds."""
     base: Any = sys.modules[f"{_PACKAGE}._base"]
     base.get_source_code = lambda items: ""
 

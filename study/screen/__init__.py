@@ -1,0 +1,1 @@
+"""The screen's rule, replayed on recorded rounds of real suites."""
