@@ -4,6 +4,7 @@ An edit to the project cannot slow an unknown benchmark by exactly 5%. So in the
 benchmark times its own call, and on the added commit then spins for a share of that time.
 """
 
+import hashlib
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -54,6 +55,12 @@ def sizes(cases: Iterable[str], rotation: int) -> dict[str, int]:
     names = sorted({benchmark_of(case) for case in cases})
     timed = [name for name in names if name.rpartition(".")[2].startswith("time_")]
     return {name: SIZES[(n + rotation) % len(SIZES)] for n, name in enumerate(timed)}
+
+
+def two(cases: Iterable[str], rotation: int) -> dict[str, int]:
+    """5% in the next two benchmarks, in an order that nobody chose."""
+    names = sorted(sizes(cases, 0), key=lambda name: hashlib.sha256(name.encode()).digest())
+    return {names[(2 * rotation + n) % len(names)]: 5 for n in range(2)}
 
 
 def plant(place: Workplace, planted: dict[str, int]) -> None:

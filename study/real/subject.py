@@ -12,8 +12,8 @@ from study.trials.tools import Tools
 
 RECORDS = Path("reports/study/real.jsonl.gz")
 #: "truth" is the long run on a real change, and "change" the ordinary one. "coarse" is a clean run
-#: that looks only for the changes that asv reports by default.
-PARTS = ("clean", "coarse", "planted", "change", "truth")
+#: that looks only for the changes that asv reports by default. "two" slows two benchmarks by 5%.
+PARTS = ("clean", "coarse", "planted", "two", "change", "truth")
 ASV_THRESHOLD = "10%"
 # So fine that the long run goes on where an ordinary one would stop.
 _TRUTH_THRESHOLD = "0.5%"
@@ -46,8 +46,9 @@ class RealSuite:
     def run(self, trial: Trial) -> Result:
         base, head = self._sides(trial)
         tools, planted = self._plain, {}
-        if trial.part == "planted":
-            planted = planting.sizes(self._cases, int(trial.change.split()[-1]))
+        if trial.part in ("planted", "two"):
+            choose = planting.sizes if trial.part == "planted" else planting.two
+            planted = choose(self._cases, int(trial.change.split()[-1]))
             planting.plant(self.place, planted)
             tools = Tools(self.place.planted_config, self.flags)
         if trial.tool == "asv":
@@ -59,7 +60,7 @@ class RealSuite:
             }.get(trial.part, [])
             result = tools.gate(trial, "--base", base, "--head", head, *flags)
         for case, outcome in result.cases.items():
-            if trial.part in ("clean", "coarse", "planted"):
+            if trial.part in ("clean", "coarse", "planted", "two"):
                 outcome.truth = 1 + planted.get(planting.benchmark_of(case), 0) / 100
         result.held_out = self.held_out
         return result

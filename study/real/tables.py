@@ -4,6 +4,7 @@ import argparse
 import math
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
 from msgspec.structs import replace
 
@@ -39,7 +40,7 @@ _METHOD = f"""\
 ## How to read this
 
 - A time is the median of whole commands, with builds cached. asv installs each side again for
-  every round; that is left out of its time, but for the last column.
+  every round; that is left out of its time, except where a column says otherwise.
 - A clean commit adds functions that nothing calls. A case that ends `unmeasured` or `failed`
   counts as `unsure`.
 - In a planted run, a copy of the suite spins after each call on the added commit, for 5% or 20%
@@ -78,6 +79,7 @@ def _section(suites: dict[str, list[Result]]) -> list[str]:
     together = [result for own in suites.values() for result in own]
     with_all = suites | ({"all": together} if len(suites) > 1 else {})
     time = ["Suite", "Beside", "pairbench", "asv", *TIME_RATIOS]
+    cpu = "CPU seconds, pairbench and asv"
     clean = ["Suite", "Beside", "Cases `unsure`", "Runs with any `worse`", "The same for asv"]
     planted = ["Suite", "Beside", "Tool", "Runs", "5% caught", "20% caught", "Others `worse`"]
     changes = ["Suite", "Beside", "Tool", "Runs", "Slower, found", "Faster, found"]
@@ -87,7 +89,9 @@ def _section(suites: dict[str, list[Result]]) -> list[str]:
     }
     return [
         "### The time of a clean run",
-        table(time, _rows(suites, _time)),
+        table([*time, cpu], _rows(suites, _time)),
+        "### Two cases that are 5% slower",
+        table([*time, "5% caught", "Others `worse`"], _rows(suites, _two)),
         f"### The same at asv's own threshold, with `--threshold {ASV_THRESHOLD}`",
         table([*time, "Cases `unsure`"], _rows(suites, _coarse)),
         "### Verdicts on a clean commit",
@@ -115,7 +119,17 @@ def _time(results: Sequence[Result]) -> Iterator[list[object]]:
     theirs = clean or where(results, tool="asv", part="planted")
     if ours:
         note = ", planted" if theirs and not clean else ""
-        yield [seconds(ours), seconds(theirs) + note, *time_ratios(ours, theirs)]
+        # The machine's CPU time would include the neighbour's.
+        quiet = [own for own in (ours, theirs) if own and own[0].trial.load == "quiet"]
+        cpu = " and ".join(f"{median(result.cpu for result in own):.0f}" for own in quiet)
+        yield [seconds(ours), seconds(theirs) + note, *time_ratios(ours, theirs), cpu]
+
+
+def _two(results: Sequence[Result]) -> Iterator[list[object]]:
+    ours, theirs = (where(results, tool=tool, part="two") for tool in ("pairbench", "asv"))
+    if ours:
+        found = (called_worse(ours, size) for size in (5, 0))
+        yield [seconds(ours), seconds(theirs), *time_ratios(ours, theirs), *found]
 
 
 def _coarse(results: Sequence[Result]) -> Iterator[list[object]]:

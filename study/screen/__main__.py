@@ -45,9 +45,9 @@ def page(results: Sequence[Result]) -> str:
         f"Written by `python -m study.screen`. {provenance(results)}",
         f"Each run took {_ROUNDS} rounds of every case on a commit that changes nothing they run. "
         "The rule is replayed on them as they are, and with 5% added to one case at a time. Each "
-        "case counts twice, the second time with its sides swapped. The last column is the screen's "
-        f"misses within those {_ROUNDS} rounds. It takes the 5% to show in full, so it says nothing "
-        "of a pairing that makes a change look smaller.",
+        "case counts twice, the second time with its sides swapped. The last column is the "
+        f"screen's misses within those {_ROUNDS} rounds. It takes the 5% to show in full, so it "
+        "says nothing of a pairing that makes a change look smaller.",
         table(header, _rows(results)),
     ]
     return "\n\n".join(blocks) + "\n"

@@ -29,7 +29,7 @@ def replay_case(rounds: Sequence[Evidence], scatter: float) -> Ending:
 
 
 def replay_run(result: Result, ratio: float) -> Iterator[Ending]:
-    """Each case in turn is the one that changed: once as recorded, and once with the sides swapped."""
+    """Each case in turn is the one that changed: as recorded, and with the sides swapped."""
     alike: dict[str | None, list[list[Evidence]]] = defaultdict(list)
     for outcome in result.cases.values():
         alike[outcome.pairing].append([Evidence._make(each) for each in outcome.evidence])

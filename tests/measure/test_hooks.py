@@ -74,7 +74,7 @@ def test_no_side_takes_two_samples_in_a_row(tmp_path):
     )
     case = measure(tmp_path)["a.time_it"]
     turns = [("HB" if each.head_first else "BH") * len(each.base) for each in case.rounds]
-    assert (tmp_path / "log").read_text() in [control + "".join(turns) for control in ("BH", "HB")]
+    assert (tmp_path / "log").read_text() == "".join(turns)
     assert max(map(len, turns)) == 8
 
 

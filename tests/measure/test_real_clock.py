@@ -38,7 +38,7 @@ def test_a_call_of_seconds_needs_few_rounds(tmp_path):
     assert len(case.rounds) < 11
 
 
-def test_long_calls_share_a_cpu_unless_they_watch_the_clock(tmp_path):
+def test_long_calls_run_in_lockstep_unless_they_watch_the_clock(tmp_path):
     write_suite(
         tmp_path,
         a=WORK + "def time_work(): work(11_000 if HEAD else 10_000)\n"
@@ -47,12 +47,12 @@ def test_long_calls_share_a_cpu_unless_they_watch_the_clock(tmp_path):
     )
     cases = measure(tmp_path)
     assert verdicts(cases) == {"a.time_work": "worse", "a.time_spin": "worse"}
-    assert "alternating slices" in cases["a.time_work"].notes[0]
+    assert [case.protocol.pairing for case in cases.values()] == ["turns", "lockstep"]
     assert cases["a.time_spin"].base == pytest.approx(0.2, rel=0.05)
     assert cases["a.time_spin"].ratio == pytest.approx(1.1, rel=0.02)
 
 
-def test_a_spin_of_a_few_time_slices_keeps_its_own_cpu(tmp_path):
+def test_a_short_spin_keeps_its_own_cpu(tmp_path):
     write_suite(
         tmp_path,
         a="def time_spin():\n    end = time.perf_counter() + (0.0105 if HEAD else 0.01)\n"
@@ -77,6 +77,35 @@ def test_losing_a_thread_is_worse_by_the_wall_clock(tmp_path):
         """,
     )
     assert measure(tmp_path)["a.time_it"].verdict == "worse"
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "time.sleep(0.002)",
+        "next(calls) % 15 or time.sleep(0.03)",
+        "subprocess.run(['true'])",
+        "lock.acquire(timeout=0.002)",
+    ],
+)
+def test_a_wait_that_only_head_has_is_worse(tmp_path, extra):
+    write_suite(
+        tmp_path,
+        a=WORK + "import itertools, subprocess, threading\n"
+        "calls, lock = itertools.count(1), threading.Lock()\nlock.acquire()\n"
+        f"def time_it():\n    work(100)\n    if HEAD: {extra}",
+    )
+    assert measure(tmp_path)["a.time_it"].verdict == "worse"
+
+
+def test_a_setup_cache_runs_once_a_side_on_a_noisy_clock(tmp_path):
+    write_suite(
+        tmp_path,
+        a=WORK + "params = range(20)\ndef time_it(n): work(50)\n"
+        "def setup_cache(): open(os.environ['LOG'], 'a').write('x')",
+    )
+    assert set(verdicts(measure(tmp_path, threshold=0.1)).values()) == {"same"}
+    assert (tmp_path / "log").read_text() == "xx"
 
 
 def test_one_slow_case_among_two_thousand(tmp_path):

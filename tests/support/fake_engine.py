@@ -7,6 +7,7 @@ import random
 from pathlib import Path
 
 from pairbench.measure.engine import SIDES, Outcome
+from pairbench.records.protocol import Protocol
 from pairbench.records.run import Cost, Round, Side
 from pairbench.records.suite import Build, Discovery, Environment, FoundCase, Suite, Trouble
 from pairbench.workflows.comparison.plan import BuiltSides, Plan
@@ -70,6 +71,9 @@ class FakeEngine:
     each process, as a number or a function of the job; `seconds` is what a case's round costs.
     """
 
+    #: With one, the cases borrow their suite's scatter.
+    protocol: Protocol | None = None
+
     def __init__(self, suite, value=lambda target: 1e-3, noise=0.01, seconds=0.04):
         self._suite = suite if callable(suite) else lambda _: discovery(suite)
         self._value = value
@@ -78,6 +82,8 @@ class FakeEngine:
         self.clock = 0.0
         #: The keys of the jobs that each round measured.
         self.rounds = []
+        #: The stage of each round.
+        self.stages = []
 
     def now(self):
         return self.clock
@@ -91,6 +97,7 @@ class FakeEngine:
     def round(self, jobs, seed):
         draw = random.Random(seed)
         self.rounds.append([])
+        self.stages.append(jobs[0].stage)
         for job in jobs:
             samples, troubles = {side: [] for side in SIDES}, {}
             drift = math.exp(draw.gauss(0, 0.2)) if self._noise(job) else 1.0
@@ -108,5 +115,6 @@ class FakeEngine:
                 round=Round(**samples, head_first=draw.random() < 0.5),
                 troubles=troubles,
                 notes=[],
+                protocol=self.protocol,
                 cost=Cost(samples=self._seconds(job)),
             )

@@ -18,8 +18,11 @@ _LEAST_DEFAULT_BUDGET = 40.0
 _DEFAULT_ROUNDS = 20
 # Nor may one doubtful case then use up the budget of a large suite.
 _MOST_DEFAULT_ROUNDS = 250
-# Once this part of the budget is gone, it may not decide every case. Those that look worse then get
-# this many rounds for each one of the rest. Chosen by replaying rounds at a threshold of 0.5%.
+# Fewer rounds say too little about their own spread.
+_LEAST_TO_GIVE_UP = 4
+# Once this part of the budget is gone, it may not decide every case. Those that look worse are then
+# confirmed before the screen goes on, and get this many rounds for each one of the other
+# confirmations. Chosen by replaying rounds at a threshold of 0.5%.
 _TIGHT_FROM = 0.25
 _SUSPECTS_ROUNDS = 12
 
@@ -39,8 +42,11 @@ class Docket(Protocol):
     def end_round(self) -> None:
         """What the cases borrow from each other is now known."""
 
-    def end_screen(self) -> None:
-        """All that were measured and are not settled go on to their confirmation."""
+    def pass_on(self, jobs: list[Job]) -> None:
+        """These go on to their confirmation too, although the screen has not asked for that."""
+
+    def share_promise(self) -> None:
+        """Among all that are not cleared by now, before any of them is confirmed."""
 
     def looks_worse(self, job: Job) -> bool: ...
 
@@ -67,8 +73,17 @@ class Scheduler:
 
     def run(self, docket: Docket, seed: str) -> None:
         self._by_default, self._draw = self.budget is None, random.Random(seed)
+        self._may_make_way = not self._by_default
         self._run_stage(docket, "screen")
-        docket.end_screen()
+        docket.share_promise()
+        self._confirm(docket)
+        if not self._by_default:
+            self._may_make_way = False
+            self._run_stage(docket, "screen")
+            self._confirm(docket)
+
+    def _confirm(self, docket: Docket) -> None:
+        docket.pass_on(list(filter(docket.looks_worse, docket.waiting("screen"))))
         self._spent.clear()
         self._run_stage(docket, "confirm")
 
@@ -111,8 +126,9 @@ class Scheduler:
                 j for j in waiting if docket.is_plain(j) or not self._has_had_enough(docket, j)
             ]
         if stage == "screen":
-            makes_way = number > 1 and self._has_spent(0.5) and not self._by_default
-            return [] if makes_way and docket.waiting("confirm") else waiting
+            makes_way = self._may_make_way and number > 1 and self._has_spent(_TIGHT_FROM)
+            suspects = docket.waiting("confirm") or any(map(docket.looks_worse, waiting))
+            return [] if makes_way and suspects else waiting
         if not self._has_spent(_TIGHT_FROM) or number % _SUSPECTS_ROUNDS == 1:
             return waiting
         return [job for job in waiting if docket.looks_worse(job)] or waiting
@@ -123,8 +139,10 @@ class Scheduler:
     def _has_had_enough(self, docket: Docket, job: Job) -> bool:
         """Also where it does not look worse, and is too noisy for its default to decide it."""
         first, *rest = spent = self._spent[job.key] or [0.0]
-        ahead = 0 if docket.looks_worse(job) or not rest else docket.rounds_left(job) * fmean(rest)
-        return len(spent) >= _MOST_DEFAULT_ROUNDS or sum(rest) + ahead / 2 >= _default_budget(first)
+        if len(spent) >= _LEAST_TO_GIVE_UP and not docket.looks_worse(job):
+            # Half, as its noise is only roughly known.
+            rest = [*rest, docket.rounds_left(job) * fmean(rest) / 2]
+        return len(spent) >= _MOST_DEFAULT_ROUNDS or sum(rest) >= _default_budget(first)
 
     def _report(self, docket: Docket) -> None:
         decided, total = docket.counts

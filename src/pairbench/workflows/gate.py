@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pairbench.errors import BuildError, UserError
+from pairbench.project.builds.background import in_background
 from pairbench.project.builds.builder import Builder, differing_dependencies
 from pairbench.project.builds.interpreters import ready_made
 from pairbench.project.config.project import Project
@@ -16,7 +18,7 @@ from pairbench.project.git.suite_copies import changed_suite_files, suite_at
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.settings import Options
-from pairbench.records.suite import Suite
+from pairbench.records.suite import Build, Environment, Suite
 from pairbench.workflows.comparison.fingerprints import hash_installed
 from pairbench.workflows.comparison.patterns import pattern_problem
 from pairbench.workflows.comparison.plan import BuiltSides, Plan, plan_for
@@ -138,17 +140,21 @@ def _build_sides(
 ) -> tuple[list[BuiltSides], list[str]]:
     """Both sides in each environment where they built, and why they did not in the others."""
     built, errors = [], []
+
+    def build(role: str, side: Side, environment: Environment) -> Build | str:
+        try:
+            return held.enter_context(builder.build(side, environment))
+        except BuildError as error:
+            return f"{role}: {error}"
+
     for environment in builder.environments:
-        builds = []
-        for role, side in (("base", sides.base), ("head", sides.head)):
-            try:
-                builds.append(held.enter_context(builder.build(side, environment)))
-            except BuildError as error:
-                errors.append(f"{role}: {error}")
-                if not builder.is_usable(environment):
-                    break
-        if len(builds) == 2:
-            built.append(BuiltSides(*builds))
+        with in_background(partial(build, "base", sides.base, environment)) as building:
+            head = build("head", sides.head, environment)
+        base = building.result()
+        if isinstance(base, Build) and isinstance(head, Build):
+            built.append(BuiltSides(base, head))
+        failures = [each for each in (base, head) if isinstance(each, str)]
+        errors += failures if builder.is_usable(environment) else failures[:1]
     return built, errors
 
 

@@ -1,4 +1,4 @@
-"""Both sides as forks of one interpreter, and imports that are made ahead of the suite."""
+"""Both sides as forks of one interpreter, and the interpreters that are kept for the screen."""
 
 import os
 import sys
@@ -62,9 +62,9 @@ def test_the_sides_have_one_layout_and_their_own_environments(tmp_path, builds):
     cases = measure(tmp_path, builds=sides)
     assert values(cases["a.track_own"]) == {(1, 2)}
     assert all(base == head for base, head in values(cases["a.track_layout"]))
-    # On each side in discovery and the first round, once for the trace, and then once a round.
+    # On each side for discovery and for each confirming round, and once for the trace.
     imports = len((tmp_path / "log").read_text().split())
-    assert imports <= 5 + len(cases["a.track_own"].rounds) - 1
+    assert imports == 2 * (1 + len(cases["a.track_own"].rounds)) + 1
 
 
 @pytest.mark.parametrize(
@@ -89,33 +89,25 @@ def test_the_sides_have_one_layout_and_their_own_environments(tmp_path, builds):
     ],
     ids=["it differs", "it imports the project", "a variable steers it", "the suite steers it"],
 )
-def test_a_library_is_not_imported_ahead_where_that_would_change_it(
-    tmp_path, builds, suite, modules
-):
+def test_a_library_sees_its_own_side(tmp_path, builds, suite, modules):
     write_suite(tmp_path, a=f"{suite}\ndef track_it(): return library.VALUE")
     case = measure(tmp_path, builds=builds(**modules))["a.track_it"]
     assert values(case) == {(1, 2)}
     assert len(case.rounds) > 3
 
 
-@pytest.mark.parametrize("loads_project", [False, True])
-def test_a_large_library_that_a_setup_imports_is_imported_ahead(tmp_path, builds, loads_project):
-    parts = {f"part{number}": "" for number in range(100)}
-    value = "from project import VALUE" if loads_project else "VALUE = 1"
-    library = f"import {', '.join(parts)}\n{value}"
+def test_a_clean_run_imports_the_project_once_on_each_side(tmp_path, builds):
+    write_suite(tmp_path, **dict.fromkeys("ab", "import project\ndef track_it(): return 1"))
+    cases = measure(tmp_path, builds=builds(project=LOGGED.format("project")))
+    assert [case.verdict for case in cases.values()] == ["same", "same"]
+    assert (tmp_path / "log").read_text().split() == ["project"] * 2
+
+
+def test_a_case_that_fails_beside_another_module_gets_an_interpreter_of_its_own(tmp_path, builds):
     write_suite(
         tmp_path,
-        a="""
-        import sys, project
-        def timer(): return timer.now
-        timer.now = 0
-        def setup():
-            if not timer.now: open(os.environ["LOG"], "a").write(f"{'library' in sys.modules} ")
-            project.VALUE = 2 + HEAD
-            import library
-        def time_it(): timer.now += sys.modules["library"].VALUE
-        """,
+        a="import colorsys\ndef track_it(): return 1",
+        b="import sys\ndef track_it(): assert 'colorsys' not in sys.modules; return 1",
     )
-    case = measure(tmp_path, builds=builds(library=library, project="", **parts))["a.time_it"]
-    assert case.ratio == pytest.approx(1.5 if loads_project else 1)
-    assert (tmp_path / "log").read_text().split()[-1] == str(not loads_project)
+    cases = measure(tmp_path, builds=builds(project=""))
+    assert [case.verdict for case in cases.values()] == ["same", "same"]

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tests.support.suites import clocked_suite, measure, survivors, write_suite
+from tests.support.suites import clocked_suite, measure, survivors, verdicts, write_suite
 
 
 @pytest.fixture
@@ -171,6 +171,56 @@ def test_the_luck_of_one_random_setup_cache_is_no_verdict(tmp_path):
     assert (case.verdict, case.ratio) == ("same", 1)
 
 
+def test_no_sibling_is_decided_by_one_draw_of_a_random_setup_cache(tmp_path):
+    """The first draw hides the slowdown of one case, and fakes one in the other."""
+    clocked_suite(
+        tmp_path,
+        """
+        number, repeat, warmup_time = 1, 2, 0
+        def setup_cache():
+            log("h" if HEAD else "b")
+            return os.urandom(8), HEAD and open(os.environ["LOG"]).read().count("h") == 1
+        def time_hidden(cache): spend(2 if HEAD and not cache[1] else 1)
+        def time_faked(cache): spend(2 if cache[1] else 1)
+        """,
+    )
+    cases = measure(tmp_path)
+    assert verdicts(cases) == {"a.time_hidden": "worse", "a.time_faked": "same"}
+    assert all(case.protocol.redrawn for case in cases.values())
+
+
+def test_the_control_of_a_long_call_sees_a_small_disagreement(tmp_path):
+    clocked_suite(
+        tmp_path,
+        f"""
+        def setup_cache(): os.utime("{tmp_path}/asv.conf.json", (0, 108 if HEAD else 100))
+        def time_it(): time.sleep(0.031); spend(os.path.getmtime("{tmp_path}/asv.conf.json"))
+        """,
+    )
+    case = only_case(tmp_path)
+    assert (case.verdict, case.ratio) == ("worse", pytest.approx(1.08))
+
+
+def test_a_file_that_only_c_code_writes_in_a_setup_is_each_sides_own(tmp_path):
+    (tmp_path / "data").write_bytes(b"-")
+    clocked_suite(
+        tmp_path,
+        f"""
+        import ctypes
+        libc = ctypes.CDLL(None)
+        def use(action, buffer):
+            file = libc.open(b"{tmp_path}/data", os.O_RDWR)
+            action(file, buffer, 1); libc.close(file)
+            return buffer
+        number, repeat, warmup_time = 1, 1, 0
+        def setup(): use(libc.write, bytes([110 if HEAD else 100]))
+        def time_it(): spend(use(libc.read, ctypes.create_string_buffer(1)).raw[0])
+        """,
+    )
+    case = only_case(tmp_path)
+    assert (case.verdict, case.ratio) == ("worse", pytest.approx(1.1))
+
+
 def test_a_server_from_setup_cache_lives_until_its_cases_end(tmp_path, port):
     (tmp_path / "server.py").write_text(
         "import os, socket\n"
@@ -198,7 +248,7 @@ def test_a_server_from_setup_cache_lives_until_its_cases_end(tmp_path, port):
 def test_the_callers_hash_seed_does_not_pin_the_rounds(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONHASHSEED", "7")
     write_suite(tmp_path, a="def track_it(): return 1 + hash('text') % 10**9")
-    rounds = only_case(tmp_path).rounds
+    rounds = only_case(tmp_path, screen=False).rounds
     assert all(each.base == each.head for each in rounds)
     assert len({each.base[0] for each in rounds}) > 1
 

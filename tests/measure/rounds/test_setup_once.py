@@ -1,4 +1,4 @@
-"""Calls share a slow setup only where a repeated call does what a fresh one does."""
+"""The screen's calls share a slow setup only where a repeated call does what a fresh one does."""
 
 import pytest
 
@@ -25,9 +25,9 @@ class Slow:
 STEP = "spend(0.002 if HEAD else 0.001)"
 
 
-def run(root, body, setup_once=None):
+def run(root, body, setup_once=None, **options):
     clocked_suite(root, SUITE.format(body=body))
-    [case] = measure(root, Settings(setup_once=setup_once)).values()
+    [case] = measure(root, Settings(setup_once=setup_once), **options).values()
     return case, {each.setup_once for each in case.rounds}
 
 
@@ -54,10 +54,15 @@ def run(root, body, setup_once=None):
         "cannot repeat",
     ],
 )
-def test_what_is_measured_stays_what_a_fresh_call_does(tmp_path, body, shared):
-    case, found = run(tmp_path, body)
-    assert (case.verdict, case.ratio) == ("worse", pytest.approx(2, rel=1e-3))
+def test_the_screen_measures_what_a_fresh_call_does(tmp_path, body, shared):
+    case, found = run(tmp_path, body, threshold=3.0)
+    assert (case.verdict, case.ratio) == ("same", pytest.approx(2, rel=1e-3))
     assert found == {shared}
+
+
+def test_a_confirmation_sets_up_before_every_call(tmp_path):
+    case, found = run(tmp_path, f"sorted(self.items); {STEP}")
+    assert (case.verdict, case.ratio, found) == ("worse", pytest.approx(2), {False})
 
 
 @pytest.mark.parametrize("setting", [True, False])

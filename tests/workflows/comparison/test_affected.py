@@ -168,10 +168,16 @@ def test_a_gate_names_what_a_worse_case_runs_and_what_none_runs(subject, flag):
 
     assert (one.verdict, two.verdict) == ("worse", "untouched" if flag else "same")
     assert wording.reaches(one) == "It reaches these changes: lib.one (lib/__init__.py:1)."
-    assert wording.unbenchmarked(run) == (
-        "No selected benchmark runs 1 changed function: lib.spare (lib/__init__.py:5)."
-    )
-    assert (wording.saving(run) is None) == flag
+    assert wording.saving(run) is None
+    assert subject.traced == (2 if flag else 1)
+    unrun = "No selected benchmark runs 1 changed function: lib.spare (lib/__init__.py:5)."
+    assert wording.unbenchmarked(run) == (unrun if flag else None)
+
+
+def test_a_plain_gate_that_finds_no_change_traces_nothing(subject):
+    write(subject.root / "benchmarks", {"cases.py": "import lib\ndef track_it(): return lib.one()"})
+    [case] = subject.gate(library(), library(spare="4"), affected=False).cases
+    assert (case.verdict, subject.traced) == ("same", 0)
 
 
 PYTEST = """

@@ -8,6 +8,7 @@ import pytest
 
 from pairbench.errors import BuildError, UserError
 from pairbench.records.progress import Silent
+from pairbench.records.protocol import Protocol
 from pairbench.records.run import Side
 from pairbench.records.settings import BenchmarkSettings, Options, Settings, Shard
 from pairbench.records.suite import Group, Trouble
@@ -101,8 +102,7 @@ def test_the_time_goes_to_the_doubtful_case(judge):
     engine = FakeEngine(SUITE, noise=lambda job: 0.5 if job.key == 1 else 0.002)
     run = judge(engine, budget=5.0, strict=True)
     assert verdicts(run) == ["same", "unsure", "same"]
-    assert engine.rounds[:4] == [[0, 1, 2]] * 4
-    assert engine.rounds[4:] == [[1]] * (len(engine.rounds) - 4)
+    assert [sum(key in keys for keys in engine.rounds) for key in (0, 2)] == [4, 4]
     assert 5 <= engine.clock < 5.05
     assert re.search(r"about \d+ rounds \(\d+ s\), or it holds a threshold of", run.cases[1].reason)
     assert exit_code(run) == 4
@@ -139,7 +139,8 @@ def test_a_hopeless_case_does_not_take_a_large_suites_budget(judge):
     engine = FakeEngine(many(500), noise=lambda job: 0.002 if job.key else 2.0)
     run = judge(engine)
     assert run.cases[0].verdict == "unsure"
-    assert engine.clock < 0.3 * run.budget
+    assert len(run.cases[0].rounds) < 250
+    assert engine.clock < 4 * 500 * 0.04 + 10
 
 
 def test_one_slow_case_among_two_thousand(judge):
@@ -151,16 +152,82 @@ def test_one_slow_case_among_two_thousand(judge):
     run = judge(engine, progress=progress)
     assert Counter(verdicts(run)) == {"same": 1999, "worse": 1}
     assert run.cases[77].verdict == "worse"
-    assert progress.seen[0] == (0, "Measuring 2,000 cases")
+    assert progress.seen[:2] == [(0, "Listing the cases"), (0, "Measuring 2,000 cases")]
 
 
 @pytest.mark.parametrize(("seconds", "said"), [(2, "18 s"), (5, "45 s")])
 def test_the_time_to_expect_comes_from_the_first_round(judge, seconds, said):
-    engine = FakeEngine(SUITE, seconds=lambda job: seconds)
+    engine = FakeEngine(SUITE, noise=0.001, seconds=lambda job: seconds)
     progress = Messages(engine)
     judge(engine, progress=progress)
     estimates = [entry for entry in progress.seen if "about" in entry[1]]
-    assert estimates == [(3 * seconds, f"After the first round: about {said} more for 3 cases")]
+    assert estimates == [(3 * seconds, f"Screening 3 cases: about {said} more")]
+    assert engine.clock == 4 * 3 * seconds
+
+
+def borrowing(*arguments, **keywords):
+    engine = FakeEngine(*arguments, **keywords)
+    engine.protocol = Protocol(pairing="lockstep", why="it is a test")
+    return engine
+
+
+def test_a_steady_suite_is_cleared_in_one_round(judge):
+    engine = borrowing(many(30), noise=0.003)
+    run = judge(engine)
+    assert (set(verdicts(run)), engine.stages) == ({"same"}, ["screen"])
+    assert run.cases[0].protocol == engine.protocol
+
+
+def test_a_noisy_suite_lends_its_noise_to_a_case_that_looks_steady(judge):
+    engine = borrowing(many(30), noise=lambda job: 0.03 if job.key else 0)
+    assert len(judge(engine).cases[0].rounds) > 1
+
+
+def test_a_suite_that_has_mostly_changed_still_clears_the_rest(judge):
+    run = judge(borrowing(SUITE, slower(a=1.3, b=1.3), noise=0.003))
+    assert verdicts(run) == ["worse", "worse", "same"]
+
+
+def test_only_a_confirmation_gives_a_change_and_its_ratio(judge):
+    def value(target):
+        screening = engine.stages[-1] == "screen"
+        return slower(a=3 if screening else 1.2, b=3 if screening else 1)(target)
+
+    engine = borrowing(SUITE, value, noise=0)
+    run = judge(engine)
+    assert verdicts(run) == ["worse", "same", "same"]
+    assert [case.ratio for case in run.cases] == pytest.approx([1.2, 1, 1])
+    stages = [{each.stage for each in case.rounds} for case in run.cases]
+    assert stages == [{"confirm"}, {"confirm"}, {"screen"}]
+
+
+def test_the_promise_is_shared_by_the_cases_that_are_confirmed(judge):
+    def value(target):
+        return 2 if labels(target) == ("7",) and target.build.executable == "head" else 1
+
+    run = judge(borrowing(many(1000), value, noise=0))
+    assert (run.cases[7].verdict, run.rule.family) == ("worse", 1000)
+    assert len(run.cases[7].rounds) < 8  # One of a thousand would need 11.
+
+
+@pytest.mark.parametrize(("ratio", "verdict"), [(30, "worse"), (2, "worse"), (1 / 30, "better")])
+def test_a_plain_change_is_decided_although_the_budget_has_ended(judge, ratio, verdict):
+    engine = FakeEngine(many(79), lambda target: ratio if target.build.executable == "head" else 1)
+    assert set(verdicts(judge(engine, budget=79 * 0.04 * 1.5))) == {verdict}
+
+
+def test_a_small_change_does_not_outlast_the_budget(judge):
+    engine = FakeEngine(SUITE, slower(a=1.1), seconds=1)
+    assert verdicts(judge(engine, budget=4.0))[0] == "unsure"
+    assert engine.clock == 4
+
+
+def test_the_estimate_for_a_confirmation_comes_true(judge):
+    engine = borrowing(SUITE, slower(a=2), noise=0, seconds=2)
+    progress = Messages(engine)
+    judge(engine, progress=progress)
+    [(at, text)] = [entry for entry in progress.seen if "about" in entry[1]]
+    assert text == f"Confirming 1 case: about {engine.clock - at:.1f} s more"
 
 
 @pytest.mark.parametrize(
@@ -249,13 +316,14 @@ def interrupted_in_round(number):
 
 def test_an_interrupted_run_is_saved_and_goes_on(judge, tmp_path):
     path = tmp_path / "run.json"
-    stopped = judge(interrupted_in_round(3), journal=Journal(path))
+    stopped = judge(interrupted_in_round(7), journal=Journal(path))
     assert exit_code(stopped) == 130
-    assert [len(case.rounds) for case in load_run(path).cases] == [2, 2, 2]
+    earlier = [each.value for each in load_run(path).cases[0].rounds if each.stage == "confirm"]
     run = judge(FakeEngine(SUITE, slower(a=1.2)), journal=Journal(path, resume=True))
     assert verdicts(run) == ["worse", "same", "same"]
     values = [each.value for each in run.cases[0].rounds]
-    assert values[:2] == [each.value for each in stopped.cases[0].rounds]
+    assert 0 < len(earlier) < len(values)
+    assert values[: len(earlier)] == earlier
     assert len(set(values)) == len(values)
     idle = FakeEngine(SUITE)
     assert judge(idle, journal=Journal(path, resume=True)).cases == run.cases

@@ -46,7 +46,7 @@ def choose(seen: Seen, job: Job, before: Protocol | None) -> Protocol:
         setup_once=bool(job.setup_once) or all(each.repeated for each in sides),
         # A shorter call would then show little but the caches that the other's setup emptied.
         setups_at_once=call > 2 * TURN and setup > LONG_SAMPLE and not outside,
-        long_calls=call >= ALONE_TIME,
+        long_calls=call + setup >= ALONE_TIME,
         warm_up_calls=max(each.filling_calls for each in sides),
     )
 

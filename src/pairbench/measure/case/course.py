@@ -49,6 +49,7 @@ class Course:
         #: Since the last outcome.
         self.cost = Cost()
         self._probed = False
+        self._inflation = 1.0
         self._first_calls: tuple[float, float] | None = None
         #: Those of this stage and this protocol.
         self._rounds: list[Taken] = []
@@ -117,8 +118,10 @@ class Course:
         if self._troubles:
             return None if self._steps_down() else self._outcome(self._alone, scale)
         if self.protocol is not None and len(taken.pairs) == 2:
-            if self.protocol.pairing == "lockstep" and not self._quick:
-                scale /= inflation(taken)
+            if self.protocol.pairing == "lockstep":
+                # Passing the baton takes time, so the level comes from calls that were made alone.
+                self._inflation = inflation(taken) if taken.control else self._inflation
+                scale /= self._inflation
             if self.protocol.reaches_outside or group_reaches_outside:
                 taken = Taken(taken.pairs, self._alone)
             self._rounds.append(taken)
@@ -132,8 +135,7 @@ class Course:
 
     def _paired(self, sides: Sides, lane: Lane) -> Taken:
         if self._probed and self.protocol is not None:
-            wanted = self._wants_control or self.protocol.pairing == "lockstep"
-            alone = warm_up(sides, self.protocol, wanted)
+            alone = warm_up(sides, self.protocol, self._wants_control)
         else:
             alone = self._probe(sides)
         protocol = self.protocol

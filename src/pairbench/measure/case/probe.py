@@ -19,9 +19,16 @@ def probe(sides: Sides, job: Job, shortcuts: bool) -> dict[SideName, Observation
         repeat = shortcuts and may_repeat(seen, job)
         if repeat or needs_profile(seen):
             _inspect(sides, seen, repeat)
-        if repeat and all(repeats_alike(each.calls) for each in seen.values()):
+        # One call's time is noisy, and a needless setup before every call costs far more than this.
+        if all(each.calls.repeat for each in seen.values()) and not _are_alike(seen):
+            _inspect(sides, seen, repeat)
+        if _are_alike(seen):
             _repeat(sides, seen)
     return {side: replace(seen[side], outside=each) for side, each in sides.outside().items()}
+
+
+def _are_alike(seen: dict[SideName, Observation]) -> bool:
+    return all(repeats_alike(each.calls) for each in seen.values())
 
 
 def _inspect(sides: Sides, seen: dict[SideName, Observation], repeat: bool) -> None:

@@ -1,6 +1,7 @@
 """Step 3: take one round's samples, as the protocol says."""
 
 import random
+import time
 
 from pairbench.measure.case import pacing
 from pairbench.measure.case.samples import Sample, Samples, call_time, log_ratios, setup_time
@@ -16,7 +17,7 @@ def warm_up(sides: Sides, protocol: Protocol, control: bool) -> Samples:
     if sides.cold:
         return {}
     sides.first_calls(protocol.warm_up_calls)
-    if protocol.long_calls and not control:
+    if protocol.long_calls and not protocol.setup_once and not control:
         return {}
     return {side: sides.alone(side) for side in sides.names}
 
@@ -36,13 +37,15 @@ def run_round(
         call_time(own) + setup_time(own) < pacing.LONG_SAMPLE for own in alone.values()
     )
     pairs: dict[SideName, list[Sample]] = {side: [] for side in sides.names}
-    spent = 0.0
+    spent, at_once = 0.0, protocol.setups_at_once and not protocol.setup_once
     for count in range(min(map(pacing.most_samples, sides.limits.values()))):
         seed, order = sides.seed + count + 1, sides.names
-        if protocol.setups_at_once and not protocol.setup_once:
+        if at_once:
+            began = time.monotonic()
             sides.ask_all("reset", "setup")
+            spent += time.monotonic() - began
         # Whole turns keep one order, since a side that went twice would find the caches warm.
-        if count % 2 and (lockstep or (protocol.setups_at_once and not protocol.setup_once)):
+        if count % 2 and (lockstep or at_once):
             order = order[::-1]
         if lockstep:
             taken = _in_lockstep(sides, order, numbers, seed)

@@ -125,7 +125,7 @@ def log_ratios(pairs: Samples) -> list[float]:
 def median_error(values: Sequence[float]) -> float:
     """The standard error of the median of two or more values, whatever their tails.
 
-    The median's rank has a standard error of half the root of the count (McKean and Schrader, 1984).
+    The median's rank has a standard error of half the root of the count.
     """
     ordered, count = sorted(values), len(values)
     low = max(0, round((count - 1) / 2 - math.sqrt(count)))

@@ -196,7 +196,7 @@ class Groups:
 
 
 def _hash_files(folders: Sequence[Path], since: float) -> tuple[str, int]:
-    """Of what was written since then, with its size. The folders' names differ, and are left out."""
+    """Of what was written since then, and its size. The folders' names differ, and are left out."""
     found, size = hashlib.sha256(), 0
     for folder in folders:
         walk = (Path(top, name) for top, _, names in os.walk(folder) for name in names)

@@ -7,6 +7,7 @@
 Only a build that is not cached loads the modules that make one.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
@@ -76,6 +77,8 @@ class Builder:
         self.environments += [build.environment for build in self._ready.values()]
         self._broken: dict[str, BuildError] = {}
         self._installers: dict[Path, Installer] = {}
+        #: So that a side which waits for the other does not report another pairbench.
+        self._filling: dict[object, threading.Lock] = {}
 
     def installs(self, environment: Environment) -> bool:
         """False for `-E existing`, where `build` ignores the side and needs no repository."""
@@ -125,14 +128,13 @@ class Builder:
             self._progress.message, "Waiting for another pairbench, which is building"
         )
         cells = FolderCache(project.make_state_dir() / "envs", len(self._cells) + _SPARE_CELLS)
-        home = held.enter_context(
-            cells.hold(_cell_key(project, cell), partial(self._create, cell), waiting)
-        )
+        with self._filling.setdefault(key := _cell_key(project, cell), threading.Lock()):
+            home = held.enter_context(cells.hold(key, partial(self._create, cell), waiting))
         size = project.recipe.cache_size
         builds = FolderCache(home / "builds", _KEEP_BUILDS if size is None else max(size, 2))
-        return held.enter_context(
-            builds.hold(source, partial(self._install, side, cell, home), waiting)
-        )
+        with self._filling.setdefault((key, source), threading.Lock()):
+            install = partial(self._install, side, cell, home)
+            return held.enter_context(builds.hold(source, install, waiting))
 
     def _create(self, cell: Cell, folder: Path) -> None:
         from pairbench.project.builds.template import create_template

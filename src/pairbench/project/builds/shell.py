@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pairbench.errors import BuildError
 from pairbench.project.builds.asv.variables import asv_variables
+from pairbench.project.builds.background import check_for_interrupt
 from pairbench.project.builds.cells import Cell
 from pairbench.project.config.project import Project
 from pairbench.project.git.command import without_logins
@@ -88,6 +89,7 @@ def _wait(process: "subprocess.Popen[bytes]", log: int, timeout: float) -> int |
     size, heard = 0, time.monotonic()
     try:
         while time.monotonic() - heard < timeout:
+            check_for_interrupt()
             with suppress(subprocess.TimeoutExpired):
                 return process.wait(_LOOK_EVERY)
             if size != (size := os.fstat(log).st_size):

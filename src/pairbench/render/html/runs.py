@@ -136,6 +136,7 @@ def _facts(case: Case, paired: bool) -> Facts:
     return [
         ("Threshold", units.format_percent(case.threshold)),
         ("Rounds" if paired else "Processes", f"{len(case.rounds)}" if case.rounds else ""),
+        ("Pairing", f"{case.protocol.pairing}: {case.protocol.why}" if case.protocol else ""),
         ("Measured in", units.format_duration(case.cost.total) if case.cost else ""),
     ]
 

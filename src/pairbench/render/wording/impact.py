@@ -46,7 +46,8 @@ def saving(run: Run) -> str | None:
         reasons = sorted({case.reason for case in run.cases if case.reason})
         return f"No case needed measuring: {'; '.join(reasons)}." if reasons else None
     idle = [case for case in run.cases if case.touched == [] and case.rounds]
-    if not idle:
+    # A plain gate knows that of all its cases only where their traces were kept.
+    if not idle or run.unbenchmarked is None:
         return None
     seconds = min(run.elapsed, sum(case.cost.total for case in idle if case.cost))
     verb = "reaches" if len(idle) == 1 else "reach"

@@ -7,13 +7,14 @@ from statistics import NormalDist, fmean, median
 from pairbench.records.run import Rule
 from pairbench.stats.verdict.estimate import Estimate, t_quantile
 from pairbench.stats.verdict.evidence import Evidence
-from pairbench.stats.verdict.rule import SAME_REACH, Decision, decide
+from pairbench.stats.verdict.rule import LEAST_ROUNDS, SAME_REACH, Decision, decide
 
 # All three were chosen with `python -m study.screen`, on recorded rounds of real suites.
 #: The log ratio by which like processes are taken to differ, until a suite has shown its own.
-USUAL_SCATTER = 0.01
+#: Most suites show less, but a rare process is far luckier than the rest.
+USUAL_SCATTER = 0.015
 # How many cases that assumption counts for; and the pairs that a round is credited with on top.
-_USUAL_CASES, _SPARE_PAIRS = 4, 3
+_USUAL_CASES, _SPARE_PAIRS = 10, 3
 #: A change is plain beyond this log ratio. No round of unchanged code in those suites reached it.
 PLAIN = math.log(1.5)
 
@@ -22,13 +23,13 @@ def suite_scatter(firsts: Sequence[Evidence]) -> float:
     """How far like processes differ, from the first rounds of cases that were measured alike.
 
     Most cases did not change, so their values are noise. Where many did, this is too large, and
-    the screen takes more rounds.
+    each case goes by its own rounds.
     """
     # The square of normal noise has a median of 0.455 variances.
     squares = [each.value**2 / 0.455 - each.error**2 for each in firsts]
     seen = max(0.0, median(squares)) if squares else 0.0
     pooled = (_USUAL_CASES * USUAL_SCATTER**2 + len(firsts) * seen) / (_USUAL_CASES + len(firsts))
-    return math.sqrt(pooled)
+    return math.sqrt(max(pooled, seen))
 
 
 def screen(
@@ -38,12 +39,15 @@ def screen(
     scatter: float | None,
     by_difference: bool = False,
 ) -> Decision:
-    """`same` or `unsure`. Without the suite's `scatter`, a case has only its own rounds to go by."""
+    """`same` or `unsure`. Without the suite's `scatter`, a case goes by its own rounds alone."""
+    own = decide(rounds, threshold, rule, by_difference)
+    own = own if own.finding == "same" else own._replace(finding="unsure")
     if scatter is None or by_difference or any(each.pairs < 2 for each in rounds):
-        own = decide(rounds, threshold, rule, by_difference)
-        return own if own.finding == "same" else own._replace(finding="unsure")
+        return own
     bound = math.log1p(threshold)
     found = _borrowing(rounds, scatter, rule.confidence)
+    if len(rounds) >= LEAST_ROUNDS and own.estimate.reach < found.reach:
+        return own
     # A cost that only some calls pay leaves the medians alone.
     intermittent = abs(median(each.total - each.value for each in rounds)) > bound
     narrow = abs(found.center) <= bound and abs(found.center) + found.reach <= SAME_REACH * bound

@@ -29,7 +29,10 @@ class TrialDocket:
             for key, (_, trial) in enumerate(self._trials)
         ]
         self._open: set[int] = set()
-        self._share_promise()
+        self._scatters: dict[Pairing, float] = {}
+        #: No cleared case may open again once the promise is shared, so the scatters then stay.
+        self._shared = False
+        self._give_rule()
         self.end_round()
 
     @property
@@ -55,31 +58,35 @@ class TrialDocket:
         self._taken()
 
     def end_round(self) -> None:
-        firsts: dict[Pairing, list[Evidence]] = defaultdict(list)
+        if not self._shared:
+            firsts: dict[Pairing, list[Evidence]] = defaultdict(list)
+            for judge in self.judges:
+                if judge.borrows_from and judge.first_screened:
+                    firsts[judge.borrows_from].append(judge.first_screened)
+            self._scatters = {pairing: suite_scatter(each) for pairing, each in firsts.items()}
         for judge in self.judges:
-            if judge.borrows_from and judge.first_screened:
-                firsts[judge.borrows_from].append(judge.first_screened)
-        scatters = {pairing: suite_scatter(each) for pairing, each in firsts.items()}
-        for judge in self.judges:
-            judge.end_round(scatters)
+            judge.end_round(self._scatters)
         self._open = {key for key, (each, trial) in enumerate(self._trials) if each.needs(trial)}
 
-    def end_screen(self) -> None:
-        if self.waiting("confirm"):
-            for job in self.waiting("screen"):
-                self._judge(job).pass_on()
-        self._share_promise()
+    def pass_on(self, jobs: list[Job]) -> None:
+        for job in jobs:
+            self._judge(job).pass_on()
 
-    def _share_promise(self) -> None:
-        """Only a confirmation can raise a false alarm, so these trials get all of the run's share.
+    def share_promise(self) -> None:
+        self._shared = True
+        self._give_rule()
+        self.end_round()
 
-        The screen chose them by other rounds than those that will judge them.
+    def _give_rule(self) -> None:
+        """Only a confirmation can raise a false alarm, so a cleared trial needs no share.
+
+        The screen chose the others by other rounds than those that will judge them.
         """
         measured = [judge for judge in self.judges if judge.case.verdict != "untouched"]
-        confirmed = [judge for judge in measured if judge.stage == "confirm"]
-        family = math.ceil(self._rule.family * len(confirmed) / max(len(measured), 1))
-        for judge in confirmed:
-            judge.use_rule(replace(self._rule, family=max(family, len(confirmed))))
+        left = [judge for judge in measured if judge.stage == "confirm" or not judge.settled]
+        family = math.ceil(self._rule.family * len(left) / max(len(measured), 1))
+        for judge in left:
+            judge.use_rule(replace(self._rule, family=max(family, len(left))))
 
     def looks_worse(self, job: Job) -> bool:
         return self._judge(job).looks_worse

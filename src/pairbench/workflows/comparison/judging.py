@@ -77,7 +77,7 @@ class Judge:
 
     @property
     def borrows_from(self) -> Pairing | None:
-        """The cases whose scatter is like its own. Only times of paired sides have that in common."""
+        """The cases whose scatter is like its own. Only paired times have that in common."""
         protocol = self.case.protocol
         if protocol is None or protocol.pairing == "apart" or protocol.redrawn:
             return None
@@ -97,13 +97,11 @@ class Judge:
             return 1
         count, bound = len(self._evidence), math.log1p(self.case.threshold)
         center, _, reach = (abs(each) / self._decision.scale for each in self._decision.estimate)
-        if center > bound and (center > reach or count < LEAST_ROUNDS):
-            return (
-                1
-                if self.stage == "screen"
-                else max(1, rounds_to_show(self._rule, self.is_plain) - count)
-            )
-        if count < LEAST_ROUNDS:
+        screening = self.stage == "screen"
+        known = count >= LEAST_ROUNDS or (screening and self.borrows_from is not None)
+        if center > bound and (center > reach or not known):
+            return 1 if screening else max(1, rounds_to_show(self._rule, self.is_plain) - count)
+        if not known:
             return LEAST_ROUNDS - count
         return max(1, count * (reach / (SAME_REACH * bound)) ** 2 - count)
 

@@ -67,8 +67,8 @@ def test_a_benchmark_runs_at_its_place_in_the_script(cases, root):
         1,
         2,
     )
-    # One discovery, two tries with the wrong argument, and one load for all cases.
-    assert lines.count("definitions") == 4
+    # A discovery, two tries with the wrong argument, one load for all cases, and one for a failure.
+    assert lines.count("definitions") == 5
 
 
 @pytest.mark.parametrize(

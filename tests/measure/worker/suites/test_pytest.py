@@ -198,7 +198,9 @@ def test_the_options_decide_what_happens_around_a_call(cases, root):
 
 def test_a_session_fixture_lives_once_for_all_cases(cases, root):
     lines = logged(root)
-    assert [line for line in lines if line.startswith("session")] == [lines[0], lines[-1]]
+    # A second time for those that failed, which are tried again in new interpreters.
+    assert [line for line in lines if line.startswith("session")] == [lines[0], lines[-1]] * 2
+    assert lines[0] == "session up"
 
 
 def test_nothing_is_written_in_the_checkout(cases, root):
