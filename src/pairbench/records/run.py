@@ -1,5 +1,6 @@
 """Case, round, verdict and run: the run file, from which all other output is made."""
 
+from itertools import pairwise
 from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Struct
@@ -58,6 +59,7 @@ class Round(Struct, kw_only=True, omit_defaults=True):
             "difference."
         ),
     ] = None
+    alternating: Annotated[bool, doc("The sides went first in turn, pair by pair.")] = False
     error: Annotated[
         float | None, doc("The standard error of its log ratio, by its own pairs alone.")
     ] = None
@@ -72,6 +74,14 @@ class Round(Struct, kw_only=True, omit_defaults=True):
     stage: Annotated[
         Stage, doc("A screen's round can show only `same`, and a confirmation's any verdict.")
     ] = "confirm"
+
+
+def balanced(changes: list[float]) -> list[float]:
+    """The means of neighbouring pairs in an alternating round, free of the effect of going first.
+
+    That effect was 10% for short calls after a setup, and the median of two levels is unsteady.
+    """
+    return [(one + other) / 2 for one, other in pairwise(changes)] or changes
 
 
 class Cost(Struct, kw_only=True, omit_defaults=True):

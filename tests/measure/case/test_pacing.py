@@ -7,8 +7,9 @@ from statistics import fmean, median, stdev
 import pytest
 
 from pairbench.measure.case.pacing import ROUND_TIME, TURN, numbers, wants_pair
-from pairbench.measure.case.samples import Limits, Sample, median_error
+from pairbench.measure.case.samples import Estimate, Limits, Sample, as_round, median_error
 from pairbench.measure.worker.sampling.clocks import Spent
+from pairbench.stats.verdict.evidence import weigh
 
 CALL = TURN / 100
 NOISY = [0.1, -0.1, 0.05, -0.05]
@@ -38,7 +39,14 @@ def test_sides_make_the_same_number_of_calls_unless_they_differ_greatly(head, st
     ],
 )
 def test_when_a_round_ends(logs, spent, overhead, screening, wanted):
-    assert wants_pair(logs, 0.03, spent, overhead, screening) == wanted
+    pairs = {"base": [Sample(1)] * len(logs), "head": [Sample(math.exp(x)) for x in logs]}
+    assert wants_pair(Estimate.of(pairs), 0.03, spent, overhead, screening) == wanted
+
+
+def test_the_effect_of_going_first_is_no_noise_where_the_order_alternates():
+    pairs = {"base": [Sample(1)] * 7, "head": [Sample(1.1 ** (-1) ** n) for n in range(7)]}
+    assert Estimate.of(pairs, alternating=True) == pytest.approx((0, 0, 7))
+    assert weigh(as_round(pairs, True, 1.0)).value == pytest.approx(0)
 
 
 @pytest.mark.parametrize("count", [5, 20, 100])

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from pairbench.measure.case.review import Doubt, Keep, Switch, review
+from pairbench.measure.case.review import Doubt, Keep, Switch, after_trouble, review
 from pairbench.measure.case.samples import Sample, Taken
 from pairbench.records.protocol import Protocol
 
@@ -61,3 +61,19 @@ def taken(paired, alone, **more):
 def test_review(protocol, rounds, expected):
     verdict = review(protocol, rounds, 0.03)
     assert (verdict.protocol.pairing if isinstance(verdict, Switch) else type(verdict)) == expected
+
+
+@pytest.mark.parametrize(
+    ("protocol", "shortcuts", "hopeless", "pairing"),
+    [
+        (None, True, False, "turns"),
+        (LOCKSTEP, True, False, "turns"),
+        (TURNS, True, False, "turns"),
+        (TURNS, False, False, "apart"),
+        (None, True, True, "apart"),
+    ],
+)
+def test_each_try_after_trouble_is_more_careful(protocol, shortcuts, hopeless, pairing):
+    before = protocol and replace(protocol, setup_once=True)
+    after = after_trouble(before, "it died", shortcuts, hopeless)
+    assert (after.pairing, after.setup_once) == (pairing, False)

@@ -3,18 +3,17 @@
 import contextlib
 import random
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol as Interface
-
-from msgspec.structs import replace
 
 from pairbench.measure.case.choose import choose, first_calls, for_confirmation
+from pairbench.measure.case.pacing import alternates
 from pairbench.measure.case.probe import probe
-from pairbench.measure.case.review import Doubt, Switch, inflation, review, step_down
+from pairbench.measure.case.review import Doubt, Switch, after_trouble, inflation, review
 from pairbench.measure.case.run_round import run_alone, run_round, warm_up
 from pairbench.measure.case.samples import Sample, Samples, Taken, as_round
 from pairbench.measure.case.sides import Sides, charging
 from pairbench.measure.engine import SIDES, Job, Outcome, SideName
 from pairbench.measure.processes.hosts import CaseProcess
+from pairbench.measure.processes.lanes import Lane
 from pairbench.measure.processes.process import SidesTroubled
 from pairbench.records.protocol import Protocol
 from pairbench.records.run import Cost
@@ -27,14 +26,6 @@ _AS_ASKED = Protocol(pairing="apart", why="one_side_alive, or the run that was r
 Start = Callable[[Job, Sequence[SideName], contextlib.ExitStack], dict[SideName, CaseProcess]]
 #: Has the sides after their samples, and the calls in a sample. For `explain`.
 Afterwards = Callable[[Job, Sides, int], None]
-
-
-class Lane(Interface):
-    def claim(self, cpu: int) -> int:
-        """That CPU, or another if a second lane has it."""
-
-    def whole_machine(self) -> contextlib.AbstractContextManager[None]:
-        """No other lane works in the meantime."""
 
 
 class Course:
@@ -82,7 +73,7 @@ class Course:
         lockstep = self.protocol is None or self.protocol.pairing == "lockstep"
         return lockstep and self.is_paired and self.takes_shortcuts and self.job.stage == "screen"
 
-    def wants_alone(self, group_reaches_outside: bool = False) -> bool:
+    def wants_alone(self, group_reaches_outside: bool) -> bool:
         """For its samples, or for a control that nothing of the other side's can reach."""
         outside = group_reaches_outside or bool(self.protocol and self.protocol.reaches_outside)
         return not self.is_paired or (outside and self._wants_control)
@@ -101,118 +92,98 @@ class Course:
             self._order.sort(key=side.__ne__)
         once = self._quick or len(self.job.targets) == 1
         shared = self.job.setup_once or bool(self.protocol and self.protocol.setup_once)
-        with self._opened(start, [side]) as open_sides:
-            sides = open_sides(False)
+        with self._noting_trouble(), self._opened(start, [side], watched=False) as sides:
             self._alone[side] = run_alone(sides, shared, once)
             if self._afterwards and not self.is_paired:
                 self._afterwards(self.job, sides, self._alone[side][-1].number)
 
     def finish(self, start: Start, lane: Lane, group_reaches_outside: bool) -> Outcome | None:
         """None where the protocol has changed, so that the case must be measured again."""
-        taken, scale = Taken(self._alone, {}), 1.0
+        taken = Taken(self._alone, {})
         if self.is_paired and not self._troubles:
-            with self._opened(start, self._order) as open_sides:
-                taken = self._paired(open_sides(not self._probed), lane)
+            with (
+                self._noting_trouble(),
+                self._opened(start, self._order, not self._probed) as sides,
+            ):
+                taken = self._paired(sides, lane)
             if self.is_apart:
                 return None
         if self._troubles:
-            return None if self._steps_down() else self._outcome(self._alone, scale)
-        if self.protocol is not None and len(taken.pairs) == 2:
-            if self.protocol.pairing == "lockstep":
-                # Passing the baton takes time, so the level comes from calls that were made alone.
-                self._inflation = inflation(taken) if taken.control else self._inflation
-                scale /= self._inflation
+            alive = {side: own for side, own in self._alone.items() if side not in self._troubles}
+            return None if self._takes_more_care() else self._outcome(alive)
+        if self.protocol is not None and self.is_paired:
+            if taken.control:
+                self._inflation = inflation(taken)
             if self.protocol.reaches_outside or group_reaches_outside:
                 taken = Taken(taken.pairs, self._alone)
-            self._rounds.append(taken)
-            verdict = review(self.protocol, self._rounds, self.job.threshold)
+            verdict = review(self.protocol, [*self._rounds, taken], self.job.threshold)
             if isinstance(verdict, Switch):
-                self._rounds.pop()
                 self.switch(verdict.protocol)
                 return None
-            self._doubted = isinstance(verdict, Doubt) and not self._quick
-        return self._outcome(taken.pairs, scale)
+            self._doubted = isinstance(verdict, Doubt)
+        self._rounds.append(taken)
+        return self._outcome(taken.pairs)
 
     def _paired(self, sides: Sides, lane: Lane) -> Taken:
         if self._probed and self.protocol is not None:
-            alone = warm_up(sides, self.protocol, self._wants_control)
+            protocol, alone = self.protocol, warm_up(sides, self.protocol, self._wants_control)
         else:
-            alone = self._probe(sides)
-        protocol = self.protocol
-        assert protocol is not None
-        if self.is_apart:
+            protocol, alone = self._probe(sides)
+        if protocol.pairing == "apart":
             return Taken({}, {})
-        in_lockstep = protocol.pairing == "lockstep"
-        with contextlib.nullcontext() if in_lockstep else lane.whole_machine():
-            timed = all(limits.timed for limits in sides.limits.values())
-            if not (timed and sides.place(lane.claim)) and in_lockstep:
-                raise SidesTroubled({"head": Trouble(reason="it cannot be tied to a CPU")})
+        with lane.whole_machine() if protocol.pairing == "turns" else contextlib.nullcontext():
+            sides.place(lane.claim)
             pairs = run_round(sides, protocol, self.job, alone, self.cost.total)
             if self._afterwards:
                 self._afterwards(self.job, sides, min(own[-1].number for own in pairs.values()))
         return Taken(pairs, alone)
 
-    def _probe(self, sides: Sides) -> Samples:
+    def _probe(self, sides: Sides) -> tuple[Protocol, Samples]:
+        """Leaves the sides as `warm_up` would."""
         seen = probe(sides, self.job, self.takes_shortcuts)
         self._probed, self._first_calls = True, first_calls(seen)
         self.protocol = protocol = choose(seen, self.job, self.protocol)
-        if self.job.stage == "confirm":
-            self.protocol = protocol = for_confirmation(protocol, self.job)
-        if all(each.limits.timed for each in seen.values()):
-            sides.share_setup(protocol.setup_once)
-        if sides.cold:
-            return {}
-        if protocol.setup_once:
-            return {s: each.repeated or sides.settled(s)[0] for s, each in seen.items()}
-        return {side: each.fresh for side, each in seen.items()}
+        if sides.cold or self.job.setup_once:
+            return protocol, warm_up(sides, protocol, control=True)
+        return protocol, {side: each.repeated or each.fresh for side, each in seen.items()}
 
     @contextlib.contextmanager
-    def _opened(self, start: Start, names: list[SideName]) -> Iterator[Callable[[bool], Sides]]:
-        """Gives a function that opens the sides. Their trouble ends the block, and is noted."""
-
-        def open_sides(watched: bool) -> Sides:
+    def _opened(self, start: Start, names: list[SideName], watched: bool) -> Iterator[Sides]:
+        with contextlib.ExitStack() as stack:
             with charging(self.cost, "start"):
-                sides = Sides(start(self.job, names, stack), self._seed, self.cost)
-            stack.callback(lambda: self._notes.update(sides.notes))
+                started = start(self.job, names, stack)
             # Where the pairing is new, a side may wait for ever for a lock that the other holds.
-            sides.impatient = not self._rounds
-            stack.enter_context(sides.opened(watched))
-            return sides
+            sides = Sides(started, self._seed, self.cost, self._notes, impatient=not self._rounds)
+            with sides.opened(watched):
+                yield sides
 
+    @contextlib.contextmanager
+    def _noting_trouble(self) -> Iterator[None]:
         try:
-            with contextlib.ExitStack() as stack:
-                yield open_sides
+            yield
         except SidesTroubled as error:
             self._troubles |= error.troubles
             self._timed_out |= error.timed_out
-            self._alone = {s: own for s, own in self._alone.items() if s not in error.troubles}
 
-    def _steps_down(self) -> bool:
-        """Trouble counts only where nothing of ours can have caused it. Else take more care."""
-        troubles, protocol = self._troubles, self.protocol
-        skipped = len(troubles) == len(self.job.targets) and all(
-            each.skipped for each in troubles.values()
-        )
+    def _takes_more_care(self) -> bool:
+        """False where nothing of ours can have caused the trouble, so that it is the outcome."""
+        skipped = sum(each.skipped for each in self._troubles.values()) == len(self.job.targets)
         shortcuts = self.takes_shortcuts and self.job.stage == "screen"
-        has_worked = bool(self._rounds) and not shortcuts
-        if skipped or self.is_apart or has_worked:
+        if skipped or self.is_apart or (self._rounds and not shortcuts):
             return False
-        side, trouble = next(iter(troubles.items()))
+        side, trouble = next(iter(self._troubles.items()))
         why = f"{side} gave no value beside the other ({trouble.reason})"
-        protocol = protocol or Protocol(pairing="lockstep", why=why)
-        # Each further try of a case that hangs would take another timeout.
-        if self._timed_out or not self.is_paired:
-            protocol = replace(protocol, pairing="apart", why=why, setup_once=False)
-        elif shortcuts and protocol.pairing == "turns":
-            protocol = replace(protocol, setup_once=False)
-        else:
-            protocol = step_down(protocol, why)
+        hopeless = self._timed_out or not self.is_paired
+        self.switch(after_trouble(self.protocol, why, shortcuts, hopeless))
         self.takes_shortcuts = False
-        self.switch(protocol)
         return True
 
-    def _outcome(self, samples: Samples, scale: float) -> Outcome:
-        round_, protocol = as_round(samples, scale), self.protocol
+    def _outcome(self, samples: Samples) -> Outcome:
+        protocol = self.protocol
+        # Passing the baton takes time, so the level comes from calls that were made alone.
+        paired = protocol if self.is_paired and not self._troubles else None
+        scale = 1 / self._inflation if paired and paired.pairing == "lockstep" else 1.0
+        round_ = as_round(samples, paired is not None and alternates(paired), scale)
         round_.head_first = self._order[0] == "head"
         measured = bool(round_.base and round_.head) and not self._quick
         if protocol is not None and measured:

@@ -1,10 +1,10 @@
 """How many calls make a sample, and how many pairs make a round."""
 
-from collections.abc import Mapping, Sequence
-from statistics import median
+from collections.abc import Mapping
 
-from pairbench.measure.case.samples import Limits, Samples, call_time, median_error, setup_time
+from pairbench.measure.case.samples import Estimate, Limits, Samples, call_time, setup_time
 from pairbench.measure.engine import SideName
+from pairbench.records.protocol import Protocol
 
 #: Seconds for which one side runs before the other does. Shorter turns share more of the machine's
 #: noise, but each costs about 40 µs: with 0.1 ms, a slowdown of 12% read as 8%.
@@ -17,9 +17,9 @@ ALONE_TIME = 0.02
 ROUND_TIME = 0.1
 # Both sides make the same number of calls, unless the slower one would then take longer than this.
 _LONGEST_SAMPLE = 0.02
-# The screen judges a round by its pairs' scatter, of which two say too little.
-_LEAST_PAIRS = 3
-_MOST_PAIRS = 100
+# The screen judges a round by its pairs' scatter, of which fewer say too little.
+_LEAST_PAIRS = 4
+_MOST_PAIRS = 300
 # In thresholds. Processes differ by about this much, so beyond it only a new round helps.
 _ROUND_ERROR = 0.25
 
@@ -38,22 +38,33 @@ def numbers(
     }
 
 
+def alternates(protocol: Protocol) -> bool:
+    """Plain turns keep one order, since a side that went twice would find the caches warm."""
+    return protocol.pairing == "lockstep" or (
+        protocol.pairing == "turns" and sets_up_at_once(protocol)
+    )
+
+
+def sets_up_at_once(protocol: Protocol) -> bool:
+    return protocol.setups_at_once and not protocol.setup_once
+
+
 def most_samples(limits: Limits) -> int:
     return min(_MOST_PAIRS, limits.most_samples or _MOST_PAIRS) if limits.timed else 1
 
 
 def wants_pair(
-    logs: Sequence[float], threshold: float, spent: float, overhead: float, screening: bool
+    found: Estimate, threshold: float, spent: float, overhead: float, screening: bool
 ) -> bool:
-    """Whether a further pair is worth its time, given the log ratios of the pairs so far.
+    """Whether a further pair is worth its time.
 
     `overhead` is what a new round would cost before its first sample. Nothing here depends on which
     side is slower, so stopping favours neither.
     """
-    if len(logs) < _LEAST_PAIRS:
+    if found.pairs < _LEAST_PAIRS:
         return screening or spent < max(ROUND_TIME, overhead)
-    error = median_error(logs)
     # Only the number of rounds stands between such a change and its verdict.
-    if abs(median(logs)) > 3 * threshold + 5 * error:
+    if abs(found.value) > 3 * threshold + 5 * found.error:
         return False
-    return spent < (ROUND_TIME if error <= _ROUND_ERROR * threshold else max(ROUND_TIME, overhead))
+    precise = found.error <= _ROUND_ERROR * threshold
+    return spent < (ROUND_TIME if precise else max(ROUND_TIME, overhead))

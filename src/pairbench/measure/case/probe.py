@@ -38,7 +38,7 @@ def _inspect(sides: Sides, seen: dict[SideName, Observation], repeat: bool) -> N
 
 
 def _repeat(sides: Sides, seen: dict[SideName, Observation]) -> None:
-    sides.share_setup(True)
+    sides.share_setup()
     for side in sides.names:
         repeated, filled = sides.settled(side)
         seen[side] = replace(seen[side], repeated=repeated, filling_calls=filled)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pairbench.measure.case.samples import Samples, Taken, level, log_ratio, log_ratios
+from pairbench.measure.case.pacing import alternates
+from pairbench.measure.case.samples import Estimate, Samples, Taken, level, log_ratio
 from pairbench.records.protocol import Protocol
 
 # A call that waits for a deadline needs half its CPU time when it gets half a CPU. The machine's
@@ -37,15 +38,15 @@ def review(protocol: Protocol, rounds: Sequence[Taken], threshold: float) -> Kee
     if protocol.pairing == "apart":
         return Keep()
     if protocol.pairing == "lockstep" and _often_waits(rounds, threshold):
-        return Switch(step_down(protocol, "some of its calls wait, or use other threads"))
+        return Switch(_step_down(protocol, "some of its calls wait, or use other threads"))
     controlled = [each for each in rounds if each.control]
     if not controlled:
         return Doubt() if protocol.reaches_outside else Keep()
     if protocol.pairing == "lockstep" and max(map(inflation, controlled)) < _LEAST_SHARED_CPU:
         # One control may have met a slow spell.
         once = len(controlled) == 1
-        return Doubt() if once else Switch(step_down(protocol, "its calls wait for a deadline"))
-    paired = [median(log_ratios(each.pairs)) for each in controlled]
+        return Doubt() if once else Switch(_step_down(protocol, "its calls wait for a deadline"))
+    paired = [Estimate.of(each.pairs, alternates(protocol)).value for each in controlled]
     alone = [log_ratio(level(c.control["base"]), level(c.control["head"])) for c in controlled]
     gaps = [a - b for a, b in zip(alone, paired, strict=True)]
     noise = max(fmean(map(_drift, controlled)), stdev(gaps) if len(gaps) > 1 else 0.0)
@@ -59,10 +60,23 @@ def review(protocol: Protocol, rounds: Sequence[Taken], threshold: float) -> Kee
         f"its ratio was {math.exp(median(paired)):.2f} with the sides {together}, "
         f"and {math.exp(median(alone)):.2f} with each alone"
     )
-    return Switch(step_down(protocol, why))
+    return Switch(_step_down(protocol, why))
 
 
-def step_down(protocol: Protocol, why: str) -> Protocol:
+def after_trouble(protocol: Protocol | None, why: str, shortcuts: bool, hopeless: bool) -> Protocol:
+    """What to try where a side gave no value, which may be our doing until the sides are apart.
+
+    It is `hopeless` to try them together where each try would take a timeout, or only one runs.
+    """
+    protocol = protocol or Protocol(pairing="lockstep", why=why)
+    if hopeless:
+        return _step_down(replace(protocol, pairing="turns"), why)
+    if shortcuts and protocol.pairing == "turns":
+        return replace(protocol, setup_once=False)
+    return _step_down(protocol, why)
+
+
+def _step_down(protocol: Protocol, why: str) -> Protocol:
     """The next more careful pairing, and no shortcut of the screen's."""
     pairing = protocol.pairing
     return replace(

@@ -4,7 +4,7 @@ import random
 import time
 
 from pairbench.measure.case import pacing
-from pairbench.measure.case.samples import Sample, Samples, call_time, log_ratios, setup_time
+from pairbench.measure.case.samples import Estimate, Sample, Samples, call_time, setup_time
 from pairbench.measure.case.sides import Sides
 from pairbench.measure.engine import Job, SideName
 from pairbench.records.protocol import Protocol
@@ -13,7 +13,7 @@ from pairbench.records.protocol import Protocol
 def warm_up(sides: Sides, protocol: Protocol, control: bool) -> Samples:
     """Each side's samples alone. Long calls make none, unless a `control` is wanted."""
     if protocol.setup_once:
-        sides.share_setup(True)
+        sides.share_setup()
     if sides.cold:
         return {}
     sides.first_calls(protocol.warm_up_calls)
@@ -37,36 +37,35 @@ def run_round(
         call_time(own) + setup_time(own) < pacing.LONG_SAMPLE for own in alone.values()
     )
     pairs: dict[SideName, list[Sample]] = {side: [] for side in sides.names}
-    spent, at_once = 0.0, protocol.setups_at_once and not protocol.setup_once
+    spent = 0.0
     for count in range(min(map(pacing.most_samples, sides.limits.values()))):
-        seed, order = sides.seed + count + 1, sides.names
-        if at_once:
+        seed = sides.seed + count + 1
+        if pacing.sets_up_at_once(protocol):
             began = time.monotonic()
             sides.ask_all("reset", "setup")
             spent += time.monotonic() - began
-        # Whole turns keep one order, since a side that went twice would find the caches warm.
-        if count % 2 and (lockstep or at_once):
-            order = order[::-1]
         if lockstep:
-            taken = _in_lockstep(sides, order, numbers, seed)
+            taken = _in_lockstep(sides, numbers, seed)
         else:
-            taken = {side: _turn(sides, side, numbers[side], leads, seed) for side in order}
+            taken = {side: _turn(sides, side, numbers[side], leads, seed) for side in sides.names}
+        if pacing.alternates(protocol):
+            sides.names.reverse()
         for side, samples in taken.items():
             pairs[side].append(samples[-1])
             spent += sum(each.wall + each.hooks for each in samples)
-        logs = log_ratios(pairs)
-        if not pacing.wants_pair(logs, job.threshold, spent, overhead, job.stage == "screen"):
+        found = Estimate.of(pairs, pacing.alternates(protocol))
+        if not pacing.wants_pair(found, job.threshold, spent, overhead, job.stage == "screen"):
             break
     return pairs
 
 
 def _in_lockstep(
-    sides: Sides, order: list[SideName], numbers: dict[SideName, int], seed: int
+    sides: Sides, numbers: dict[SideName, int], seed: int
 ) -> dict[SideName, list[Sample]]:
     replies = sides.ask_all(
         "sample_in_lockstep",
         "samples",
-        lambda side: {"number": numbers[side], "seed": seed, "first": side == order[0]},
+        lambda side: {"number": numbers[side], "seed": seed, "first": side == sides.names[0]},
     )
     return {side: sides.samples(reply, "samples") for side, reply in replies.items()}
 
@@ -81,8 +80,8 @@ def _turn(sides: Sides, side: SideName, number: int, leads: bool, seed: int) -> 
 def run_alone(sides: Sides, setup_once: bool, once: bool) -> list[Sample]:
     """The samples of the only side that is alive. With `once`, it makes just one call."""
     [(side, limits)] = sides.limits.items()
-    if setup_once and limits.timed:
-        sides.share_setup(True)
+    if setup_once:
+        sides.share_setup()
     if not once and not limits.cold:
         sides.first_calls()
         sides.settled(side)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from pairbench.measure.engine import SideName
-from pairbench.records.run import Round
+from pairbench.records.run import Round, balanced
 
 
 class Limits(Struct, frozen=True):
@@ -118,8 +118,20 @@ def log_ratio(base: float, head: float) -> float:
     return 2 * (head - base) / (abs(head) + abs(base) or 1.0)
 
 
-def log_ratios(pairs: Samples) -> list[float]:
-    return [log_ratio(a.net, b.net) for a, b in zip(pairs["base"], pairs["head"], strict=True)]
+class Estimate(NamedTuple):
+    """Of a round's log ratio."""
+
+    value: float
+    error: float
+    pairs: int
+
+    @classmethod
+    def of(cls, pairs: Samples, alternating: bool = False) -> "Estimate":
+        logs = [log_ratio(a.net, b.net) for a, b in zip(pairs["base"], pairs["head"], strict=False)]
+        values = balanced(logs) if alternating else logs
+        # Neighbouring means overlap, so they count as half as many.
+        error = median_error(values) * math.sqrt(1 + alternating) if values[1:] else math.inf
+        return cls(median(values), error, len(logs))
 
 
 def median_error(values: Sequence[float]) -> float:
@@ -146,18 +158,20 @@ def setup_time(samples: Sequence[Sample]) -> float:
     return median(sample.hooks / sample.number for sample in samples)
 
 
-def as_round(samples: Samples, scale: float = 1.0) -> Round:
+def as_round(samples: Samples, alternating: bool, scale: float) -> Round:
     base, head = samples.get("base", ()), samples.get("head", ())
     pairs = list(zip(base, head, strict=False))
     if pairs:  # Sides that were not alive together may differ in their count.
         base, head = base[: len(pairs)], head[: len(pairs)]
     preempted = [i for i, pair in enumerate(pairs) if any(each.disturbed for each in pair)]
+    error = Estimate.of(samples, alternating).error if pairs else math.inf
     owns = [sample.own for sample in (pairs[0] if pairs else ()) if sample.own is not None]
     return Round(
         base=[scale * sample.value for sample in base],
         head=[scale * sample.value for sample in head],
         number=(base[-1].number if base else 1, head[-1].number if head else 1),
-        error=median_error([log_ratio(a.net, b.net) for a, b in pairs]) if pairs[1:] else None,
+        alternating=alternating,
+        error=error if math.isfinite(error) else None,
         preempted=preempted,
         lost=[(base[i].lost, head[i].lost) for i in preempted],
         own=(owns[0], owns[1]) if len(owns) == 2 else None,

@@ -30,14 +30,20 @@ def charging(cost: Cost, account: str) -> Iterator[None]:
 class Sides:
     """Its methods raise SidesTroubled. Each request's time goes to an account of `cost`."""
 
-    def __init__(self, started: Mapping[SideName, CaseProcess], seed: int, cost: Cost) -> None:
+    def __init__(
+        self,
+        started: Mapping[SideName, CaseProcess],
+        seed: int,
+        cost: Cost,
+        notes: set[str],
+        impatient: bool,
+    ) -> None:
         self._started, self.seed, self._cost = started, seed, cost
+        self._notes, self._impatient = notes, impatient
         self._processes = {side: each.process for side, each in started.items()}
         #: The side that goes first comes first.
         self.names = list(started)
         self.limits: dict[SideName, Limits] = {}
-        self.notes: set[str] = set()
-        self.impatient = False
 
     @property
     def cold(self) -> bool:
@@ -53,7 +59,7 @@ class Sides:
                 "open", "setup", lambda side: {**self._started[side].opening, "seed": self.seed}
             )
             self.limits = msgspec.convert(limits, dict[SideName, Limits])
-            self.notes.update(note for each in self.limits.values() for note in each.notes)
+            self._notes.update(note for each in self.limits.values() for note in each.notes)
             yield
         except SidesTroubled as error:
             # A teardown may free what the next try needs.
@@ -64,7 +70,7 @@ class Sides:
             raise
         self.ask_all("close", "setup")
         if any(process.output.flooded for process in self._processes.values()):
-            self.notes.add(FLOODED)
+            self._notes.add(FLOODED)
         with charging(self._cost, "start"):
             Process.close_all(self._processes.values())
 
@@ -86,7 +92,7 @@ class Sides:
         processes = {side: self._processes[side] for side in sides}
         with charging(self._cost, account):
             try:
-                return ask_all(processes, request, arguments, self.impatient)
+                return ask_all(processes, request, arguments, self._impatient)
             finally:
                 for process in processes.values() if len(self.names) > 1 else ():
                     process.pause()
@@ -127,21 +133,21 @@ class Sides:
     def _series(self, side: SideName, seconds: float, **more: int) -> dict[str, Any]:
         return {"number": self.limits[side].step, "length": pacing.TURN, "seconds": seconds, **more}
 
-    def share_setup(self, shared: bool) -> None:
-        self.ask_all("share_setup", "warmup", lambda _: {"shared": shared})
+    def share_setup(self) -> None:
+        if all(limits.timed for limits in self.limits.values()):
+            self.ask_all("share_setup", "warmup")
 
     def outside(self) -> dict[SideName, Outside]:
         """Since they were opened as `watched`."""
         replies = self.ask_all("watching.files.report", "warmup", lambda s: self._started[s].own)
         return msgspec.convert(replies, dict[SideName, Outside])
 
-    def place(self, claim: Callable[[int], int]) -> bool:
-        """Have the sides wait on one CPU. `claim` may choose another than the kernel did."""
-        cpu = self.ask(self.names[0], "wait_on", "start", cpu=None)
-        if cpu is None:
-            return False
-        cpu = claim(cpu)
-        return set(self.ask_all("wait_on", "start", lambda _: {"cpu": cpu}).values()) == {cpu}
+    def place(self, claim: Callable[[int], int]) -> None:
+        """Have timed sides wait on one CPU. `claim` may choose another than the kernel did."""
+        if all(limits.timed for limits in self.limits.values()):
+            kernels = self.ask(self.names[0], "wait_on", "start", cpu=None)
+            cpu = None if kernels is None else claim(kernels)
+            self.ask_all("wait_on", "start", lambda _: {"cpu": cpu})
 
     def give_baton(self) -> None:
         (one_reads, other_writes), (other_reads, one_writes) = os.pipe(), os.pipe()

@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from pairbench.measure.case.course import Course
 from pairbench.measure.engine import Job, Outcome, SideName
 from pairbench.measure.processes.hosts import CaseProcess, Forking, Host, needs_new_interpreter
+from pairbench.measure.processes.lanes import Lane, Task
 from pairbench.measure.processes.process import Process, SidesTroubled, on_each
 from pairbench.measure.processes.workers import Parents, Workers
 from pairbench.measure.rounds.groups import Groups
-from pairbench.measure.rounds.lanes import Lane, Task
 from pairbench.records.protocol import Protocol
 
 #: Without an outcome, the case must be measured again.

@@ -11,10 +11,10 @@ from pairbench.measure.case.course import Afterwards, Course
 from pairbench.measure.engine import Job, Outcome
 from pairbench.measure.processes import room
 from pairbench.measure.processes.hosts import Forking
+from pairbench.measure.processes.lanes import Lane, Lanes, Task
 from pairbench.measure.processes.workers import Parents, Workers
 from pairbench.measure.rounds.batch import Batch, Result
 from pairbench.measure.rounds.groups import Groups
-from pairbench.measure.rounds.lanes import Lane, Lanes, Task
 from pairbench.records.run import Cost
 
 # Forks of the kept interpreters all have one hash seed and one layout, which more rounds would not

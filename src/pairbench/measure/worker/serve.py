@@ -154,8 +154,8 @@ class Worker:
     def wait_on(self, cpu: int | None) -> int | None:
         return self.placement.wait_on(cpu)
 
-    def share_setup(self, shared: bool) -> None:
-        self.timed.setup_once = shared
+    def share_setup(self) -> None:
+        self.timed.setup_once = True
 
     def reset(self) -> None:
         with self.placement.released():
@@ -171,6 +171,8 @@ class Worker:
         """The pipes from and to the other side come with the request."""
         from .sampling.baton import Baton
 
+        if len(os.sched_getaffinity(0)) > 1:
+            raise Failed("it cannot be tied to the other side's CPU")
         inbox, outbox = self._descriptors
         self.timed.baton = Baton(inbox, outbox, turn)
 

@@ -4,7 +4,7 @@ import math
 from statistics import fmean, median
 from typing import NamedTuple
 
-from pairbench.records.run import Round
+from pairbench.records.run import Round, balanced
 
 
 class Evidence(NamedTuple):
@@ -31,12 +31,13 @@ def weigh(round_: Round, by_difference: bool = False) -> Evidence:
     # Totals keep every pair: the long calls that they are for are the likeliest to be preempted.
     totals = [fmean(side) for side in zip(*pairs, strict=True)]
     # Losing the CPU also costs its caches. But where most pairs did, the rest are no fair sample.
-    if 2 * len(round_.preempted) <= len(pairs):
+    if 2 * len(round_.preempted) <= len(pairs) and not round_.alternating:
         pairs = [pair for i, pair in enumerate(pairs) if i not in round_.preempted]
     base, head = zip(*pairs, strict=True)
     change = _difference if by_difference else _log_ratio
+    changes = list(map(change, base, head))
     return Evidence(
-        value=median(map(change, base, head)),
+        value=median(balanced(changes) if round_.alternating else changes),
         total=change(*totals),
         base=median(base),
         head=median(head),

@@ -42,7 +42,7 @@ def screen(
     """`same` or `unsure`. Without the suite's `scatter`, a case goes by its own rounds alone."""
     own = decide(rounds, threshold, rule, by_difference)
     own = own if own.finding == "same" else own._replace(finding="unsure")
-    if scatter is None or by_difference or any(each.pairs < 2 for each in rounds):
+    if scatter is None or by_difference or any(each.pairs < 3 for each in rounds):
         return own
     bound = math.log1p(threshold)
     found = _borrowing(rounds, scatter, rule.confidence)

@@ -8,20 +8,20 @@ from msgspec.structs import replace
 from pairbench import __version__
 from pairbench.errors import BuildError
 from pairbench.measure.engine import Bench, Engine
-from pairbench.measure.scheduler import Scheduler
 from pairbench.records.progress import Progress, Silent
 from pairbench.records.protocol import Stage
 from pairbench.records.run import Case, Rule, Run
 from pairbench.render.wording.units import format_count, format_duration
 from pairbench.store.pyperf_files import machine_metadata
 from pairbench.workflows.comparison.affected import explain_verdicts, mark_affected
-from pairbench.workflows.comparison.docket import TrialDocket
+from pairbench.workflows.comparison.docket import Docket
 from pairbench.workflows.comparison.fingerprints import hash_suite
 from pairbench.workflows.comparison.journal import Journal
 from pairbench.workflows.comparison.lineup import Lineup, workload_of
 from pairbench.workflows.comparison.plan import Plan
 from pairbench.workflows.comparison.reproducing import reproduce
 from pairbench.workflows.comparison.resuming import check_resumable
+from pairbench.workflows.comparison.scheduler import Scheduler
 from pairbench.workflows.comparison.shards import take_shard
 from pairbench.workflows.comparison.trials import CaseTrials
 
@@ -129,7 +129,7 @@ class Comparison:
 
     def _judge(self, bench: Bench, lineup: Lineup) -> None:
         run = self._run
-        docket = TrialDocket(self._cases, lineup, run.rule, self._save_if_due)
+        docket = Docket(self._cases, lineup, run.rule, self._save_if_due)
         if docket.open_cases:
             cases = format_count(docket.open_cases, "case")
             self._progress.message(

@@ -16,7 +16,7 @@ from pairbench.workflows.comparison.lineup import Lineup
 from pairbench.workflows.comparison.trials import CaseTrials
 
 
-class TrialDocket:
+class Docket:
     """`taken` is called after each round of each case."""
 
     def __init__(
@@ -41,6 +41,7 @@ class TrialDocket:
 
     @property
     def counts(self) -> tuple[int, int]:
+        """Of the trials that are settled, and of all."""
         return len(self._trials) - len(self._open), len(self._trials)
 
     @property
@@ -49,7 +50,7 @@ class TrialDocket:
 
     def waiting(self, stage: Stage) -> list[Job]:
         jobs = (self._jobs[key] for key in sorted(self._open))
-        return [replace(job, stage=stage) for job in jobs if self._judge(job).stage == stage]
+        return [replace(job, stage=stage) for job in jobs if self.judge(job).stage == stage]
 
     def take(self, outcome: Outcome) -> None:
         trials, trial = self._trials[outcome.job.key]
@@ -58,6 +59,7 @@ class TrialDocket:
         self._taken()
 
     def end_round(self) -> None:
+        """What the cases borrow from each other is now known."""
         if not self._shared:
             firsts: dict[Pairing, list[Evidence]] = defaultdict(list)
             for judge in self.judges:
@@ -68,11 +70,8 @@ class TrialDocket:
             judge.end_round(self._scatters)
         self._open = {key for key, (each, trial) in enumerate(self._trials) if each.needs(trial)}
 
-    def pass_on(self, jobs: list[Job]) -> None:
-        for job in jobs:
-            self._judge(job).pass_on()
-
     def share_promise(self) -> None:
+        """Among all that are not cleared by now, before any of them is confirmed."""
         self._shared = True
         self._give_rule()
         self.end_round()
@@ -88,14 +87,5 @@ class TrialDocket:
         for judge in left:
             judge.use_rule(replace(self._rule, family=max(family, len(left))))
 
-    def looks_worse(self, job: Job) -> bool:
-        return self._judge(job).looks_worse
-
-    def is_plain(self, job: Job) -> bool:
-        return self._judge(job).is_plain
-
-    def rounds_left(self, job: Job) -> float:
-        return self._judge(job).rounds_left
-
-    def _judge(self, job: Job) -> Judge:
+    def judge(self, job: Job) -> Judge:
         return self._trials[job.key][1].judge

@@ -97,13 +97,14 @@ class Judge:
             return 1
         count, bound = len(self._evidence), math.log1p(self.case.threshold)
         center, _, reach = (abs(each) / self._decision.scale for each in self._decision.estimate)
-        screening = self.stage == "screen"
-        known = count >= LEAST_ROUNDS or (screening and self.borrows_from is not None)
-        if center > bound and (center > reach or not known):
-            return 1 if screening else max(1, rounds_to_show(self._rule, self.is_plain) - count)
-        if not known:
-            return LEAST_ROUNDS - count
-        return max(1, count * (reach / (SAME_REACH * bound)) ** 2 - count)
+        if center > bound and (center > reach or count < LEAST_ROUNDS):
+            shown = rounds_to_show(self._rule, self.is_plain)
+            return 1 if self.stage == "screen" else max(1, shown - count)
+        needed = count * (reach / (SAME_REACH * bound)) ** 2
+        if count < LEAST_ROUNDS:  # Too few to tell its noise by.
+            borrows = self.stage == "screen" and self.borrows_from
+            needed = min(needed, LEAST_ROUNDS) if borrows else LEAST_ROUNDS
+        return max(1, needed - count)
 
     def end_round(self, scatters: Mapping[Pairing, float]) -> None:
         """Only now may it leave the screen, so that the order of the cases does not matter."""

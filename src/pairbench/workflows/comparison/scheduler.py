@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Protocol
 
-from pairbench.measure.engine import Bench, Job, Outcome
+from pairbench.measure.engine import Bench, Job
 from pairbench.records.progress import Progress, Status
 from pairbench.records.protocol import Stage
+from pairbench.workflows.comparison.docket import Docket
 
 # Without --budget, a stage's rounds after the first may take this long, or as long as this many
 # first rounds if that is more. A clear change needs 5 to 20 rounds.
@@ -25,36 +25,6 @@ _LEAST_TO_GIVE_UP = 4
 # confirmations. Chosen by replaying rounds at a threshold of 0.5%.
 _TIGHT_FROM = 0.25
 _SUSPECTS_ROUNDS = 12
-
-
-class Docket(Protocol):
-    """The cases of a run, as far as they are judged."""
-
-    @property
-    def counts(self) -> tuple[int, int]:
-        """Of those that are settled, and of all."""
-
-    def waiting(self, stage: Stage) -> list[Job]:
-        """Those that need a round of this stage."""
-
-    def take(self, outcome: Outcome) -> None: ...
-
-    def end_round(self) -> None:
-        """What the cases borrow from each other is now known."""
-
-    def pass_on(self, jobs: list[Job]) -> None:
-        """These go on to their confirmation too, although the screen has not asked for that."""
-
-    def share_promise(self) -> None:
-        """Among all that are not cleared by now, before any of them is confirmed."""
-
-    def looks_worse(self, job: Job) -> bool: ...
-
-    def is_plain(self, job: Job) -> bool:
-        """Whether every round so far has shown a large change."""
-
-    def rounds_left(self, job: Job) -> float:
-        """About how many it will need in its present stage."""
 
 
 @dataclass
@@ -83,7 +53,9 @@ class Scheduler:
             self._confirm(docket)
 
     def _confirm(self, docket: Docket) -> None:
-        docket.pass_on(list(filter(docket.looks_worse, docket.waiting("screen"))))
+        for judge in map(docket.judge, docket.waiting("screen")):
+            if judge.looks_worse:
+                judge.pass_on()
         self._spent.clear()
         self._run_stage(docket, "confirm")
 
@@ -98,8 +70,10 @@ class Scheduler:
                 firsts = [(job, self._spent[job.key][0]) for job in waiting]
                 if self._by_default:
                     self.budget = self.elapsed() + _default_budget(sum(s for _, s in firsts))
-                rest = sum(docket.rounds_left(job) * seconds for job, seconds in firsts)
-                if self.budget is not None and not any(map(docket.is_plain, waiting)):
+                rest = sum(docket.judge(job).rounds_left * seconds for job, seconds in firsts)
+                if self.budget is not None and not any(
+                    docket.judge(job).is_plain for job in waiting
+                ):
                     rest = min(rest, max(0.0, self.budget - self.elapsed()))
                 self.estimated(stage, len(waiting), rest)
 
@@ -120,18 +94,22 @@ class Scheduler:
         waiting = docket.waiting(stage)
         if self._has_spent(1.0):
             # To leave these `unsure` would pass a run that is known to hold a large change.
-            return [job for job in waiting if stage == "confirm" and docket.is_plain(job)]
+            return [job for job in waiting if stage == "confirm" and docket.judge(job).is_plain]
         if self._by_default:
             waiting = [
-                j for j in waiting if docket.is_plain(j) or not self._has_had_enough(docket, j)
+                j
+                for j in waiting
+                if docket.judge(j).is_plain or not self._has_had_enough(docket, j)
             ]
         if stage == "screen":
             makes_way = self._may_make_way and number > 1 and self._has_spent(_TIGHT_FROM)
-            suspects = docket.waiting("confirm") or any(map(docket.looks_worse, waiting))
+            suspects = docket.waiting("confirm") or any(
+                docket.judge(j).looks_worse for j in waiting
+            )
             return [] if makes_way and suspects else waiting
         if not self._has_spent(_TIGHT_FROM) or number % _SUSPECTS_ROUNDS == 1:
             return waiting
-        return [job for job in waiting if docket.looks_worse(job)] or waiting
+        return [job for job in waiting if docket.judge(job).looks_worse] or waiting
 
     def _has_spent(self, share: float) -> bool:
         return self.budget is not None and self.elapsed() >= share * self.budget
@@ -139,9 +117,9 @@ class Scheduler:
     def _has_had_enough(self, docket: Docket, job: Job) -> bool:
         """Also where it does not look worse, and is too noisy for its default to decide it."""
         first, *rest = spent = self._spent[job.key] or [0.0]
-        if len(spent) >= _LEAST_TO_GIVE_UP and not docket.looks_worse(job):
+        if len(spent) >= _LEAST_TO_GIVE_UP and not docket.judge(job).looks_worse:
             # Half, as its noise is only roughly known.
-            rest = [*rest, docket.rounds_left(job) * fmean(rest) / 2]
+            rest = [*rest, docket.judge(job).rounds_left * fmean(rest) / 2]
         return len(spent) >= _MOST_DEFAULT_ROUNDS or sum(rest) >= _default_budget(first)
 
     def _report(self, docket: Docket) -> None:

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from pairbench.measure.processes import room
-from pairbench.measure.rounds.lanes import Lanes
+from pairbench.measure.processes.lanes import Lanes
 
 
 def run(tasks, count=3, crowded=False):
