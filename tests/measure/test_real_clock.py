@@ -98,6 +98,24 @@ def test_a_wait_that_only_head_has_is_worse(tmp_path, extra):
     assert measure(tmp_path)["a.time_it"].verdict == "worse"
 
 
+def test_a_sleep_in_a_sliced_call_counts_in_full(tmp_path):
+    write_suite(
+        tmp_path,
+        a="""
+        import threading
+        def spin():
+            end = time.thread_time() + 0.3
+            while time.thread_time() < end: pass
+        def time_it():
+            thread = threading.Thread(target=spin); thread.start(); thread.join()
+            if HEAD: time.sleep(0.1)
+        """,
+    )
+    case = measure(tmp_path)["a.time_it"]
+    assert (case.verdict, case.protocol.sliced) == ("worse", True)
+    assert case.head - case.base == pytest.approx(0.1, rel=0.3)
+
+
 def test_a_setup_cache_runs_once_a_side_on_a_noisy_clock(tmp_path):
     write_suite(
         tmp_path,

@@ -24,6 +24,7 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True):
     setups_at_once: Annotated[
         bool, doc("Both sides ran their slow setups at the same time, before each call.")
     ] = False
+    sliced: Annotated[bool, doc("Its turns were short slices of each call.")] = False
     long_calls: Annotated[bool, doc("One call, with its setup, was a whole warm-up.")] = False
     warm_up_calls: Annotated[int, doc("The calls that a warm-up made to fill a cache.")] = 0
     reaches_outside: Annotated[

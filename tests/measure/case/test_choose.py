@@ -47,6 +47,22 @@ def test_the_pairing(observed, pairing, why):
     assert why in protocol.why
 
 
+@pytest.mark.parametrize(
+    ("call", "cpu", "outside", "sliced"),
+    [
+        (1, 2, Outside(), True),
+        (0.01, 0.02, Outside(), False),
+        (1, 0.1, Outside(), False),
+        (1, 2, Outside(gpu=True), False),
+        (1, 2, Outside(changes=True), False),
+    ],
+)
+def test_only_long_calls_of_busy_threads_are_sliced(call, cpu, outside, sliced):
+    fresh = [Sample(call, wall=call, unseen=call / 2, cpu=cpu)]
+    protocol = choose(both(fresh=fresh, outside=outside), JOB, None)
+    assert (protocol.pairing, protocol.sliced) == ("turns", sliced)
+
+
 def test_a_pairing_that_trouble_led_to_stays():
     assert choose(seen(), JOB, Protocol(pairing="turns", why="it died")).why == "it died"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from pairbench.measure.case.pacing import ALONE_TIME, LONG_SAMPLE, TURN
+from pairbench.measure.case.pacing import ALONE_TIME, LONG_SAMPLE, SLICE, TURN
 from pairbench.measure.case.samples import Calls, Observation, Sample, call_time, level, setup_time
 from pairbench.measure.engine import Job, SideName
 from pairbench.records.protocol import Protocol
@@ -41,11 +41,18 @@ def choose(seen: Seen, job: Job, before: Protocol | None) -> Protocol:
         return replace(protocol, setup_once=bool(job.setup_once))
     call = min(call_time(each.fresh) for each in sides)
     setup = max(setup_time(each.fresh) for each in sides)
+    sliced = (
+        before is None
+        and protocol.pairing == "turns"
+        and not outside
+        and all(map(_can_slice, sides))
+    )
     return replace(
         protocol,
+        sliced=sliced,
         setup_once=bool(job.setup_once) or all(each.repeated for each in sides),
         # A shorter call would then show little but the caches that the other's setup emptied.
-        setups_at_once=call > 2 * TURN and setup > LONG_SAMPLE and not outside,
+        setups_at_once=sliced or (call > 2 * TURN and setup > LONG_SAMPLE and not outside),
         long_calls=call + setup >= ALONE_TIME,
         warm_up_calls=max(each.filling_calls for each in sides),
     )
@@ -76,6 +83,14 @@ def _against_lockstep(seen: Seen) -> str | None:
 def _waits(samples: Sequence[Sample]) -> bool:
     """A rare wait is left to the review, as the kernel too makes a process wait now and then."""
     return 2 * sum(sample.unseen > 0 for sample in samples) >= len(samples)
+
+
+def _can_slice(seen: Observation) -> bool:
+    """A long call that keeps its own threads busy, and so waits for nothing that would go on."""
+    limits, samples = seen.limits, seen.fresh
+    single = limits.wall_clock and limits.counts_cpu and limits.step == limits.inner_loops == 1
+    busy = 2 * sum(each.cpu for each in samples) > sum(each.wall for each in samples)
+    return single and busy and call_time(samples) > 5 * SLICE and not seen.outside.gpu
 
 
 def needs_profile(seen: Seen) -> bool:

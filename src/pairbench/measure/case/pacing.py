@@ -11,6 +11,8 @@ from pairbench.records.protocol import Protocol
 TURN = 0.0004
 #: A sample in lockstep. No cache stays cold for more than a small part of one this long.
 LONG_SAMPLE = 10 * TURN
+#: A turn within a long call of several threads, which can only be stopped from outside.
+SLICE = 0.01
 #: Each side runs alone for so long in a round, to warm up and for the control.
 ALONE_TIME = 0.02
 #: Both sides' samples together. A cost that comes less often than this may not show.

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pairbench.measure.case.pacing import alternates
 from pairbench.measure.case.samples import Estimate, Samples, Taken, level, log_ratio
-from pairbench.records.protocol import Protocol
+from pairbench.records.protocol import Pairing, Protocol
 
 # A call that waits for a deadline needs half its CPU time when it gets half a CPU. The machine's
 # own drift stays above this.
@@ -42,7 +42,8 @@ def review(protocol: Protocol, rounds: Sequence[Taken], threshold: float) -> Kee
     controlled = [each for each in rounds if each.control]
     if not controlled:
         return Doubt() if protocol.reaches_outside else Keep()
-    if protocol.pairing == "lockstep" and max(map(inflation, controlled)) < _LEAST_SHARED_CPU:
+    interrupted = protocol.pairing == "lockstep" or protocol.sliced
+    if interrupted and max(map(inflation, controlled)) < _LEAST_SHARED_CPU:
         # One control may have met a slow spell.
         once = len(controlled) == 1
         return Doubt() if once else Switch(_step_down(protocol, "its calls wait for a deadline"))
@@ -70,18 +71,16 @@ def after_trouble(protocol: Protocol | None, why: str, shortcuts: bool, hopeless
     """
     protocol = protocol or Protocol(pairing="lockstep", why=why)
     if hopeless:
-        return _step_down(replace(protocol, pairing="turns"), why)
+        return _step_down(replace(protocol, pairing="turns", sliced=False), why)
     if shortcuts and protocol.pairing == "turns":
-        return replace(protocol, setup_once=False)
+        return replace(protocol, sliced=False, setup_once=False)
     return _step_down(protocol, why)
 
 
 def _step_down(protocol: Protocol, why: str) -> Protocol:
     """The next more careful pairing, and no shortcut of the screen's."""
-    pairing = protocol.pairing
-    return replace(
-        protocol, pairing="turns" if pairing == "lockstep" else "apart", why=why, setup_once=False
-    )
+    pairing: Pairing = "turns" if protocol.pairing == "lockstep" or protocol.sliced else "apart"
+    return replace(protocol, pairing=pairing, why=why, sliced=False, setup_once=False)
 
 
 def inflation(taken: Taken) -> float:

@@ -46,6 +46,8 @@ def run_round(
             spent += time.monotonic() - began
         if lockstep:
             taken = _in_lockstep(sides, numbers, seed)
+        elif protocol.sliced:
+            taken = sides.in_slices(seed)
         else:
             taken = {side: _turn(sides, side, numbers[side], leads, seed) for side in sides.names}
         if pacing.alternates(protocol):

@@ -27,6 +27,8 @@ class Limits(Struct, frozen=True):
     counts_cpu: bool = False
     #: It is set up again between calls or samples.
     resets: bool = False
+    #: Its value is a call's time over this.
+    inner_loops: int = 1
 
     @property
     def cold(self) -> bool:
@@ -47,6 +49,8 @@ class Sample(Struct, frozen=True, array_like=True):
     disturbed: bool = False
     #: The seconds that its thread's CPU time does not show: its waits, or other threads' work.
     unseen: float = 0.0
+    #: The CPU time of all its threads.
+    cpu: float = 0.0
     #: For peak memory: the body's own share.
     own: float | None = None
 

@@ -11,8 +11,9 @@ import msgspec
 from pairbench.measure.case import pacing
 from pairbench.measure.case.samples import Limits, Outside, Sample
 from pairbench.measure.engine import SideName
+from pairbench.measure.processes.asking import ask_all, ask_in_slices
 from pairbench.measure.processes.hosts import CaseProcess
-from pairbench.measure.processes.process import Process, SidesTroubled, ask_all
+from pairbench.measure.processes.process import Process, SidesTroubled
 from pairbench.records.run import Cost
 
 FLOODED = "it writes more than 1 MB of output in a round, which is part of what is measured"
@@ -132,6 +133,16 @@ class Sides:
 
     def _series(self, side: SideName, seconds: float, **more: int) -> dict[str, Any]:
         return {"number": self.limits[side].step, "length": pacing.TURN, "seconds": seconds, **more}
+
+    def in_slices(self, seed: int) -> dict[SideName, list[Sample]]:
+        """One call on each side, timed by how long it was let run."""
+        processes, request = (
+            {s: self._processes[s] for s in self.names},
+            {"number": 1, "seed": seed},
+        )
+        with charging(self._cost, "samples"):
+            replies = ask_in_slices(processes, "sample", request, pacing.SLICE)
+        return {side: [Sample(held, wall=held)] for side, (_, held) in replies.items()}
 
     def share_setup(self) -> None:
         if all(limits.timed for limits in self.limits.values()):

@@ -12,8 +12,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from pairbench.measure.engine import SideName
+from pairbench.measure.processes.asking import ask_all
 from pairbench.measure.processes.launcher import Launcher
-from pairbench.measure.processes.process import Process, SidesTroubled, ask_all
+from pairbench.measure.processes.process import Process, SidesTroubled
 from pairbench.records.suite import Build
 
 # Variables that the interpreter, the loader or the C library reads before a fork could set them.

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import math
 import os
 import select
 import signal
@@ -11,9 +10,8 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import psutil
 
@@ -32,13 +30,11 @@ main(int(sys.argv.pop()))
 """
 _WORKER_FOLDER = str(Path(__file__).parents[1] / "worker")
 # How often a silent worker is looked at; rare enough not to disturb a sample.
-_LOOK_EVERY = 0.25
+LOOK_EVERY = 0.25
 # For exit handlers, and for a parent to report on its child.
-_GRACE = 5.0
+GRACE = 5.0
 # In timeouts: a request that may take as long as it prints must still end.
-_MOST_TALK = 20
-
-T = TypeVar("T")
+MOST_TALK = 20
 
 
 class Troubled(Exception):
@@ -116,7 +112,7 @@ class Process:
     def fork(self, timeout: float) -> Self:
         ours, theirs = socket.socketpair()
         output = Output()
-        self.timeout = max(self.timeout, _GRACE)
+        self.timeout = max(self.timeout, GRACE)
         with theirs:
             pid: int = self.call("fork", descriptors=[theirs.fileno(), output.file.fileno()])
 
@@ -146,7 +142,7 @@ class Process:
                 socket.send_fds(self._channel, [line], descriptors)
             else:
                 self._channel.sendall(line)
-        self._resume()
+        self.resume()
 
     def receive(self, while_it_talks: bool = False) -> Any:
         """The reply to the last request. With `while_it_talks`, only silence counts as time."""
@@ -161,7 +157,7 @@ class Process:
 
     def _read_line(self, while_it_talks: bool) -> bytes:
         timeout = self.timeout
-        deadline, last = self._sent_at + timeout, self._sent_at + _MOST_TALK * timeout
+        deadline, last = self._sent_at + timeout, self._sent_at + MOST_TALK * timeout
         chunks, heard = [b""], self.output.written if while_it_talks else 0
         while not chunks[-1].endswith(b"\n"):
             if not self.alive:
@@ -169,7 +165,7 @@ class Process:
             if while_it_talks and heard < (heard := self.output.written):
                 deadline = min(time.monotonic() + timeout, last)
             left = deadline - time.monotonic()
-            if self._poll.poll(1000 * max(0.0, min(left, _LOOK_EVERY))):
+            if self._poll.poll(1000 * max(0.0, min(left, LOOK_EVERY))):
                 chunks.append(self._read())
                 if not chunks[-1]:
                     self._kill()
@@ -194,6 +190,14 @@ class Process:
         """Or has ended."""
         return bool(self._poll.poll(1000 * seconds)) or self.status() == psutil.STATUS_ZOMBIE
 
+    def is_at_work(self) -> bool:
+        """Whether one of its threads is running, by the state that proc(5) gives after its name."""
+        for file in Path(f"/proc/{self.pid}/task").glob("*/stat"):
+            with contextlib.suppress(OSError):
+                if file.read_bytes().rpartition(b") ")[2].startswith(b"R"):
+                    return True
+        return False
+
     def status(self) -> str:
         try:
             return psutil.Process(self.pid).status()
@@ -205,7 +209,7 @@ class Process:
         self._paused = True
         self._signal(signal.SIGSTOP)
 
-    def _resume(self) -> None:
+    def resume(self) -> None:
         if self._paused:
             self._paused = False
             self._signal(signal.SIGCONT)
@@ -246,7 +250,7 @@ class Process:
         living = [process for process in every if process.alive and gently]
         try:
             for process in living:
-                process.timeout = _GRACE
+                process.timeout = GRACE
                 process.send("clean_up")
             for process in living:
                 with contextlib.suppress(Troubled):
@@ -266,60 +270,6 @@ class Process:
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         # After Ctrl-C a request may be half answered, so nothing more can be asked.
         self.close(gently=kind is None or issubclass(kind, (Troubled, GeneratorExit)))
-
-
-def ask_all(
-    processes: Mapping[SideName, Process],
-    request: str,
-    arguments: Callable[[SideName], Mapping[str, Any]] = lambda _: {},
-    impatient: bool = False,
-) -> dict[SideName, Any]:
-    """Have the sides work on a request at the same time. Raises SidesTroubled.
-
-    If `impatient`, a side that still sleeps long after the other has replied is given up.
-    """
-    for side, process in processes.items():
-        process.send(request, **arguments(side))
-    if impatient and len(processes) == 2:
-        _give_up_on_sleeper(list(processes.values()))
-    return _gather(processes, lambda side: processes[side].receive())
-
-
-def _give_up_on_sleeper(processes: list[Process]) -> None:
-    began, waiting, deadline = time.monotonic(), list(processes), math.inf
-    while waiting and time.monotonic() - began < min(each.timeout for each in waiting):
-        for process in waiting:
-            process.output.trim()
-        waiting = [each for each in waiting if not each.has_replied(_LOOK_EVERY / 2)]
-        if len(waiting) == 1:
-            deadline = min(deadline, began + _GRACE + _MOST_TALK * (time.monotonic() - began))
-            if time.monotonic() > deadline and waiting[0].status() == psutil.STATUS_SLEEPING:
-                waiting[0].timeout = round(deadline - began)
-                return
-
-
-def on_each(sides: Sequence[SideName], work: Callable[[SideName], T]) -> dict[SideName, T]:
-    """Do some work of several requests for the sides at once. Raises SidesTroubled."""
-    if len(sides) < 2:
-        return _gather(sides, work)
-    pool = ThreadPoolExecutor(len(sides))
-    futures = {side: pool.submit(work, side) for side in sides}
-    # Not waited for on Ctrl-C: the guardian ends the processes, and with them the threads.
-    pool.shutdown(wait=False)
-    return _gather(sides, lambda side: futures[side].result())
-
-
-def _gather(sides: Iterable[SideName], reply: Callable[[SideName], T]) -> dict[SideName, T]:
-    replies, errors = {}, {}
-    for side in sides:
-        try:
-            replies[side] = reply(side)
-        except Troubled as error:
-            errors[side] = error
-    if errors:
-        troubles = {side: error.trouble for side, error in errors.items()}
-        raise SidesTroubled(troubles, any(error.timed_out for error in errors.values()))
-    return replies
 
 
 def _encodable(text: str) -> str:

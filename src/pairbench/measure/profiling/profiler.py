@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from pairbench.measure.case.sides import Sides
 from pairbench.measure.engine import Bench, Job, SideName, Workload
-from pairbench.measure.process_engine import ProcessBench
+from pairbench.measure.process_engine import ProcessBench, ProcessEngine
 from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.profiling import instructions
 from pairbench.records.profile import MOST_LOST, Instructions, Profile, ProfiledRound
@@ -118,10 +118,7 @@ class ProcessProfiler(ProcessBench):
         return replace(job, targets=targets, stage="confirm")
 
 
-class ProcessProfilingEngine:
-    def now(self) -> float:
-        return time.monotonic()
-
+class ProcessProfilingEngine(ProcessEngine):
     @contextlib.contextmanager
     def open(self, workload: Workload) -> Iterator[Profiler]:
         with Launcher.open(workload) as launcher:

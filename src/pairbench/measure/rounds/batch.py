@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from pairbench.measure.case.course import Course
 from pairbench.measure.engine import Job, Outcome, SideName
+from pairbench.measure.processes.asking import on_each
 from pairbench.measure.processes.hosts import CaseProcess, Forking, Host, needs_new_interpreter
 from pairbench.measure.processes.lanes import Lane, Task
-from pairbench.measure.processes.process import Process, SidesTroubled, on_each
+from pairbench.measure.processes.process import Process, SidesTroubled
 from pairbench.measure.processes.workers import Parents, Workers
 from pairbench.measure.rounds.groups import Groups
 from pairbench.records.protocol import Protocol

@@ -14,8 +14,9 @@ from msgspec.structs import replace
 
 from pairbench.measure.case.samples import Outside
 from pairbench.measure.engine import Job, SideName
+from pairbench.measure.processes.asking import on_each
 from pairbench.measure.processes.guardian import marked_processes, sweep
-from pairbench.measure.processes.process import Process, Troubled, on_each
+from pairbench.measure.processes.process import Process, Troubled
 from pairbench.measure.processes.workers import Workers
 from pairbench.records.suite import Trouble
 

@@ -29,7 +29,8 @@ def suite_scatter(firsts: Sequence[Evidence]) -> float:
     squares = [each.value**2 / 0.455 - each.error**2 for each in firsts]
     seen = max(0.0, median(squares)) if squares else 0.0
     pooled = (_USUAL_CASES * USUAL_SCATTER**2 + len(firsts) * seen) / (_USUAL_CASES + len(firsts))
-    return math.sqrt(max(pooled, seen))
+    # A suite that is large enough to tell is believed where it is the noisier.
+    return math.sqrt(max(pooled, seen) if len(firsts) >= _USUAL_CASES else pooled)
 
 
 def screen(

@@ -59,8 +59,8 @@ class _Series:
     @property
     def rows(self) -> list[Any]:
         """Those of the last run."""
-        rows = zip(*[iter(self._taken)] * 7)
-        return [(row[0], int(row[1]), *row[2:5], bool(row[5]), row[6]) for row in rows]
+        rows = zip(*[iter(self._taken)] * 8)
+        return [(row[0], int(row[1]), *row[2:5], bool(row[5]), *row[6:]) for row in rows]
 
 
 def series(worker: Worker, number: int, length: float, seconds: float, calls: int) -> list[Any]:

@@ -26,6 +26,7 @@ class Taken(NamedTuple):
     hooks: float = 0.0
     disturbed: bool = False
     unseen: float = 0.0
+    cpu: float = 0.0
     own: float | None = None
 
 
@@ -52,6 +53,7 @@ class TimeSampler:
             "warmup_time": case.warmup_time,
             "wall_clock": self._wall_clock,
             "counts_cpu": Clock.counts_cpu and sys.platform == "linux",
+            "inner_loops": case.inner_loops,
             "resets": case.reset is not None,
         }
 
@@ -86,7 +88,7 @@ class TimeSampler:
     def sample(self, number: int) -> Taken:
         case = self.case
         timer = case.timer or Clock.wall
-        total = waited = lost = wall = unseen = 0.0
+        total = waited = lost = wall = unseen = cpu = 0.0
         calls = 0
         for size in self.batches(number):
             watch = Stopwatch()
@@ -97,12 +99,12 @@ class TimeSampler:
                 # The wait may have begun just outside the calls.
                 waited += max(0.0, value - spent.cpu)
             calls, wall, lost = calls + size, wall + spent.wall, lost + spent.lost
-            unseen += spent.unseen
+            unseen, cpu = unseen + spent.unseen, cpu + spent.cpu + spent.elsewhere
         if case.time_calls and not case.number:  # It may do much around the loop that it times.
             wall = min(wall, total + lost)
         loops = calls * case.inner_loops
         return Taken(
-            total / loops, calls, waited / loops, wall - lost, self._hooks, lost > 0, unseen
+            total / loops, calls, waited / loops, wall - lost, self._hooks, lost > 0, unseen, cpu
         )
 
     def sample_in_lockstep(self, number: int, first: bool) -> Taken:
