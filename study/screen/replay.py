@@ -23,7 +23,7 @@ def replay_case(rounds: Sequence[Evidence], scatter: float) -> Ending:
         decision = screen(rounds[:count], DEFAULT_THRESHOLD, Rule(), scatter)
         if decision.finding == "same":
             return Ending("cleared", count)
-        if needs_closer_look(decision, count, DEFAULT_THRESHOLD):
+        if needs_closer_look(decision, rounds[:count], DEFAULT_THRESHOLD):
             return Ending("passed on", count)
     return Ending("open", len(rounds))
 

@@ -103,6 +103,13 @@ def test_a_clean_run_imports_the_project_once_on_each_side(tmp_path, builds):
     assert (tmp_path / "log").read_text().split() == ["project"] * 2
 
 
+def test_a_confirmation_imports_the_project_once_for_all_modules(tmp_path, builds):
+    write_suite(tmp_path, **dict.fromkeys("ab", "import project\ndef track_it(): return 1"))
+    cases = measure(tmp_path, builds=builds(project=LOGGED.format("project")), screen=False)
+    assert [len(case.rounds) for case in cases.values()] == [3, 3]
+    assert len((tmp_path / "log").read_text().split()) == 2 * (1 + 3)
+
+
 def test_a_case_that_fails_beside_another_module_gets_an_interpreter_of_its_own(tmp_path, builds):
     write_suite(
         tmp_path,

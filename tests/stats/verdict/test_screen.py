@@ -26,7 +26,7 @@ def ending(draw, ratio, scatter, error):
     borrowed = suite_scatter([*rounds, *(one(0) for _ in range(19))])
     while True:
         decision = screen(rounds, T, Rule(), borrowed)
-        if decision.finding == "same" or needs_closer_look(decision, len(rounds), T):
+        if decision.finding == "same" or needs_closer_look(decision, rounds, T):
             return decision.finding, len(rounds)
         rounds.append(one(math.log(ratio)))
 
@@ -47,6 +47,7 @@ def test_it_clears_few_slowdowns_and_most_clean_cases(scatter, error):
         ([evidence(0.005, pairs=1)], "unsure", False),
         ([evidence(0.06)], "unsure", False),
         ([evidence(0.06)] * 2, "unsure", True),
+        ([evidence(0.025)] * 4, "unsure", True),
         ([evidence(-3)], "unsure", True),
         ([evidence(0.2), evidence(-0.2)], "unsure", False),
         ([evidence(0.005), evidence(0.2, error=0.3)], "same", False),
@@ -56,7 +57,12 @@ def test_it_clears_few_slowdowns_and_most_clean_cases(scatter, error):
 )
 def test_what_a_case_is_told(rounds, finding, closer):
     decision = screen(rounds, T, Rule(), 0.007)
-    assert (decision.finding, needs_closer_look(decision, len(rounds), T)) == (finding, closer)
+    assert (decision.finding, needs_closer_look(decision, rounds, T)) == (finding, closer)
+
+
+def test_a_suite_in_which_every_case_changed_is_soon_passed_on():
+    rounds = [evidence(0.05)] * 3
+    assert needs_closer_look(screen(rounds, T, Rule(), suite_scatter(rounds * 9)), rounds, T)
 
 
 def test_it_never_shows_a_change():

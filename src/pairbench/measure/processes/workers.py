@@ -4,10 +4,10 @@ import contextlib
 import random
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 
-from pairbench.measure.engine import SIDES, SideName, Target
+from pairbench.measure.engine import SIDES, Job, SideName, Target
 from pairbench.measure.processes import room
 from pairbench.measure.processes.interpreters import Interpreters
 from pairbench.measure.processes.launcher import Launcher
@@ -23,6 +23,8 @@ class Parents(contextlib.ExitStack):
         self._workers, self._seed = workers, seed
         self._started: dict[Interpreters, dict[SideName, Process]] = {}
         self._lock = threading.Lock()
+        self._together: dict[Hashable, Process] = {}
+        self._loading = {side: threading.Lock() for side in SIDES}
 
     def fork(self, builds: Mapping[SideName, Build], side: SideName) -> Process:
         interpreters = self._workers.interpreters(builds)
@@ -30,6 +32,17 @@ class Parents(contextlib.ExitStack):
             if interpreters not in self._started:
                 self._started[interpreters] = interpreters.start(self._seed, self)
         return self._started[interpreters][side].fork(self._workers.launcher.import_timeout)
+
+    def fork_loaded(self, job: Job, side: SideName, start: Callable[[Path], Process]) -> Process:
+        """From one worker for all modules that were discovered together, and share imports."""
+        target, launcher = job.targets[side], self._workers.launcher
+        key = job.origin, side, self._workers.company(target)
+        with self._loading[side]:
+            cwd = launcher.scratch.new_folder()
+            process = self._together.pop(key, None) or self.enter_context(start(cwd))
+            process.call("load", module=target.case.module, addresses=[], cwd=str(cwd))
+            self._together[key] = process
+            return process.fork(launcher.import_timeout)
 
 
 class Workers:
@@ -43,6 +56,7 @@ class Workers:
         self._kept: dict[tuple[str, Suite, SideName, int, str], Process] = {}
         #: The seconds that the slowest of those took to discover its modules.
         self.import_time = 0.0
+        self._companies: dict[Hashable, str] = {}
         self._memory = room.free_memory()
         launcher.push(lambda kind, *_: self.drop_kept(gently=kind is None))
 
@@ -92,11 +106,16 @@ class Workers:
         if not cases or self.memory_is_short or not process.call("can_host"):
             return False
         with self._lock:
+            self._companies |= {(suite, c.source, c.module): cases[0].module for c in cases}
             self.import_time = max(self.import_time, time.monotonic() - process.began)
             self._kept |= {
                 (build.executable, suite, side, c.source, c.module): process for c in cases
             }
         return True
+
+    def company(self, target: Target) -> str | None:
+        """The same for all modules that one process has discovered, and could fork from."""
+        return self._companies.get((target.suite, target.case.source, target.case.module))
 
     def kept(self, target: Target, side: SideName) -> Process | None:
         key = target.build.executable, target.suite, side, target.case.source, target.case.module

@@ -5,7 +5,7 @@ import functools
 import random
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -42,7 +42,6 @@ class Batch(contextlib.ExitStack):
         draw = random.Random(seed)
         self._seed = draw.getrandbits(32)
         self._sides = draw.sample(sorted(self.job.targets), len(self.job.targets))
-        self._kept = self._find_kept()
         self.hosts = {
             side: self.enter_context(
                 Host(
@@ -64,19 +63,22 @@ class Batch(contextlib.ExitStack):
         self._unfinished = len(parts)
         return [functools.partial(self._run, part) for part in parts]
 
-    def _find_kept(self) -> Mapping[SideName, Process]:
-        """A group has its own copy of the suite. One side alone would have other luck."""
-        job, course = self.job, self._courses[0]
-        shortcuts = job.stage == "screen" and course.takes_shortcuts and not course.is_apart
-        if not shortcuts or job.case.group is not None or needs_new_interpreter(job):
-            return {}
-        kept = {s: p for s, t in job.targets.items() if (p := self._workers.kept(t, s))}
-        return kept if len(kept) == len(job.targets) else {}
-
     def _start_worker(self, side: SideName, cwd: Path) -> Process:
+        """The cheapest that this stage allows. Both sides come the same way, for the same luck."""
+        job, workers, course = self.job, self._workers, self._courses[0]
+        # A group has its own copy of the suite.
+        own = job.case.group or needs_new_interpreter(job) or course.is_apart
+        if own or not course.takes_shortcuts:
+            return self._new_worker(side, cwd)
+        kept = {s: workers.kept(target, s) for s, target in job.targets.items()}
+        if job.stage == "screen" and all(kept.values()) and (process := kept[side]):
+            return process.fork(workers.launcher.import_timeout)
+        if all(map(workers.company, job.targets.values())):
+            return self._parents.fork_loaded(job, side, functools.partial(self._new_worker, side))
+        return self._new_worker(side, cwd)
+
+    def _new_worker(self, side: SideName, cwd: Path) -> Process:
         workers, target = self._workers, self.job.targets[side]
-        if side in self._kept:
-            return self._kept[side].fork(workers.launcher.import_timeout)
         if needs_new_interpreter(self.job):
             process = workers.spawn(target.build, self._seed)
         else:

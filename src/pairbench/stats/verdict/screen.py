@@ -9,12 +9,15 @@ from pairbench.stats.verdict.estimate import Estimate, t_quantile
 from pairbench.stats.verdict.evidence import Evidence
 from pairbench.stats.verdict.rule import LEAST_ROUNDS, SAME_REACH, Decision, decide
 
-# All three were chosen with `python -m study.screen`, on recorded rounds of real suites.
+# These three were chosen with `python -m study.screen`, on recorded rounds of real suites.
 #: The log ratio by which like processes are taken to differ, until a suite has shown its own.
 #: Most suites show less, but a rare process is far luckier than the rest.
 USUAL_SCATTER = 0.015
 # How many cases that assumption counts for; and the pairs that a round is credited with on top.
 _USUAL_CASES, _SPARE_PAIRS = 10, 3
+# In thresholds. Rounds from one kept interpreter share some luck, which hid half of a slowdown
+# of 5% in the synthetic study. So a ratio near the threshold is for new interpreters to judge.
+_CLEARS = 2 / 3
 #: A change is plain beyond this log ratio. No round of unchanged code in those suites reached it.
 PLAIN = math.log(1.5)
 
@@ -41,29 +44,31 @@ def screen(
     by_difference: bool = False,
 ) -> Decision:
     """`same` or `unsure`. Without the suite's `scatter`, a case goes by its own rounds alone."""
-    own = decide(rounds, threshold, rule, by_difference)
-    own = own if own.finding == "same" else own._replace(finding="unsure")
-    if scatter is None or by_difference or any(each.pairs < 3 for each in rounds):
-        return own
-    bound = math.log1p(threshold)
-    found = _borrowing(rounds, scatter, rule.confidence)
-    if len(rounds) >= LEAST_ROUNDS and own.estimate.reach < found.reach:
-        return own
-    # A cost that only some calls pay leaves the medians alone.
-    intermittent = abs(median(each.total - each.value for each in rounds)) > bound
-    narrow = abs(found.center) <= bound and abs(found.center) + found.reach <= SAME_REACH * bound
-    return Decision("same" if narrow and not intermittent else "unsure", found, intermittent)
+    decision = decide(rounds, threshold, rule, by_difference)
+    bound = math.log1p(threshold) * decision.scale
+    if scatter is not None and not by_difference and all(each.pairs > 2 for each in rounds):
+        found = _borrowing(rounds, scatter, rule.confidence)
+        if len(rounds) < LEAST_ROUNDS or found.reach < decision.estimate.reach:
+            # A cost that only some calls pay leaves the medians alone.
+            intermittent = abs(median(each.total - each.value for each in rounds)) > bound
+            narrow = abs(found.center) + found.reach <= SAME_REACH * bound and not intermittent
+            decision = Decision("same" if narrow else "unsure", found, intermittent)
+    cleared = decision.finding == "same" and abs(decision.estimate.center) <= _CLEARS * bound
+    return decision._replace(finding="same" if cleared else "unsure")
 
 
-def needs_closer_look(decision: Decision, count: int, threshold: float) -> bool:
-    """Whether more rounds of the screen would probably not clear it, after `count` of them."""
-    center, _, reach = (abs(figure) / decision.scale for figure in decision.estimate)
+def needs_closer_look(decision: Decision, rounds: Sequence[Evidence], threshold: float) -> bool:
+    """A further round of the screen costs less than a needless confirmation, so it takes a few."""
+    center, error, _ = (abs(figure) / decision.scale for figure in decision.estimate)
     if decision.finding == "same":
         return False
     if decision.intermittent:
-        return count >= 3
-    # A further screen costs less than a needless confirmation, unless the change is plain.
-    return center > PLAIN or (count > 1 and center > max(math.log1p(threshold), reach))
+        return len(rounds) >= 3
+    bound = _CLEARS * math.log1p(threshold)
+    # Where much of a suite has changed, the borrowed error is too large to show that.
+    values = [each.value / decision.scale for each in rounds]
+    steady = len(rounds) >= 3 and max(min(values), -max(values)) > bound
+    return center > PLAIN or steady or (len(rounds) > 1 and center > max(bound, 3 * error))
 
 
 def _borrowing(rounds: Sequence[Evidence], scatter: float, confidence: float) -> Estimate:

@@ -114,7 +114,7 @@ class Judge:
         if scatter != self._scatter:
             self._scatter = scatter
             self._judge()
-        if needs_closer_look(self._decision, len(self._evidence), self.case.threshold):
+        if needs_closer_look(self._decision, self._evidence, self.case.threshold):
             self.pass_on()
 
     def pass_on(self) -> None:
