@@ -68,5 +68,7 @@ def wants_pair(
     # Only the number of rounds stands between such a change and its verdict.
     if abs(found.value) > 3 * threshold + 5 * found.error:
         return False
-    precise = found.error <= _ROUND_ERROR * threshold
-    return spent < (ROUND_TIME if precise else max(ROUND_TIME, overhead))
+    if found.error <= _ROUND_ERROR * threshold:
+        return spent < ROUND_TIME
+    # A round that cannot show the threshold is nearly useless, however cheap a new one would be.
+    return spent < max(overhead, ROUND_TIME * (5 if found.error > threshold else 1))

@@ -96,11 +96,14 @@ class Judge:
         if self._decision is None:
             return 1
         count, bound = len(self._evidence), math.log1p(self.case.threshold)
-        center, _, reach = (abs(each) / self._decision.scale for each in self._decision.estimate)
+        center, error, reach = (
+            abs(each) / self._decision.scale for each in self._decision.estimate
+        )
         if center > bound and (center > reach or count < LEAST_ROUNDS):
             shown = rounds_to_show(self._rule, self.is_plain)
             return 1 if self.stage == "screen" else max(1, shown - count)
-        needed = count * (reach / (SAME_REACH * bound)) ** 2
+        # An interval of many rounds reaches about three standard errors.
+        needed = count * (3 * error / (SAME_REACH * bound)) ** 2
         if count < LEAST_ROUNDS:  # Too few to tell its noise by.
             borrows = self.stage == "screen" and self.borrows_from
             needed = min(needed, LEAST_ROUNDS) if borrows else LEAST_ROUNDS
