@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from pairbench.stats.verdict.evidence import weigh
-from pairbench.store.runs import load_run
 from study.git import git
 from study.trials.records import Outcome, Result, StudyError, Trial
 from study.trials.tools import Tools
@@ -78,11 +76,7 @@ class Synthetic:
     def _gate(self, trial: Trial) -> Result:
         tools, (base, head) = self._tools(trial), self._sides(trial)
         flags = ["--base", base, "--head", head, *PARTS[trial.part].flags]
-        result = tools.gate(trial, *flags, watch_memory=trial.part == "many")
-        for case in load_run(tools.run_file).cases if trial.part == "clean" else ():
-            whole = [each for each in case.rounds if each.value is not None]
-            result.cases[case.id].evidence = [list(weigh(each)) for each in whole]
-        return result
+        return tools.gate(trial, *flags, watch_memory=trial.part == "many")
 
     def _pyperf(self, trial: Trial) -> Result:
         """In asv's environment, from a copy of the script: its own folder holds the sources."""

@@ -1,4 +1,4 @@
-"""The stopping rule on rounds drawn, with replacement, from the study's clean runs.
+"""The confirmation's rule on rounds drawn, with replacement, from those of `study.screen`.
 
 `python -m study.verdicts.replay [RECORDS]` needs no quiet machine.
 """
@@ -17,11 +17,11 @@ from pairbench.records.settings import DEFAULT_THRESHOLD
 from pairbench.stats.verdict.estimate import estimate
 from pairbench.stats.verdict.evidence import Evidence
 from pairbench.stats.verdict.rule import Finding, decide
+from study.screen.__main__ import RECORDS
 from study.trials import records
 from study.trials.figures import LOADS, provenance, share, table, where
 from study.trials.records import Result, StudyError
 from study.trials.running import exit_on_error
-from study.verdicts.parts import RECORDS
 
 # About what the default budget buys the last doubtful case of a small suite.
 _MOST_ROUNDS = 100
@@ -30,7 +30,7 @@ Pool = list[Evidence]
 
 
 def pools(results: Iterable[Result]) -> list[Pool]:
-    """One for each kind of work."""
+    """One for each case."""
     found: dict[str, Pool] = defaultdict(list)
     for result in results:
         for kind, outcome in result.cases.items():
@@ -72,7 +72,7 @@ def replay_runs(sources: Sequence[Pool], cases: int, runs: int) -> list[Counter[
     draw = random.Random(0)
     rule = Rule(family=cases)
     return [
-        Counter(replay_case(sources[n % len(sources)], rule, draw) for n in range(cases))
+        Counter(replay_case(pool, rule, draw) for pool in draw.choices(sources, k=cases))
         for _ in range(runs)
     ]
 
@@ -105,17 +105,17 @@ def main() -> None:
     parser.add_argument("records", type=Path, nargs="?", default=RECORDS)
     parser.add_argument("--runs", type=int, default=1000, help="of ten cases; a tenth of 1,000")
     arguments = parser.parse_args()
-    clean = where(records.read(arguments.records), tool="pairbench", part="clean")
+    clean = where(records.read(arguments.records), tool="pairbench", part="screen")
     if not clean:
-        raise StudyError(f"{arguments.records} has no clean runs; run `python -m study.verdicts`")
+        raise StudyError(f"{arguments.records} has no rounds; run `python -m study.screen`")
     header = ["Rounds taken beside", "Median rounds in a pool", "Cases", "Change in each"]
     blocks = [
         "# The stopping rule on resampled rounds",
         f"Written by `python -m study.verdicts.replay`. {provenance(clean)}",
-        "The rounds are from the synthetic project, which the rule's constants were tuned on. They "
+        "The rounds are those of [screen.md](screen.md), judged with no screen before them. They "
         f"are drawn with replacement, at most {_MOST_ROUNDS} for a case, so they cannot show a "
         "slow spell. Brackets hold 95% intervals.",
-        "Each kind of work has one pool of rounds. A small pool leans to one side by chance, and "
+        "Each case has one pool of rounds. A small pool leans to one side by chance, and "
         "drawing from it turns that into a lasting change. The first row of each load keeps that "
         "lean. The other rows remove it, keep the shape of the noise, and add the stated change.",
         table([*header, "Runs with any `worse`", "Cases `worse`"], _rows(clean, arguments.runs)),

@@ -139,7 +139,7 @@ def test_a_hopeless_case_does_not_take_a_large_suites_budget(judge):
     engine = FakeEngine(many(500), noise=lambda job: 0.002 if job.key else 2.0)
     run = judge(engine)
     assert run.cases[0].verdict == "unsure"
-    assert len(run.cases[0].rounds) < 250
+    assert run.cases[0].reason.startswith("it was too noisy for the default budget after")
     assert engine.clock < 4 * 500 * 0.04 + 10
 
 

@@ -76,9 +76,11 @@ class Comparison:
             if not self._cases:
                 raise
             run.state = "interrupted"
-        cause = "the budget ran out" if run.state == "finished" else "interrupted"
+        budget = self._scheduler and self._scheduler.budget
+        spent = not budget or self._elapsed() >= budget
+        cause = "the budget ran out" if spent else "it was too noisy for the default budget"
         for trial in (trial for each in self._cases for trial in each.trials):
-            trial.judge.explain_doubt(cause)
+            trial.judge.explain_doubt(cause if run.state == "finished" else "interrupted")
         self._take_stock()
         run.cases = [replace(case, reproduce=reproduce(case, self._plan)) for case in run.cases]
         if self._journal:
