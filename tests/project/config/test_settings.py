@@ -105,6 +105,7 @@ def test_every_setting(read_settings):
         ({"benchmarks": {"x": {"one_side_alive": "yes"}}}, "true or false"),
         ({"benchmarks": {"x": {"advisory": "false"}}}, "without quotes"),
         ({"benchmarks": ["x"]}, "must be an object"),
+        ({"jobs": 0}, "a whole number of 1 or more"),
         ({"exclude": [""]}, "not empty"),
         ({"with": ["numpy scipy"]}, "is no requirement"),
         ("3%", "must be an object"),
