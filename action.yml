@@ -18,6 +18,11 @@ inputs:
       With "true", keep one comment with the verdicts on the pull request. This needs the permission
       `pull-requests: write`. For pull requests from forks, use the action in action/comment.
     default: "false"
+  label:
+    description: >-
+      The label with which someone who has write access accepts a pull request's slowdowns. To read
+      it, the job needs the permissions `pull-requests: read` and `actions: read`.
+    default: pairbench-accept
   suite:
     description: Files or folders of pytest benchmarks or pyperf scripts, one on each line.
     default: ""
@@ -85,6 +90,17 @@ runs:
       run: |
         "$RUNNER_TEMP/pairbench-tool/bin/python" "$GITHUB_ACTION_PATH/action/steps.py" prepare
 
+    - name: Ask who accepts a slowdown
+      id: accept
+      if: steps.prepare.outputs.merge != 'true'
+      shell: bash
+      env:
+        INPUT_LABEL: ${{ inputs.label }}
+        STEP_HEAD: ${{ steps.prepare.outputs.head }}
+        STEP_TOKEN: ${{ github.token }}
+      run: |
+        "$RUNNER_TEMP/pairbench-tool/bin/python" "$GITHUB_ACTION_PATH/action/steps.py" accept
+
     - name: Restore the builds and traces
       id: cache
       if: steps.prepare.outputs.merge != 'true'
@@ -111,6 +127,7 @@ runs:
         pattern: ${{ inputs.name }}-shard-*
         path: ${{ steps.prepare.outputs.shards }}
 
+    # It runs the pull request's code, so it is not given the token.
     - name: Judge
       id: judge
       shell: bash
@@ -123,6 +140,7 @@ runs:
         INPUT_WITH: ${{ inputs.with }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MERGE: ${{ inputs.merge }}
+        STEP_ACCEPTED: ${{ steps.accept.outputs.flags }}
         STEP_BASE: ${{ steps.prepare.outputs.base }}
         STEP_FOLDER: ${{ steps.prepare.outputs.folder }}
         STEP_SHARDS: ${{ steps.prepare.outputs.shards }}
@@ -138,7 +156,6 @@ runs:
         if-no-files-found: ignore
         overwrite: true
 
-    # The only step that is given the token.
     - name: Comment
       id: comment
       if: "!cancelled() && steps.prepare.outputs.comment == 'true'"

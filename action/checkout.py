@@ -34,20 +34,51 @@ def find_base(checkout: Path, wanted: str, event: dict[str, Any]) -> str:
         # All of it: the fork point, versions made from tags and commit trailers need the history.
         ask(checkout, "fetch", "--quiet", "--unshallow", "--tags", "origin", head)
     if wanted:
-        return _commit(checkout, wanted) or _fetch(checkout, wanted)
-    target = (
-        event.get("pull_request", {}).get("base", {}).get("ref")
-        or event.get("merge_group", {}).get("base_sha")
-        or event.get("repository", {}).get("default_branch")
-        or "HEAD"
-    )
-    base = ask(checkout, "merge-base", head, _fetch(checkout, target))
-    if base == head:
-        before = event.get("before") if "pull_request" not in event else None
-        base = (before and _commit(checkout, before)) or _commit(checkout, "HEAD^")
-    if base is None:
-        raise UserError(f"the checkout has no earlier commit in common with {target}; give base")
+        return _get(checkout, wanted)
+    if "pull_request" in event:
+        base = _before_pull_request(checkout, head, event["pull_request"])
+    elif "merge_group" in event:
+        base = _get(checkout, event["merge_group"]["base_sha"])
+    else:
+        base = _before_push(checkout, head, event)
+    if base is None or base == head:
+        raise UserError(
+            "the checkout adds no commit to any that it could be compared with; give base"
+        )
     return base
+
+
+def _before_pull_request(checkout: Path, head: str, pull: dict[str, Any]) -> str | None:
+    """Not by where the target branch is now: it may hold the pull request when the job starts."""
+    tip, parents = pull.get("head", {}).get("sha"), git(checkout, "rev-parse", "HEAD^@").split()
+    if len(parents) == 2 and head != tip:
+        return next(parent for parent in parents if parent != tip)
+    target = pull["base"]
+    then = _get(checkout, target["sha"]) if "sha" in target else _fetch(checkout, target["ref"])
+    return ask(checkout, "merge-base", head, then)
+
+
+def _before_push(checkout: Path, head: str, event: dict[str, Any]) -> str | None:
+    branch = event.get("repository", {}).get("default_branch") or "HEAD"
+    if event.get("ref") != f"refs/heads/{branch}":
+        main = _fetch(checkout, branch)
+        fork = ask(checkout, "merge-base", head, main)
+        if fork == head:
+            # It may have been merged since, and then left the branch's own line earlier.
+            own = set(git(checkout, "rev-list", head).split())
+            line = git(checkout, "rev-list", "--first-parent", main).split()
+            fork = next((commit for commit in line if commit in own), None)
+        if fork != head:
+            return fork
+    # It is all zeros for a new branch. After a force push, it is not in the checkout's history.
+    if event.get("before", "").strip("0"):
+        return _get(checkout, event["before"])
+    oldest = event["commits"][0]["id"] if event.get("commits") else head
+    return _commit(checkout, f"{oldest}^") or _commit(checkout, "HEAD^")
+
+
+def _get(checkout: Path, name: str) -> str:
+    return _commit(checkout, name) or _fetch(checkout, name)
 
 
 def _fetch(checkout: Path, name: str) -> str:
@@ -59,7 +90,7 @@ def _fetch(checkout: Path, name: str) -> str:
             return commit
         raise UserError(
             f"{error}\nCheck the name {name!r}. If this checkout keeps no credentials, "
-            "give actions/checkout `fetch-depth: 0`."
+            "give actions/checkout `fetch-depth: 0`. If a force push removed the commit, give base."
         ) from error
     return git(checkout, "rev-parse", "--verify", "FETCH_HEAD^{commit}")
 

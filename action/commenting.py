@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from github_api import Api, ApiError
+from github_api import Api, ApiError, is_from_fork
 from runner import warn
 
 from pairbench.errors import UserError
@@ -40,7 +40,7 @@ def comment_from_gate(event: dict[str, Any], name: str, run_file: Path) -> None:
         print("This run is not for a pull request, so there is no comment.")
         return
     head = pull["head"]
-    if (head["repo"] or {}).get("id") != pull["base"]["repo"]["id"]:
+    if is_from_fork(pull):
         warn("A fork's token cannot comment. docs/ci.md has a second workflow that can.")
         return
     run_id = int(os.environ["GITHUB_RUN_ID"])
@@ -67,7 +67,7 @@ def comment_from_second_workflow(event: dict[str, Any], name: str, run_file: Pat
 
 def _post(measured: Measured, name: str, run_file: Path) -> None:
     repository = os.environ["GITHUB_REPOSITORY"]
-    api = Api(os.environ["GITHUB_API_URL"], repository, os.environ["STEP_TOKEN"])
+    api = Api("the permission `pull-requests: write`")
     numbers = _pull_requests(api, measured)
     if not numbers:
         print("No open pull request ends at the measured commit, so there is no comment.")

@@ -1,6 +1,7 @@
-"""The few calls to GitHub's REST API that a comment needs."""
+"""The few calls to GitHub's REST API that the action makes."""
 
 import json
+import os
 from collections.abc import Iterator
 from http.client import HTTPException
 from itertools import count
@@ -22,16 +23,18 @@ class ApiError(PairbenchError):
 
 
 class Api:
-    """One repository's part of the API."""
+    """The job's repository's part of the API. `permissions` is what the calls need."""
 
-    def __init__(self, address: str, repository: str, token: str) -> None:
-        self._root = f"{address}/repos/{repository}"
-        self._token = token
+    def __init__(self, permissions: str) -> None:
+        self._root = f"{os.environ['GITHUB_API_URL']}/repos/{os.environ['GITHUB_REPOSITORY']}"
+        self._token = os.environ["STEP_TOKEN"]
+        self._permissions = permissions
 
-    def each(self, path: str, **query: str) -> Iterator[Any]:
-        """The items of a list, over all its pages."""
+    def each(self, path: str, within: str | None = None, **query: str) -> Iterator[Any]:
+        """The items of a list, over all its pages. Some lists come `within` an object."""
         for page in count(1):
-            items = self.call("GET", f"{path}?{urlencode(query | _paging(page))}")
+            answer = self.call("GET", f"{path}?{urlencode(query | _paging(page))}")
+            items = answer[within] if within else answer
             yield from items
             if len(items) < _PAGE:
                 return
@@ -50,12 +53,18 @@ class Api:
         except HTTPError as error:
             advice = "run the job again"
             if error.code in (403, 404):
-                advice = "the job needs the permission `pull-requests: write`"
+                advice = f"the job needs {self._permissions}"
             said = f"GitHub answered {method} {path} with {error.code} {error.reason}"
             raise ApiError(f"{said}; {advice}") from error
         except (OSError, HTTPException, ValueError) as error:
             said = f"GitHub gave no answer to {method} {path} ({error})"
             raise ApiError(f"{said}; run the job again") from error
+
+
+def is_from_fork(pull: dict[str, Any]) -> bool:
+    # A fork that has been deleted is null.
+    own = (pull.get("head", {}).get("repo") or {}).get("id")
+    return own is None or own != pull["base"]["repo"]["id"]
 
 
 def _paging(page: int) -> dict[str, str]:

@@ -11,13 +11,16 @@ import tempfile
 from datetime import date
 from pathlib import Path
 
+from accepting import find_acceptance
 from checkout import admit, find_base
 from commenting import comment_from_gate, comment_from_second_workflow
+from github_api import Api
 from runner import list_input, read_event, set_output, switch_input, text_input
 
 from pairbench.errors import PairbenchError, UserError
 from pairbench.project.cache_keys import cache_key
 from pairbench.project.config.loading import read_project
+from pairbench.project.git.command import git
 from pairbench.project.git.revisions import Repository
 from pairbench.render.wording.text import log_text
 
@@ -49,17 +52,28 @@ def prepare() -> int:
     admit(Path.cwd())
     config = Path(text_input("config")) if text_input("config") else None
     project = read_project(config, repo=text_input("repo") or None)
-    base = _base(Repository(project))
+    repository = Repository(project)
+    base = _base(repository)
     # The week lets unpinned dependencies move on, which a restored environment never would.
     week = date.today().isocalendar()[:2]
     machine = (sys.version, platform.machine(), platform.libc_ver())
     setting = cache_key(machine, project.recipe, list_input("with"), week)
     prefix = f"{name}-{sys.platform}-{setting}-"
     set_output("base", base)
+    set_output("head", "" if repository.is_remote else git(repository.path, "rev-parse", "HEAD"))
     set_output("builds", project.state_dir)
     set_output("traces", project.state_dir / "traces")
     set_output("cache-prefix", prefix)
     set_output("cache-key", prefix + cache_key(base, os.getenv("GITHUB_SHA")))
+    return 0
+
+
+def accept() -> int:
+    """Ask GitHub who accepts a slowdown, so that the step that measures needs no token."""
+    api = Api("the permissions `pull-requests: read` and `actions: read`")
+    found = find_acceptance(api, read_event(), os.environ["STEP_HEAD"], text_input("label"))
+    flags = ["--trailers" if found.trailers else "--no-trailers"]
+    set_output("flags", " ".join([*flags, "--accept=."] if found.label else flags))
     return 0
 
 
@@ -122,7 +136,8 @@ def _gate_arguments() -> list[str]:
     names = ("config", "repo", "suite", "with", "shard")
     named = [f"--{name}={value}" for name in names for value in list_input(name)]
     affected = ["--affected"] if switch_input("affected") else []
-    return ["gate", f"--base={os.environ['STEP_BASE']}", *named, *affected, *extra]
+    accepted = os.environ["STEP_ACCEPTED"].split()
+    return ["gate", f"--base={os.environ['STEP_BASE']}", *named, *affected, *accepted, *extra]
 
 
 def _merge_arguments() -> list[str]:
@@ -145,7 +160,7 @@ def _base(repository: Repository) -> str:
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (prepare, judge, comment, prepare_relay, relay)}
+    steps = {s.__name__: s for s in (prepare, accept, judge, comment, prepare_relay, relay)}
     try:
         sys.exit(steps[sys.argv[1]]())
     except PairbenchError as failure:

@@ -2,12 +2,15 @@ name: Benchmarks
 
 on:
   pull_request:
+  merge_group:
   # A pull request can read only its own caches and those of its target branch.
   push:
     branches: [main]
 
 permissions:
+  actions: read
   contents: read
+  pull-requests: read
 
 concurrency:
   group: benchmarks-${{ github.ref }}

@@ -13,7 +13,7 @@ from pairbench.store.runs import load_run
 from tests.support.action_runner import COMMENT_ACTION, ROOT, Job, read_action
 from tests.support.projects import DemoProject, make_project, make_wheel, module, shared_env_dir
 
-PULL_REQUEST = {"pull_request": {"base": {"ref": "main"}}}
+PULL_REQUEST = {"pull_request": {"number": 1, "base": {"ref": "main"}}}
 SUITE = """\
 import demo
 
@@ -77,6 +77,42 @@ def test_the_base_of_each_event(origin, tmp_path_factory):
     ]:
         job = prepared(check_out(origin, tmp_path_factory.mktemp("job"), ref), event, **inputs)
         assert job.context.get("steps.prepare.outputs.base") == expected, (ref, event, job.log)
+
+
+def test_the_base_does_not_move_when_the_branches_do(tmp_path, tmp_path_factory):
+    origin = make_project(tmp_path, {"benchmarks/suite.py": SUITE})
+    origin.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    fork = origin.git("rev-parse", "HEAD")
+    pushed_over = origin.commit("Pushed over")
+    origin.git("reset", "--hard", fork)
+    caught_up, tip = origin.commit("One"), origin.commit("Two")
+    origin.git("switch", "--create", "topic", fork)
+    first, second = origin.commit("First"), origin.commit("Second")
+    origin.git("merge", "--no-ff", "--no-edit", caught_up)
+    topic = origin.git("rev-parse", "HEAD")
+    for branch in ("trial", "main"):
+        origin.git("switch", "--force-create", branch, tip)
+        origin.git("merge", "--no-ff", "-m", f"Merge in {branch}", "topic")
+    pull = {"pull_request": {"base": {"ref": "main", "sha": caught_up}, "head": {"sha": topic}}}
+
+    def push(branch, before, **more):
+        repository = {"default_branch": "main"}
+        return {"repository": repository, "ref": f"refs/heads/{branch}", "before": before} | more
+
+    for ref, event, expected in [
+        ("trial", pull, tip),
+        ("topic", pull, caught_up),
+        ("trial", {"merge_group": {"base_sha": tip}}, tip),
+        (second, push("topic", first), fork),
+        (tip, push("main", pushed_over), pushed_over),
+        (pushed_over, push("main", tip), tip),
+        (tip, push("new", "0" * 40, commits=[{"id": caught_up}, {"id": tip}]), fork),
+        (tip, push("main", "1" * 40), None),
+        (caught_up, pull, None),
+    ]:
+        job = prepared(check_out(origin, tmp_path_factory.mktemp("job"), ref), event)
+        assert job.context.get("steps.prepare.outputs.base") == expected, (ref, event, job.log)
+        assert job.failed == ("give base" in job.log) == (expected is None)
 
 
 def test_a_regression_fails_the_job_and_still_leaves_everything(origin, tmp_path):

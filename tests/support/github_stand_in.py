@@ -1,4 +1,4 @@
-"""The calls of GitHub's REST API that the comment uses, served on loopback."""
+"""The calls of GitHub's REST API that the action makes, served on loopback."""
 
 import json
 import re
@@ -21,6 +21,10 @@ class GitHub:
         self.pulls = []
         self.comments = []
         self.may_write = True
+        self.may_read = True
+        self.permissions = {}
+        self.timeline = []
+        self.runs = []
         self.env = {}
 
     def add_comment(self, number, author, body):
@@ -29,14 +33,26 @@ class GitHub:
         return self.comments[-1]
 
     def answer(self, method, path, query, fields):
-        if method != "GET" and not self.may_write:
+        if not (self.may_read if method == "GET" else self.may_write):
             return 403, {"message": "Resource not accessible by integration"}
         if len(fields.get("body", "")) > MAX_CHARACTERS:
             return 422, {"message": "Validation Failed"}
+        match path.split("/")[4:]:
+            case "collaborators", login, "permission":
+                return 200, {"permission": self.permissions.get(login, "read")}
+            case "commits", commit, "pulls":
+                return _page([p for p in self.pulls if p["merge_commit_sha"] == commit], query)
+            case "actions", "runs":
+                _, runs = _page([r for r in self.runs if r["head_sha"] == query["head_sha"]], query)
+                return 200, {"workflow_runs": runs}
         number = int(found[0]) if (found := re.search(r"\d+", path)) else None
         match method, re.sub(r"\d+", "N", path.removeprefix("/repos/owner/demo/")):
             case "GET", "pulls":
                 return _page([p for p in self.pulls if p["head"]["label"] == query["head"]], query)
+            case "GET", "pulls/N":
+                return 200, next(each for each in self.pulls if each["number"] == number)
+            case "GET", "issues/N/timeline":
+                return _page([each for each in self.timeline if each["on"] == number], query)
             case "GET", "issues/N/comments":
                 return _page([each for each in self.comments if each["on"] == number], query)
             case "POST", "issues/N/comments":

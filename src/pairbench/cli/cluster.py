@@ -27,7 +27,7 @@ def gate_on_cluster(
             "run `pairbench gate --shard I/N` on each host instead"
         )
     journal = open_journal(flags, project)
-    sides = choose_sides(project, named.base, named.head, flags.outputs)
+    sides = choose_sides(project, named.base, named.head, flags.outputs, named.trailers)
     with open_progress() as progress, connect(address, progress) as cluster:
         for note in sides.notes:
             progress.message(note)

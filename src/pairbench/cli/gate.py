@@ -1,6 +1,9 @@
 """`pairbench gate`."""
 
 from functools import partial
+from typing import Annotated
+
+from typer import Option
 
 from pairbench.cli.measuring import finish, measure
 from pairbench.cli.options import Flags, Scheduler, with_flags
@@ -14,6 +17,9 @@ def command(
     head: Head = None,
     base_python: BasePython = None,
     head_python: HeadPython = None,
+    trailers: Annotated[
+        bool, Option(help="Let the commits' Pairbench-Accept trailers accept a slowdown.")
+    ] = True,
     scheduler: Scheduler = None,
 ) -> None:
     """Judge a change: build both sides, measure them in turns, and exit with 1 if a case is worse.
@@ -25,7 +31,7 @@ def command(
       pairbench gate --base-python py312/bin/python --head-python py313/bin/python
     """
     options = flags.options()
-    sides = SideFlags(base, head, base_python, head_python)
+    sides = SideFlags(base, head, base_python, head_python, trailers)
     sides.check(flags)
     project = flags.load_project()
     if scheduler is None:

@@ -33,6 +33,7 @@ class SideFlags(NamedTuple):
     head: str | None
     base_python: str | None
     head_python: str | None
+    trailers: bool = True
 
     def check(self, flags: Flags) -> None:
         if bool(self.base_python) != bool(self.head_python):
@@ -50,5 +51,5 @@ class SideFlags(NamedTuple):
         if self.base_python and self.head_python:
             plan = plan_interpreters(project, self.base_python, self.head_python, options)
             return nullcontext(plan)
-        sides = choose_sides(project, self.base, self.head, flags.outputs)
+        sides = choose_sides(project, self.base, self.head, flags.outputs, self.trailers)
         return plan_gate(project, sides, flags.environments, options, progress)

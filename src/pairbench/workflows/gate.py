@@ -25,6 +25,7 @@ from pairbench.workflows.comparison.plan import BuiltSides, Plan, plan_for
 
 #: Digits of a hash in a command for people: unique even in the largest repositories.
 _SHORT = 12
+_UNTRUSTED = "is not known to come from someone who may accept a slowdown (--no-trailers)"
 
 
 class Sides(NamedTuple):
@@ -38,7 +39,11 @@ class Sides(NamedTuple):
 
 
 def choose_sides(
-    project: Project, base: str | None, head: str | None, outputs: Sequence[Path] = ()
+    project: Project,
+    base: str | None,
+    head: str | None,
+    outputs: Sequence[Path] = (),
+    trailers: bool = True,
 ) -> Sides:
     """By default, the working tree less `outputs`, against the commit where it left main."""
     repository = Repository(project)
@@ -56,7 +61,7 @@ def choose_sides(
         )
     accept = []
     for pattern in repository.accepted(old, new):
-        if problem := pattern_problem(pattern, permissive=True):
+        if problem := pattern_problem(pattern, permissive=True) if trailers else _UNTRUSTED:
             notes.append(f'The trailer "{ACCEPT_TRAILER}: {pattern}" is ignored: it {problem}.')
         else:
             accept.append(pattern)

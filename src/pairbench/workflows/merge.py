@@ -15,7 +15,8 @@ from pairbench.records.settings import Shard
 from pairbench.store.runs import load_run
 
 #: Each shard has its own. The other options decide which cases there are and how they are judged.
-_OWN_OPTIONS = ("shard", "seed", "budget", "jobs")
+#: Once a slowdown is accepted, only the shard that failed needs to run again.
+_OWN_OPTIONS = ("shard", "seed", "budget", "jobs", "accept")
 #: More missing shards than this are counted rather than listed.
 _MAX_LISTED = 20
 

@@ -1,0 +1,87 @@
+"""Whose word accepts a slowdown: only that of someone with write access to the repository."""
+
+import os
+import re
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from github_api import Api, ApiError, is_from_fork
+from runner import warn
+
+from pairbench.render.wording.text import log_line
+
+#: GitHub gives the role `maintain` as "write", and `triage`, which may add labels, as "read".
+_WRITERS = ("admin", "write")
+#: A queue's event names its pull request only in its branch: gh-readonly-queue/main/pr-12-HASH.
+_QUEUED = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
+
+
+class Acceptance(NamedTuple):
+    #: Whether the commits' `Pairbench-Accept` trailers count.
+    trailers: bool
+    #: Whether a label accepts every slowdown.
+    label: bool = False
+
+
+def find_acceptance(api: Api, event: dict[str, Any], head: str, label: str) -> Acceptance:
+    """`head` is empty where no checkout is measured. Only what GitHub confirms counts."""
+    # A commit that the workflow fetched by itself, as after a comment, may be anyone's.
+    pushed = head == os.getenv("GITHUB_SHA") and not event.keys() & {"pull_request", "merge_group"}
+    found = Acceptance(trailers=pushed)
+    try:
+        if pull := _pull_request(api, event, head):
+            found = Acceptance(trailers=not is_from_fork(pull))
+            if not found.trailers:
+                found = Acceptance(trailers=_may_write(api, pull.get("user")))
+            found = found._replace(label=_is_labelled(api, pull, label, found.trailers))
+    except ApiError as error:
+        print(log_line(f"It is not known who accepts a slowdown: {error}."))
+    return found
+
+
+def _pull_request(api: Api, event: dict[str, Any], head: str) -> Any:
+    """The one that is judged, queued or merged."""
+    if "pull_request" in event:
+        return event["pull_request"]
+    if queued := _QUEUED.search(event.get("merge_group", {}).get("head_ref", "")):
+        return api.call("GET", f"pulls/{queued[1]}")
+    pulls = api.each(f"commits/{head}/pulls") if head else ()
+    return next((p for p in pulls if p["merged_at"] and p["merge_commit_sha"] == head), None)
+
+
+def _may_write(api: Api, user: dict[str, Any] | None) -> bool:
+    if user is None:  # The account has been deleted.
+        return False
+    answer = api.call("GET", f"collaborators/{quote(user['login'])}/permission")
+    return answer["permission"] in _WRITERS
+
+
+def _is_labelled(api: Api, pull: dict[str, Any], label: str, by_writer: bool) -> bool:
+    """Not from the event, whose labels stay as they were when a job is run again."""
+    added, rewritten = None, ""
+    for each in api.each(f"issues/{pull['number']}/timeline"):
+        if each["event"] == "head_ref_force_pushed":
+            rewritten = each["created_at"]
+        elif each.get("label", {}).get("name", "").casefold() == label.casefold():
+            added = each if each["event"] == "labeled" else None
+    if added is None:
+        return False
+    if not _may_write(api, added["actor"]):
+        warn(f"The label {label} is ignored: whoever added it has no write access.")
+        return False
+    if not by_writer and added["created_at"] <= max(rewritten, _arrival(api, pull["head"]["sha"])):
+        warn(f"The label {label} is ignored: the fork has pushed since. Remove it and add it anew.")
+        return False
+    print(f"The label {label}, from {added['actor']['login']}, accepts every slowdown.")
+    return True
+
+
+def _arrival(api: Api, commit: str) -> str:
+    """When a commit first started a workflow. Its own dates are its author's to choose."""
+    query = {"head_sha": commit, "event": "pull_request"}
+    times: list[str] = [
+        run["created_at"] for run in api.each("actions/runs", within="workflow_runs", **query)
+    ]
+    if not times:
+        raise ApiError(f"GitHub lists no workflow run for {commit}")
+    return min(times)
