@@ -61,13 +61,19 @@ def decide(
         ]
         return _log_wealth(signed, bound) >= math.log(needed / share)
 
+    def is_borne_out(found: Estimate) -> bool:
+        """The tests can pass before the interval that is shown beside the verdict agrees."""
+        return abs(found.center) - found.reach > _MARGIN * bound * scale
+
     if abs(typical.center) > bound * scale:
         shown = is_shown(typical, [each.value for each in rounds], _MEDIANS_SHARE)
-        if shown or (len(rounds) >= _rounds_apart(needed) and _are_apart(rounds, bound)):
+        shown = shown or (len(rounds) >= _rounds_apart(needed) and _are_apart(rounds, bound))
+        if shown and is_borne_out(typical):
             return Decision(_direction(typical), typical, scale=scale)
         return Decision("unsure", typical, scale=scale)
     if abs(overall.center) > bound * scale and _totals_disagree(rounds, rule):
-        if is_shown(overall, [each.total for each in rounds], _TOTALS_SHARE):
+        totals = [each.total for each in rounds]
+        if is_shown(overall, totals, _TOTALS_SHARE) and is_borne_out(overall):
             return Decision(_direction(overall), overall, intermittent=True, scale=scale)
         return Decision("unsure", typical, intermittent=True, scale=scale)
     enough = len(rounds) >= (LEAST_ROUNDS if typical.reach else _LEAST_EXACT_ROUNDS)
@@ -156,7 +162,7 @@ def outlook(
     if center <= bound:
         ahead = count * (reach / (SAME_REACH * bound - center)) ** 2
     elif _are_apart(rounds, bound):
-        ahead = _rounds_apart(needed)
+        ahead = max(_rounds_apart(needed), count * (reach / (center - _MARGIN * bound)) ** 2)
     else:
         # The best bet's wealth grows by half the squared signal-to-noise ratio a round, and by
         # no more than its stake.

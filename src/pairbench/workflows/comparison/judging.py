@@ -53,6 +53,8 @@ class Judge:
         self._evidence: list[Evidence] = []
         self._decision: Decision | None = None
         self._doubted = False
+        #: A run file does not hold the doubts of the control, so only a new round can lift them.
+        self._awaits_round = case.verdict == "unsure"
         self._scatter = USUAL_SCATTER
         #: That of its next round.
         self.stage: Stage = "screen" if options.screen else "confirm"
@@ -146,6 +148,7 @@ class Judge:
         start, setup, warmup, samples = (earlier + now for earlier, now in spent)
         case.cost = Cost(start=start, setup=setup, warmup=warmup, samples=samples)
         round_.stage, self._doubted = outcome.job.stage, outcome.doubted
+        self._awaits_round = False
         if outcome.restart or (case.rounds and case.rounds[-1].stage != round_.stage):
             self._start_over()
         for note in outcome.notes:
@@ -168,6 +171,8 @@ class Judge:
         case.rounds, self._evidence, self._decision = [], [], None
         case.notes = [note for note in case.notes if note not in self._engine_notes]
         case.verdict, case.blocking = "unmeasured", False
+        case.ratio = case.interval = case.standard_error = None
+        case.difference = case.difference_interval = None
 
     def conclude(self, troubles: Mapping[SideName, Trouble], round_: Round) -> None:
         """Settle a case that has no value on one side, or on either."""
@@ -215,7 +220,7 @@ class Judge:
             case.verdict, case.reason, self._final = "unsure", QUICK, True
             return
         self._decision = self._decide()
-        if self._doubted:
+        if self._doubted or self._awaits_round:
             self._decision = self._decision._replace(finding="unsure")
         self._record(self._decision)
 
