@@ -52,6 +52,7 @@ def measure(root, *named, packages=(), pytest_args=(), quick=True, **options):
             },
             packages=packages,
             install_root=str(root / side),
+            checkout=str(own) if (own := root / side / "project").exists() else None,
         )
         for side in ("base", "head")
     ]

@@ -59,7 +59,9 @@ class Analysis:
 
     @property
     def builds_are_same(self) -> bool:
-        return not self._surroundings and self._installed.is_empty
+        """A case may read any file of its side's checkout, which only a trace can tell."""
+        one_checkout = self._base.build.checkout == self._head.build.checkout
+        return one_checkout and not self._surroundings and self._installed.is_empty
 
     @property
     def watched(self) -> list[str]:

@@ -64,7 +64,7 @@ class Inventory:
         self._folders = {
             "": self._site,
             PREFIX: prefix,
-            CHECKOUT: self._root / "project",
+            CHECKOUT: Path(build.checkout or self._root / "project").resolve(),
             SUITE: suite.folder.resolve(),
         }
         self.dependencies: dict[str, Dependency] = {}

@@ -24,6 +24,7 @@ from pairbench.project.git.command import GITLINK, ask, git, git_path, init_repo
 from pairbench.project.git.revisions import Repository
 from pairbench.project.git.working_tree import commit_of, is_tooling, snapshot_stores
 from pairbench.records.run import Side
+from pairbench.suite_files import files_of
 
 _RECORD = "project.json"
 _FILES = "files"
@@ -38,9 +39,9 @@ def pack_files(project: Project, ignore: Sequence[Path] = ()) -> bytes:
     left_out = {path for path in project.generated_dirs if not suite.folder.is_relative_to(path)}
     left_out |= {path.resolve() for path in ignore}
     files = set(_surroundings(project, checkout))
-    for source in suite.sources:
-        # Of a source that is one file, that file.
-        files |= {suite.folder / source.path, *_suite_files(suite.folder / source.path, left_out)}
+    for part in (files_of(suite).top / name for name in files_of(suite).parts):
+        # Unlike the suite's listing, with the data that git ignores.
+        files |= {part, *_files_below(part, left_out)}
     # Finding them may take the working tree, which the other machine will not have.
     needs = tuple(suite_requirements(project))
     recipe = replace(project.recipe, suite_needs=needs, extras=(), groups=())
@@ -60,8 +61,8 @@ def pack_files(project: Project, ignore: Sequence[Path] = ()) -> bytes:
     return stream.getvalue()
 
 
-def _suite_files(suite: Path, left_out: set[Path]) -> Iterator[Path]:
-    for folder, inner, names in os.walk(suite, followlinks=True):
+def _files_below(part: Path, left_out: set[Path]) -> Iterator[Path]:
+    for folder, inner, names in os.walk(part, followlinks=True):
         here = Path(folder)
         inner[:] = [n for n in inner if here / n not in left_out and not is_tooling(here / n)]
         # A link to a folder above would never end.

@@ -25,6 +25,9 @@ class Build(Struct, frozen=True, kw_only=True):
     #: Import names that must resolve inside `install_root`, so that each side runs its own code.
     packages: tuple[str, ...] = ()
     install_root: str | None = None
+    #: The kept checkout of its commit, and the names of what building has left in that.
+    checkout: str | None = None
+    products: tuple[str, ...] = ()
 
 
 class Source(Struct, frozen=True):
@@ -38,12 +41,24 @@ class Source(Struct, frozen=True):
 
 
 class Suite(Struct, frozen=True, kw_only=True):
-    """The files that hold the benchmarks."""
+    """Where the benchmarks are. `suite_files.py` says which files belong to them."""
 
     folder: Path
     sources: tuple[Source, ...] = (Source("asv"),)
     #: Folders that may lie inside `folder` and are no part of the suite.
     not_suite: tuple[Path, ...] = ()
+    #: The top of the checkout that holds it, if that is known.
+    top: Path | None = None
+    #: The user's checkout, where this is a commit's copy of the suite.
+    home: Path | None = None
+    #: What git ignores in the user's checkout. These and `inputs` are relative to the top.
+    ignored: tuple[str, ...] = ()
+    #: Files and folders elsewhere in the checkout that were found to belong to it.
+    inputs: tuple[str, ...] = ()
+    #: The project's top-level packages, which are no suite whatever they are called.
+    packages: tuple[str, ...] = ()
+    #: Whether its checkout is one of the project, so that a side's can take its place.
+    over_commits: bool = True
 
 
 class Group(Struct, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """`gate`: two builds against each other, with the same parameters."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,14 +14,15 @@ from pairbench.project.builds.builder import Builder, differing_dependencies
 from pairbench.project.builds.interpreters import ready_made
 from pairbench.project.config.project import Project
 from pairbench.project.git.revisions import ACCEPT_TRAILER, WORKING_TREE, Repository
-from pairbench.project.git.suite_copies import changed_suite_files, suite_at
 from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.settings import Options
-from pairbench.records.suite import Build, Environment, Suite
+from pairbench.records.suite import Build, Environment
 from pairbench.workflows.comparison.fingerprints import hash_installed
+from pairbench.workflows.comparison.overlay import with_overlay
 from pairbench.workflows.comparison.patterns import pattern_problem
 from pairbench.workflows.comparison.plan import BuiltSides, Plan, plan_for
+from pairbench.workflows.comparison.readers import find_readers
 
 #: Digits of a hash in a command for people: unique even in the largest repositories.
 _SHORT = 12
@@ -89,28 +90,18 @@ def plan_gate(
     with ExitStack() as held:
         built, errors = _build_sides(builder, sides, held)
         options = with_standing(options, project)
-        # asv runs only the working tree's suite, and `continuous` stores its results as asv's.
-        old = held.enter_context(old_suite(project, sides)) if built and kind == "gate" else None
-        yield plan_for(
+        plan = plan_for(
             project,
             kind=kind,
             base=sides.base,
             head=sides.head,
             builds=built,
-            old_suite=old,
             options=replace(options, accept=(*options.accept, *sides.accept)),
             command=gate_command(sides),
             errors=errors,
             notes=[*sides.notes, *builder.notes, *_notes_on(built)],
         )
-
-
-def old_suite(project: Project, sides: Sides) -> AbstractContextManager[Suite | None]:
-    """Base's copy of the suite, if its code differs from that of the working tree, which runs."""
-    working_tree = sides.head if sides.head.label == WORKING_TREE else None
-    changed = changed_suite_files(project, sides.base, working_tree)
-    differs = any(file.endswith(".py") for file in changed)
-    return suite_at(project, sides.base) if differs else nullcontext()
+        yield with_overlay(plan, project, partial(find_readers, progress))
 
 
 def gate_command(sides: Sides) -> tuple[str, ...]:
@@ -164,7 +155,7 @@ def _build_sides(
 
 
 def _notes_on(built: Sequence[BuiltSides]) -> Iterator[str]:
-    if built and all(base.executable == head.executable for base, head in built):
+    if built and all(base.checkout == head.checkout for base, head in built):
         yield "Both sides are built from the same files; for the last commit, use --base HEAD~1."
     for base, head in built:
         if moved := differing_dependencies(base, head):

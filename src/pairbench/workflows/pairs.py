@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,7 +15,9 @@ from pairbench.records.progress import Progress
 from pairbench.records.run import Side
 from pairbench.records.settings import DEFAULT_AXIS, Options
 from pairbench.workflows.comparison.fingerprints import hash_installed
+from pairbench.workflows.comparison.overlay import with_overlay
 from pairbench.workflows.comparison.plan import BuiltSides, Plan, plan_for
+from pairbench.workflows.comparison.readers import find_readers
 
 
 @contextlib.contextmanager
@@ -39,7 +42,7 @@ def plan_pairs(
                 errors.append(str(error))
         if not needs_code and builds:
             code = replace(code, fingerprint=" ".join(str(hash_installed(b.head)) for b in builds))
-        yield plan_for(
+        plan = plan_for(
             project,
             kind="pairs",
             base=replace(code, label=f"first {options.axis}"),
@@ -52,3 +55,4 @@ def plan_pairs(
             errors=errors,
             notes=builder.notes,
         )
+        yield with_overlay(plan, project, partial(find_readers, progress))

@@ -50,7 +50,7 @@ def test_each_side_imports_its_own_build(tmp_path, root, folder, mode):
     for side in ("base", "head"):
         stale = {f"{folder.removeprefix('src/')}/test_a.py": "raise SystemExit"}
         write(tmp_path / side / "site", project(side) | stale)
-        write(tmp_path / side / "project" / root, {"loose.py": f"WHOSE = {side!r}"})
+        write(tmp_path / side / "project" / root, project(side) | {"loose.py": f"WHOSE = {side!r}"})
     before = set(checkout.rglob("*"))
     arguments = [f"--import-mode={mode}"]
     (case,) = measure(tmp_path, folder, packages=("shop",), pytest_args=arguments).values()

@@ -1,6 +1,7 @@
 """Loading a suite's modules on one side, so that one that fails costs only its own cases."""
 
 import contextlib
+import os
 import threading
 import time
 from collections import deque
@@ -121,7 +122,7 @@ class _Search:
                     waiting.extendleft(reversed(self._likely(process, source, inner, unlikely)))
                     fresh = False
                 if process.alive:
-                    _check_own_code(process, self._build, self._suite, self._side)
+                    self._check_own_code(process)
                     found = list(self._cases.values())[known:]
                     if self._workers.keep(process, self._build, self._suite, self._side, found):
                         stack.pop_all()
@@ -200,6 +201,7 @@ class _Search:
             process = stack.enter_context(self._workers.for_discovery(self._build, self._side))
             cwd = launcher.scratch.new_folder()
             launcher.enter(process, self._build, self._suite, source, copy, cwd, whole=True)
+            process.call("watching.files.watch")
         except Troubled as error:
             raise UserError(
                 f"the {self._side} side's Python, which must be 3.9 or later, cannot run the "
@@ -213,18 +215,21 @@ class _Search:
         except Troubled as error:
             raise UserError(f"the {self._side} side cannot read the suite: {error}") from error
 
-
-def _check_own_code(process: Process, build: Build, suite: Suite, side: SideName) -> None:
-    """Two sides that import the same files would always be `same`."""
-    if build.install_root is None:
-        return
-    # A suite that is a package itself may have been installed with the project.
-    own = suite.folder.name if suite.sources[0].path == "" else None
-    packages = [package for package in build.packages if package != own]
-    for package, file in process.call("locate", packages=packages).items():
-        if not Path(file).resolve().is_relative_to(Path(build.install_root).resolve()):
-            raise UserError(
-                f"the {side} side imports {package} from {Path(file).resolve()}, not from its own "
-                "build, so the sides would run the same code. Take that folder out of "
-                "ASV_PYTHONPATH, or out of the suite's changes to sys.path"
-            )
+    def _check_own_code(self, process: Process) -> None:
+        """Two sides that import the same files would always be `same`."""
+        build, suite, side = self._build, self._suite, self._side
+        own = self._launcher.own(build)
+        # A suite that is a package itself may have been installed with the project.
+        name = suite.folder.name if suite.sources[0].path == "" else None
+        packages = [package for package in build.packages if package != name]
+        for package, file in process.call("locate", packages=packages).items():
+            if build.install_root and not os.path.realpath(file).startswith(tuple(own["own"])):
+                raise UserError(
+                    f"the {side} side imports {package} from {Path(file).resolve()}, not from its "
+                    "own build, so the sides would run the same code. Take that folder out of "
+                    "ASV_PYTHONPATH, or out of the suite's changes to sys.path"
+                )
+        try:
+            process.call("watching.files.report", **own)
+        except Troubled as error:
+            raise UserError(f"the {side} side cannot load the suite: {error}") from error

@@ -1,6 +1,7 @@
 """Starting fresh interpreters, each with the run's settings and a layout of its own."""
 
 import contextlib
+import os
 import random
 import time
 from collections.abc import Iterator
@@ -67,13 +68,16 @@ class Launcher(contextlib.ExitStack):
         whole: bool,
     ) -> None:
         """Point a worker at one source, in a `copy` of the suite's folder."""
+        view = self.scratch.view_around(copy)
+        assert view is not None
         process.call(
             "enter",
             source=msgspec.to_builtins(source),
             whole=whole,
             packages=build.packages,
             folder=str(copy),
-            origin=[str(folder) for folder in self.scratch.origin(suite, copy)],
+            origin=[str(view.top), str(view.home)],
+            checkouts=view.checkouts(self.workload.builds),
             cwd=str(cwd),
             # One seed for the whole run, so that parameters drawn at import keep their labels.
             seed=self.workload.seed,
@@ -81,8 +85,8 @@ class Launcher(contextlib.ExitStack):
 
     def own(self, build: Build) -> dict[str, Any]:
         """The arguments by which a worker tells its own files from those that the run shares."""
-        folders = filter(None, [str(self.scratch.root), build.install_root])
-        return {"since": self.began, "own": list(folders)}
+        folders = filter(None, [str(self.scratch.root), build.install_root, build.checkout])
+        return {"since": self.began, "own": list(map(os.path.realpath, folders))}
 
     @property
     def import_timeout(self) -> float:

@@ -1,177 +1,178 @@
-"""One side's view of the checkout: the working tree's suite, with that side's code in its place.
+"""The files that one side runs among: a copy of its commit's checkout, with the suite laid over it.
 
-pytest and scripts put the checkout on `sys.path`, and start processes in it. Wherever the checkout
-has the project's code, the view has a link to the build's, so no route leads to the working tree.
+A build that has no checkout, and a suite from another repository, get a copy of the suite's own
+surroundings instead.
 """
 
 import json
-import re
-import shutil
-import subprocess
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
-from pairbench.measure.processes.copying import is_linked
+from pairbench.measure.processes.copying import Allowance, Collage
+from pairbench.measure.processes.installed import Place, find_places
 from pairbench.measure.worker.suites.own_code import HOMES
 from pairbench.records.suite import Build, Suite
+from pairbench.suite_files import CACHES, TEST_FOLDER, differ, files_of, is_within, walk
 
-# Inside a package only these names mean tests: `testing` is public in NumPy and pandas.
-_TEST_FOLDER = re.compile(r"_?(tests?|test_?suite|bench(es|marks?|marking)?|perf(ormance)?)")
-# At the top, outside the installed packages, a hint in the name is enough.
-_SUITE_NAME = re.compile(r"test|bench|perf|fixture|helper|^(setup|noxfile|docs?|examples?)$")
-_CODE = (".py", ".pyc", ".so")
-# Tools write to these, and must not reach the checkout's through a link.
-_CACHES = frozenset({"__pycache__", ".pytest_cache", ".hypothesis", ".codspeed", HOMES})
-_PROBE = """\
-import sys
-del sys.path[0]
-import importlib.util, json
-found = {}
-for name in set(sys.argv[1:]) - set(getattr(sys, "stdlib_module_names", ())):
-    try:
-        spec = importlib.util.find_spec(name)
-    except Exception:
-        continue
-    if spec and spec.has_location:
-        found[name] = spec.origin
-print(json.dumps(found))
-"""
+#: What a build in the user's checkout has left there is the working tree's code.
+_BUILT = (".so", ".dylib", ".egg-info", ".dist-info")
+#: A group has its own copy of the suite's files up to this size, and shares the side's others.
+_LARGEST_COPY = 8 << 20
 
 
 class View:
-    def __init__(self, suite: Suite, build: Build, top: Path) -> None:
-        """`top` is the repository's folder, where the suite's is inside one."""
-        self._folder = suite.folder.resolve()
-        self._sources = {(self._folder / source.path).resolve() for source in suite.sources}
-        self._not_suite = {folder.resolve() for folder in suite.not_suite}
-        self._installed = _locate(build, build.packages or self._top_level_names())
-        self._places = {
-            place: name for name in self._installed for place in self._places_of(name.split("."))
-        }
-        #: What stands for a path of the checkout. It need not exist.
-        self._replaced = self._unpackaged(build, top) | {
-            place: self._installed[name] for place, name in self._places.items()
-        }
-        self._on_the_way = {
-            each for path in (*self._sources, *self._replaced) for each in path.parents
-        }
-        self._homes = {name: str(built.parent) for name, built in self._installed.items()}
+    def __init__(self, suite: Suite, build: Build, root: Path) -> None:
+        """It is made in `root`, which must not be there yet."""
+        self._suite, self._build, self.root = suite, build, root
+        self._files = files = files_of(suite)
+        self._checkout = Path(build.checkout) if build.checkout and suite.over_commits else None
+        #: They stand for the top of the user's checkout, and for the suite's folder.
+        self.top = root / files.home.name
+        self.folder = self.top / suite.folder.resolve().relative_to(files.top)
+        self.home = files.home
+        self._collage = Collage(self.top)
+        self._places: list[Place] = []
 
-    def make(self, source: Path, copy: Path) -> None:
-        """Fill `copy` from `source`, which is the suite's folder or one above it."""
-        self._fill(source, copy, whole=False)
-        homes = copy / self._folder.relative_to(source) / HOMES
-        homes.write_text(json.dumps(self._homes), encoding="utf-8")
-
-    def _top_level(self) -> Iterator[Path]:
-        """The checkout's modules and packages that do not look like a part of the suite."""
-        for root in (self._folder, self._folder / "src"):
-            packages = [path.parent for path in root.glob("*/__init__.py")]
-            for path in (*root.glob("*.py"), *packages):
-                named = path.stem.isidentifier() and not _SUITE_NAME.search(path.stem)
-                if named and path not in self._sources:
-                    yield path
-
-    def _top_level_names(self) -> list[str]:
-        """A ready-made interpreter may have the project installed, and does not say so."""
-        return sorted({path.stem for path in self._top_level()})
-
-    def _places_of(self, parts: list[str]) -> Iterator[Path]:
-        name = "/".join(parts)
-        files = [self._folder / root / f"{name}.py" for root in ("", "src", "lib")]
-        yield from (path for path in files if path.is_file() and path not in self._sources)
-        for depth in ("", "*/", "*/*/"):
-            for init in self._folder.glob(f"{depth}{name}/__init__.py"):
-                root = init.parents[len(parts)]
-                between = root.relative_to(self._folder).parts
-                inner = between and between != ("src",) and (root / "__init__.py").exists()
-                if not inner and not any(_SUITE_NAME.search(part) for part in between):
-                    yield init.parent
-
-    def _unpackaged(self, build: Build, top: Path) -> dict[Path, Path]:
-        """Code that the build does not install comes from the commit that it was built from."""
-        checkout = Path(build.install_root or "", "project")
-        if build.install_root is None or not checkout.is_dir():
-            return {}
-        own = self._folder if (self._folder / ".git").exists() else top
-        if not (own / ".git").exists():
-            return {}
-        return {path: checkout / path.relative_to(own) for path in self._top_level()}
-
-    def _fill(self, source: Path, copy: Path, whole: bool) -> None:
-        """Folders with Python in them are copied, so that its byte code is not the checkout's."""
-        whole = whole or (source != self._folder and any(s.parent == source for s in self._sources))
-        copy.mkdir()
-        for entry in source.iterdir():
-            if entry.name not in _CACHES:
-                self._add(entry, copy / entry.name, whole)
-
-    def _add(self, entry: Path, copy: Path, whole: bool) -> None:
-        if entry in self._replaced:
-            self._replace(entry, copy, self._replaced[entry])
-        elif entry in self._on_the_way and not any(map(entry.is_relative_to, self._not_suite)):
-            self._fill(entry, copy, whole)
-        elif entry in self._not_suite or is_linked(entry):
-            copy.symlink_to(entry)
-        elif not entry.is_dir():
-            shutil.copy2(entry, copy)
-        elif whole or any(entry.glob("*.py")) or any(entry.glob("*/*.py")):
-            self._fill(entry, copy, whole)
+    def make(self) -> None:
+        self._link_neighbours()
+        files, source = self._files, self._checkout or self._files.top
+        products = set(self._build.products if self._checkout else files.ignored | files.generated)
+        if self._reaches_out:
+            names = list(walk(source, skipped=files.parts | products))
+            for name in names:
+                self._collage.copy(source, name)
+            folder = "/".join(self.folder.relative_to(self.top).parts)
+            self._places = find_places(self._build, source, names, folder)
+            for place in self._places:
+                if place.name:
+                    self._install(place.name, place.built)
         else:
-            copy.symlink_to(entry)
+            self._link_all(source)
+        for name in (".git", *(products if self._checkout else ())):
+            if not (files.holds(name) or self._collage.has(name)) and (source / name).exists():
+                self._collage.link(name, source / name)
+        self._lay_suite(None)
+        self._lend()
 
-    def _replace(self, entry: Path, copy: Path, built: Path) -> None:
-        lacking = entry.is_dir() and any(
-            _TEST_FOLDER.fullmatch(child.name) and not (built / child.name).exists()
-            for child in entry.iterdir()
+    def make_beside(self, side: "View") -> None:
+        """With a copy of the suite alone, amid the files of the side's view."""
+        self._link_neighbours()
+        self._link_all(side.top)
+        self._places = side._places
+        self._lay_suite(side.top)
+        self._lend()
+
+    def original(self, path: Path) -> Path:
+        """The file that stays when the run is over, for one in this view."""
+        if not path.is_relative_to(self.top):
+            return self.home.parent / path.relative_to(self.root)
+        name, files = str(path.relative_to(self.top)), self._files
+        if files.holds(name):
+            return files.top / name
+        for place in self._places:
+            if is_within(name, {place.name}):
+                twin = place.built / os.path.relpath(name, place.name)
+                if twin.exists():
+                    return twin.resolve()
+        return (self._checkout or files.top) / name
+
+    def checkouts(self, builds: Iterable[tuple[Build, Build]]) -> list[str]:
+        """This side's and the other's, where they are two."""
+        own = self._build.checkout if self._checkout else None
+        pairs = ({each.checkout for each in pair} for pair in builds)
+        others = next((pair - {own} for pair in pairs if own in pair), ())
+        return [os.path.realpath(each) for other in others for each in (own, other) if own and each]
+
+    @cached_property
+    def _reaches_out(self) -> bool:
+        """An asv suite works in an empty folder, and finds the checkout only from its own path.
+
+        Where it does not ask for that, links to the kept checkout save the time for a copy.
+        """
+        files = self._files
+        code = (files.top / name for name in self._listing if name.endswith(".py"))
+        return runs_in_checkout(self._suite) or any(
+            file.is_file() and b"__file__" in file.read_bytes() for file in code
         )
-        if self._holds_source(entry) or (lacking and built.is_dir()):
-            self._overlay(entry, copy, built)
-            if entry in self._places:
-                self._homes[self._places[entry]] = str(copy.parent)
-        elif built.exists():
-            copy.symlink_to(built)
 
-    def _overlay(self, package: Path, copy: Path, built: Path) -> None:
-        """A package that holds tests: the build's files, and the suite's over them."""
-        copy.mkdir()
-        for entry in package.iterdir():
-            if entry.name in _CACHES:
+    @cached_property
+    def _listing(self) -> list[str]:
+        return self._files.listing()
+
+    def _link_neighbours(self) -> None:
+        """So that a relative path which leaves the repository still finds its file."""
+        self.top.mkdir(parents=True)
+        if os.access(self.home.parent, os.R_OK):
+            for entry in self.home.parent.iterdir():
+                if entry.name != self.top.name:
+                    (self.root / entry.name).symlink_to(entry)
+
+    def _link_all(self, source: Path) -> None:
+        for entry in source.iterdir() if "." not in self._files.parts else ():
+            self._collage.link(entry.name, entry)
+
+    def _install(self, name: str, built: Path) -> None:
+        """Make a package what the build has installed, and keep what else its folder holds."""
+        path = self.top / name
+        if self._files.holds(name) or built.name in CACHES:
+            return
+        if built.is_dir() and path.is_dir() and not path.is_symlink():
+            for entry in built.iterdir():
+                self._install(f"{name}/{entry.name}", entry)
+            for entry in list(path.iterdir()) if self._checkout is None else ():
+                if not (built / entry.name).exists() and _is_code(entry):
+                    self._collage.remove(f"{name}/{entry.name}")
+        elif built.is_dir() or path.is_dir() or differ(path, built):
+            self._collage.link(name, built)
+
+    def _lay_suite(self, shared: Path | None) -> None:
+        files, collage = self._files, self._collage
+        for part in files.parts - {"."}:
+            if collage.has(part):
+                collage.remove(part)
+        for name in self._listing:
+            if shared and (files.top / name).lstat().st_size > _LARGEST_COPY:
+                collage.link(name, shared / name)
+            else:
+                collage.copy(files.top, name)
+        collage.make_folder(str(self.folder.relative_to(self.top)))
+        if runs_in_checkout(self._suite):
+            homes = {
+                "packages": {p.package: p.homes(self.top) for p in self._places},
+                "suite": [str(self.top / part) for part in files.parts],
+            }
+            collage.remove(name := str(self.folder.relative_to(self.top) / HOMES))
+            (self.top / name).write_text(json.dumps(homes), encoding="utf-8")
+
+    def _lend(self) -> None:
+        """Suites download their data into the checkout, and no commit has those."""
+        files, collage, allowance = self._files, self._collage, Allowance()
+        for name in sorted(files.ignored, key=lambda name: (not files.holds(name), name)):
+            if collage.has(name) or is_within(name, files.generated):
                 continue
-            holds = self._holds_source(entry)
-            absent = not (built / entry.name).exists()
-            if entry.is_dir() and _TEST_FOLDER.fullmatch(entry.name) and (holds or absent):
-                self._fill(entry, copy / entry.name, whole=holds)
-            elif entry in self._sources or entry.name == "conftest.py":
-                shutil.copy2(entry, copy / entry.name)
-            elif holds:
-                self._overlay(entry, copy / entry.name, built / entry.name)
-            elif absent and entry.suffix not in _CODE and not any(entry.glob("*.py")):
-                (copy / entry.name).symlink_to(entry)
-        for entry in built.iterdir() if built.is_dir() else ():
-            if entry.name not in _CACHES and not (copy / entry.name).exists():
-                (copy / entry.name).symlink_to(entry)
-
-    def _holds_source(self, entry: Path) -> bool:
-        return any(entry in source.parents for source in self._sources)
+            if os.path.basename(name) in CACHES or not os.path.lexists(self.home / name):
+                continue
+            in_suite = files.holds(name)
+            if not in_suite and (name.endswith(_BUILT) or not self._reaches_out):
+                continue
+            names = allowance.take(self.home, name, files.generated)
+            if names is None:
+                collage.link(name, self.home / name)
+            elif not names and (self.home / name).is_dir():
+                collage.make_folder(name)
+            for each in names or ():
+                if not collage.has(each) and (in_suite or not each.endswith(_BUILT)):
+                    collage.copy(self.home, each)
 
 
-def _locate(build: Build, names: tuple[str, ...] | list[str]) -> dict[str, Path]:
-    """The file or folder that the build's Python imports each name from, away from the checkout."""
-    if not names:
-        return {}
-    try:
-        done = subprocess.run(
-            [build.executable, "-c", _PROBE, *names],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=build.variables,
-            check=True,
-        )
-    except (OSError, subprocess.CalledProcessError):
-        return {}  # The worker meets the same trouble, and reports it.
-    files = {name: Path(file) for name, file in json.loads(done.stdout.splitlines()[-1]).items()}
-    return {
-        name: file.parent if file.name.startswith("__init__.") else file
-        for name, file in files.items()
-    }
+def runs_in_checkout(suite: Suite) -> bool:
+    return any(source.adapter in ("pytest", "pyperf") for source in suite.sources)
+
+
+def _is_code(path: Path) -> bool:
+    """A package's tests are often left out of its wheel, and benchmarks import them."""
+    if path.is_dir():
+        return not TEST_FOLDER.fullmatch(path.name) and any(path.rglob("*.py"))
+    return path.suffix in (".py", ".pyc", ".so")

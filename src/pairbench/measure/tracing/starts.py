@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pairbench.measure.engine import Target
 from pairbench.measure.processes.process import Process, Troubled
+from pairbench.measure.processes.scratch import Scratch
 from pairbench.measure.processes.workers import Workers
 from pairbench.records.impact import Footprint, Place, Visit
 
@@ -49,13 +50,15 @@ class Starts(contextlib.ExitStack):
                 if process.call(
                     "tracing.imports.ahead", names=names, seed=self._launcher.workload.seed
                 ):
-                    footprint = joined(bare[1] if bare else Footprint(), take(process, None))
+                    taken = take(process, self._launcher.scratch)
+                    footprint = joined(bare[1] if bare else Footprint(), taken)
                     self._parents[key] = process, footprint
                     self.enter_context(stack.pop_all())
         return self._parents[key]
 
     def _start(self, target: Target) -> Process:
         launcher, watched = self._launcher, self._visit.watched
+        around = launcher.scratch.root, target.suite.folder, target.build.checkout
         process = self._workers.spawn(target.build, launcher.workload.seed)
         with contextlib.ExitStack() as stack:
             stack.enter_context(process)
@@ -65,22 +68,18 @@ class Starts(contextlib.ExitStack):
                 traced=watched is not None,
                 own=watched or [],
                 build=os.path.realpath(target.build.install_root or ""),
-                suite=[
-                    str(path.resolve()) for path in (launcher.scratch.root, target.suite.folder)
-                ],
+                suite=[os.path.realpath(folder) for folder in around if folder],
             )
             stack.pop_all()
         return process
 
 
-def take(process: Process, origin: tuple[Path, Path] | None) -> Footprint:
-    """What it noted since the last time. `origin` is a copy of the suite, and what that mirrors."""
+def take(process: Process, scratch: Scratch) -> Footprint:
+    """What it noted since the last time, under the names of files that outlast the run."""
 
     @functools.cache
     def real(path: str) -> str:
-        found = Path(path).resolve()
-        if origin and found.is_relative_to(mirror := origin[0].resolve()):
-            found = origin[1] / found.relative_to(mirror)
+        found = scratch.original(Path(path).resolve())
         return f"{found}/" if path.endswith("/") else str(found)
 
     def places(found: list[Place]) -> frozenset[Place]:

@@ -136,4 +136,4 @@ class _Module(contextlib.ExitStack):
         self._loading = joined(self._loading, self._take(process))
 
     def _take(self, process: Process) -> Footprint:
-        return take(process, self._launcher.scratch.origin(self._target.suite, self._copy))
+        return take(process, self._launcher.scratch)

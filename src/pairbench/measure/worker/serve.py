@@ -19,6 +19,7 @@ from .process.placement import Placement
 from .sampling.timing import TimeSampler
 from .sampling.values import ValueSampler
 from .suites import labels
+from .watching import origins, readers
 
 # Far above any request; the largest holds one case's labels.
 _CHUNK = 1 << 16
@@ -63,6 +64,7 @@ class Worker:
         packages: list[str],
         folder: str,
         origin: list[str],
+        checkouts: list[str],
         cwd: str,
         seed: int,
         whole: bool,
@@ -70,6 +72,9 @@ class Worker:
         """Make one source of the suite loadable."""
         folders.move_to(cwd)
         labels.name_places(*origin)
+        origins.places[:] = [*origin, *checkouts] if checkouts else []
+        if readers.LOG in os.environ:
+            readers.note_readers(origin[0], packages)
         make = _adapter_class(source["adapter"])
         make.preload(whole)
         self.adapter = make(folder, source["path"], source["arguments"])

@@ -60,7 +60,9 @@ def source_key(project: Project, repository: Path, side: Side) -> list[object]:
 
 
 def _is_plain(command: str) -> bool:
-    return bool(_PLAIN_COMMAND.match(command)) and not _REACHES_OUT.search(command)
+    """An editable install runs from the checkout, which then is a part of the build."""
+    in_place = re.search(r" (-e|--editable)\b", command)
+    return bool(_PLAIN_COMMAND.match(command)) and not (in_place or _REACHES_OUT.search(command))
 
 
 def _self_contained(project: Project, repository: Path, side: Side) -> str | None:

@@ -9,7 +9,7 @@ Only a build that is not cached loads the modules that make one.
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,7 +25,7 @@ from pairbench.project.builds.shell import Shell
 from pairbench.project.cache_keys import cache_key
 from pairbench.project.config.project import Project
 from pairbench.project.folder_cache import FolderCache
-from pairbench.project.git.command import GitError
+from pairbench.project.git.command import GitError, git
 from pairbench.project.git.revisions import Repository
 from pairbench.project.git.working_tree import commit_of
 from pairbench.records.progress import Progress
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from pairbench.project.builds.installer import Installer
 
 #: Part of every key. Raise it when the cache's contents change in meaning.
-_LAYOUT = 2
+_LAYOUT = 3
 #: Builds kept for each environment, unless `build_cache_size` says otherwise. asv keeps 2, but
 #: then going back and forth between two branches would build each time.
 _KEEP_BUILDS = 8
@@ -49,6 +49,10 @@ class _Record(msgspec.Struct, frozen=True):
     """What a finished build says about itself."""
 
     commit: str
+    #: Of its checkout. Other trees may share the build.
+    tree: str | None
+    #: What building has left in the checkout.
+    products: tuple[str, ...]
     packages: tuple[str, ...]
     #: Of all but the project itself.
     versions: dict[str, str]
@@ -98,10 +102,12 @@ class Builder:
         with ExitStack() as held:
             try:
                 folder = self._hold(side, cell, held)
+                record, checkout = _read_record(folder), folder / "project"
+                if record.tree != side.tree:
+                    checkout = held.enter_context(self._hold_checkout(side))
             except (BuildError, GitError, OSError) as error:
                 what = f"{_describe(side)} did not build in {environment.name}"
                 raise BuildError(f"{what}: {error}") from error
-            record = _read_record(folder)
             shell = Shell(self._project, cell, folder / "env", side.commit or record.commit)
             yield Build(
                 environment=environment,
@@ -110,7 +116,13 @@ class Builder:
                 | dict(environment.env_vars.items() - cell.build_variables.items()),
                 packages=record.packages,
                 install_root=str(folder),
+                checkout=str(checkout),
+                products=record.products if record.tree == side.tree else (),
             )
+
+    def _hold_checkout(self, side: Side) -> AbstractContextManager[Path]:
+        checkouts = FolderCache(self._project.state_dir / "checkouts", _KEEP_BUILDS)
+        return checkouts.hold(str(side.tree), partial(self._repository.check_out, side))
 
     @cached_property
     def _suite_needs(self) -> list[str]:
@@ -167,8 +179,11 @@ class Builder:
         own = Installation(
             shell, template, installer, dependencies, checkout, self._suite_needs
         ).run()
+        left = git(checkout, "ls-files", "-z", "--others", "--directory").split("\0")
         record = _Record(
             commit=commit,
+            tree=side.tree,
+            products=tuple(name.rstrip("/") for name in left if name and "__pycache__" not in name),
             packages=tuple(sorted(own.packages)),
             versions={
                 name: v for name, v in versions(shell.prefix).items() if name not in own.names

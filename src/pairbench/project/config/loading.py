@@ -20,6 +20,7 @@ from pairbench.project.config.pyproject import (
 )
 from pairbench.project.config.settings import read_requirement, read_settings
 from pairbench.project.config.text import blaming, locate_repo
+from pairbench.project.git.ignored import placed
 from pairbench.records.settings import Settings
 
 _PACKAGING = (PYPROJECT, "setup.py", "setup.cfg")
@@ -46,13 +47,13 @@ def load_project(
     recipe = replace(project.recipe, requirements=(*project.recipe.requirements, *added))
     project = replace(project, recipe=recipe)
     if suite or values.get("suite") or not project.suite.sources:
-        return _with_suite(project, list(map(str, suite)), values)
-    if not (project.suite.folder / "__init__.py").is_file():
+        project = _with_suite(project, list(map(str, suite)), values)
+    elif not (project.suite.folder / "__init__.py").is_file():
         raise UserError(
             f"{project.suite.folder} has no __init__.py, so it is no asv suite; "
             'create one, or correct "benchmark_dir" in the config'
         )
-    return project
+    return replace(project, suite=placed(project))
 
 
 def _with_suite(project: Project, given: Sequence[str], values: dict[str, Any]) -> Project:

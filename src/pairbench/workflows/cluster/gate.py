@@ -26,7 +26,7 @@ from pairbench.workflows.cluster.gate_tasks import (
     measure_shard,
 )
 from pairbench.workflows.comparison.journal import Journal
-from pairbench.workflows.gate import Sides, old_suite
+from pairbench.workflows.gate import Sides
 from pairbench.workflows.merge import join
 
 
@@ -44,9 +44,7 @@ class ClusterGate:
         self._cluster = cluster
         self._budget = options.budget or project.settings.budget
         buildable = sides._replace(head=as_commit(project, sides.head))
-        with old_suite(project, sides) as old:
-            old = old and replace(old, folder=project.suite.folder.relative_to(project.repo))
-        self._call = GateCall(sides, buildable, environments, options, project_arguments, old)
+        self._call = GateCall(sides, buildable, environments, options, project_arguments)
         self._archives = pack_files(project, outputs), pack_code(project, [sides.base, sides.head])
 
     def list_cases(self) -> list[Case]:

@@ -5,18 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from pairbench.measure.process_engine import ProcessEngine
 from pairbench.project.config.project import Project
-from pairbench.project.git.revisions import Repository
 from pairbench.records.progress import Silent
 from pairbench.records.run import Case, Run
 from pairbench.records.settings import Options, Shard
-from pairbench.records.suite import Suite
 from pairbench.workflows.comparison.comparison import compare, list_cases
 from pairbench.workflows.comparison.journal import Journal
 from pairbench.workflows.comparison.lineup import Lineup, workload_of
@@ -40,8 +37,6 @@ class GateCall:
     environments: Sequence[str]
     options: Options
     project_arguments: Sequence[str]
-    #: Base's copy of the suite where it differs, with its folder relative to the repository.
-    old_suite: Suite | None
 
 
 class Split(NamedTuple):
@@ -63,16 +58,9 @@ class Unsaved(Journal):
 
 @contextmanager
 def _plan(call: GateCall, options: Options, project: Project) -> Iterator[Plan]:
-    with (
-        plan_gate(project, call.buildable, call.environments, options, Silent()) as plan,
-        TemporaryDirectory(prefix="pairbench-") as folder,
-    ):
-        # The suite arrives apart from the repository, so only the client knows where it lies.
-        if old := call.old_suite:
-            Repository(project).check_out(call.sides.base, Path(folder))
-            old = replace(old, folder=folder / old.folder)
+    with plan_gate(project, call.buildable, call.environments, options, Silent()) as plan:
         command = (*gate_command(call.sides), *call.project_arguments)
-        yield replace(plan, head=call.sides.head, old_suite=old, command=command)
+        yield replace(plan, head=call.sides.head, command=command)
 
 
 def list_all(call: GateCall, project: Project) -> list[Case]:

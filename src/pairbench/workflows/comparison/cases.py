@@ -19,6 +19,8 @@ class Candidate:
     troubles: dict[SideName, Trouble] = field(default_factory=dict)
     #: For the run file: the benchmark's `code`, `version` and so on.
     entry: dict[str, Any] = field(default_factory=dict)
+    #: The files that benchmarks may share, and that differ in base's copy of the suite.
+    edited_files: list[str] = field(default_factory=list)
     #: The same case with base's copy of the suite, where that could give another verdict.
     others: list["Candidate"] = field(default_factory=list)
 

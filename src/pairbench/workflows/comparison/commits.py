@@ -15,10 +15,12 @@ from pairbench.records.anchored import SeriesKey
 from pairbench.records.progress import Progress, Status
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import Options
-from pairbench.records.suite import Build, Environment, FoundCase
+from pairbench.records.suite import Build, Environment, FoundCase, Suite
 from pairbench.workflows.comparison.comparison import compare, list_cases
 from pairbench.workflows.comparison.lineup import Lineup, workload_of
+from pairbench.workflows.comparison.overlay import with_overlay
 from pairbench.workflows.comparison.plan import BuiltSides, Plan, plan_for
+from pairbench.workflows.comparison.readers import Readers, find_readers
 
 
 class ComparisonRequest(Struct, frozen=True, kw_only=True):
@@ -100,6 +102,7 @@ class LocalMeasurer(ExitStack):
         self._project_arguments = project_arguments
         self._held: dict[tuple[str, str | None], Build] = {}
         self._failed: dict[tuple[str, str | None], str] = {}
+        self._readers: Readers | None = None
 
     def expect(self, later: Iterable[ComparisonRequest]) -> None:
         """Working ahead would disturb the measurement at hand."""
@@ -159,7 +162,7 @@ class LocalMeasurer(ExitStack):
 
     def _plan(self, request: ComparisonRequest, builds: BuiltSides) -> Plan:
         base, head = (str(side.commit)[:12] for side in (request.base, request.head))
-        return plan_for(
+        plan = plan_for(
             self._project,
             kind=request.kind,
             base=request.base,
@@ -168,6 +171,14 @@ class LocalMeasurer(ExitStack):
             options=request.options,
             command=("gate", "--base", base, "--head", head, *self._project_arguments),
         )
+        return with_overlay(plan, self._project, self._find_readers)
+
+    def _find_readers(self, plan: Plan, suite: Suite) -> Readers:
+        """Once, as every comparison runs the same suite."""
+        if self._readers is None:
+            whole = replace(plan, options=replace(plan.options, ids=Options().ids))
+            self._readers = find_readers(self._progress, whole, suite)
+        return self._readers
 
 
 def only(options: Options, ids: Iterable[str]) -> Options:

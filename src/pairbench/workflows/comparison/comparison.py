@@ -184,7 +184,7 @@ def _new_run(plan: Plan, earlier: Run | None) -> Run:
         environments=[builds.head.environment for builds in plan.builds],
         machine=plan.machine,
         metadata=machine_metadata(),
-        suite=hash_suite(plan.suite),
+        suite=hash_suite(plan.suite, plan.builds[0].head.checkout if plan.builds else None),
         options=replace(plan.options, seed=secrets.randbits(31) if seed is None else seed),
         settings=plan.settings,
         started=earlier.started if earlier else datetime.now(UTC).isoformat(timespec="seconds"),

@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from pairbench.records.suite import Build, Suite
+from pairbench.suite_files import files_of
 
 # Other files are left out, as benchmarks and users write data beside their code.
 _CODE = (".py", ".so", ".dylib", ".pth")
@@ -22,36 +23,15 @@ _ASK = (
 )
 
 
-def hash_suite(suite: Suite) -> str:
-    """Of the suite's Python files."""
-    found = hashlib.sha256()
-    for name, file in suite_files(suite).items():
-        found.update(os.fsencode(name) + b"\0" + file.read_bytes())
+def hash_suite(suite: Suite, checkout: str | None = None) -> str:
+    """Of its code, and of the data that a commit's `checkout` has too, which no run has written."""
+    files, found = files_of(suite), hashlib.sha256()
+    for name in sorted(files.listing(), key=Path):
+        counts = name.endswith(".py") or (checkout and os.path.exists(f"{checkout}/{name}"))
+        if counts and (file := files.top / name).is_file():
+            found.update(os.fsencode(os.path.relpath(file, suite.folder.resolve())) + b"\0")
+            found.update(file.read_bytes())
     return found.hexdigest()
-
-
-def suite_files(suite: Suite) -> dict[Path, Path]:
-    """The Python files, by their path below the suite's folder and in that order."""
-    folder = suite.folder.resolve()
-    not_suite = {path.resolve() for path in suite.not_suite}
-    files: set[Path] = set()
-    for path in (folder / source.path for source in suite.sources):
-        if path.is_dir():
-            files.update(_in_packages(path, not_suite))
-        elif path.is_file():
-            # Helpers lie beside a file, unless it lies among the project's own files.
-            beside = () if path.parent == folder else _in_packages(path.parent, not_suite)
-            above = (parent / "conftest.py" for parent in path.parents)
-            files.update([path, *beside], filter(Path.is_file, above))
-    return {file.relative_to(folder): file for file in sorted(files) if folder in file.parents}
-
-
-def _in_packages(folder: Path, not_suite: set[Path]) -> Iterator[Path]:
-    for entry in folder.iterdir():
-        if entry.suffix == ".py" and entry.is_file():
-            yield entry
-        elif entry not in not_suite and not entry.is_symlink() and (entry / "__init__.py").exists():
-            yield from _in_packages(entry, not_suite)
 
 
 def hash_installed(build: Build) -> str | None:

@@ -38,6 +38,7 @@ def add_old_cases(
             unloaded = "base" not in candidate.targets
             if edited:
                 candidate.case.notes.append(EDITED)
+            candidate.edited_files = edits.shared
             if edited or unloaded or edits.may_alter(now.case):
                 if again := old_on_head().get(was.case.id):
                     _add_other(candidate, "base", {"base": was, "head": again})
@@ -66,6 +67,8 @@ def _add_other(candidate: Candidate, copy: SuiteCopy, targets: dict[SideName, Ta
 
 def notes_on_old_suite(chosen: Sequence[Candidate]) -> Iterator[str]:
     edited, unloaded, altered = [], [], []
+    names = sorted({name for each in chosen if each.others for name in each.edited_files})
+    files = named(names) if names else ""
     for candidate in chosen:
         if EDITED in candidate.case.notes:
             edited.append(candidate.case.name)
@@ -77,7 +80,9 @@ def notes_on_old_suite(chosen: Sequence[Candidate]) -> Iterator[str]:
     if edited:
         yield f"Edited since base: {named(edited)}. {also}"
     if altered:
-        yield f"Code in the suite that {named(altered)} may use was edited since base. {also}"
+        yield f"Files that {named(altered)} may use were edited since base: {files}. {also}"
+    elif files and edited:
+        yield f"Files that the suite may use were edited too: {files}."
     if unloaded:
         yield (
             f"Head's copy of the suite does not load {named(unloaded)} on base, "

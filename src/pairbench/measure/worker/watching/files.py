@@ -13,6 +13,7 @@ from typing import Any
 
 from ..process.forking import GPU_DEVICES
 from ..serve import Worker
+from . import origins
 
 # Audit events whose first or second argument is a path that they may change.
 _CHANGES = {f"os.{name}": 0 for name in ("utime", "mkdir", "remove", "truncate", "chmod")} | {
@@ -59,7 +60,8 @@ def report(worker: Worker, since: float, own: list[str]) -> dict[str, Any]:
     # An audit hook cannot be removed, but it can become a function that does nothing, in C.
     seen.hook.__setstate__((operator.is_, (), {}, None))
     held = _open_files()
-    files = _outside([*seen.opened, *seen.changed, *held], own)
+    files = list(_outside([*seen.opened, *seen.changed, *held], own))
+    origins.check(files)
     written = {file for file in files if os.path.isfile(file) and os.path.getmtime(file) >= since}
     return {
         "used": sorted(seen.ports | written),
