@@ -1,6 +1,6 @@
 """Case, round, verdict and run: the run file, from which all other output is made."""
 
-from itertools import pairwise
+from statistics import median
 from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Struct
@@ -77,11 +77,15 @@ class Round(Struct, kw_only=True, omit_defaults=True):
 
 
 def balanced(changes: list[float]) -> list[float]:
-    """The means of neighbouring pairs in an alternating round, free of the effect of going first.
+    """The changes in an alternating round's pairs, less the effect of going first.
 
     That effect was 10% for short calls after a setup, and the median of two levels is unsteady.
+    It takes three pairs in each order to tell it from one slow call.
     """
-    return [(one + other) / 2 for one, other in pairwise(changes)] or changes
+    if len(changes) < 2 * 3:
+        return changes
+    effect = (median(changes[::2]) - median(changes[1::2])) / 2
+    return [change - effect * (-1) ** i for i, change in enumerate(changes)]
 
 
 class Cost(Struct, kw_only=True, omit_defaults=True):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from pairbench.measure.case.pacing import ALONE_TIME, LONG_SAMPLE, SLICE, TURN
-from pairbench.measure.case.samples import Calls, Observation, Sample, call_time, level, setup_time
+from pairbench.measure.case.samples import Observation, Sample, call_time, level, setup_time
 from pairbench.measure.engine import Job, SideName
 from pairbench.records.protocol import Protocol
 
@@ -107,12 +107,14 @@ def may_repeat(seen: Seen, job: Job) -> bool:
     return any(setup_time(own) > call_time(own) or call_time(own) < _BRIEF_CALL for own in sides)
 
 
-def repeats_alike(calls: Calls) -> bool:
-    """Compiled code may skip work on a second call, and leave no trace of that but its time."""
-    if (seen := calls.repeat) is None:
-        return False
-    most = _FRESH_FACTOR * seen.repeated_seconds + _BRIEF_CALL * (5 + seen.functions)
-    return seen.differing_work <= _MOST_DIFFERING_WORK and seen.fresh_seconds <= most
+def repeats_alike(seen: Observation) -> bool:
+    """By its profiles; and by its times once they are known, as compiled code may skip work too."""
+    if seen.calls.differing > _MOST_DIFFERING_WORK or not seen.repeated:
+        return seen.calls.differing <= _MOST_DIFFERING_WORK
+    # The machine only ever adds time, and most of all to a call that needs new memory.
+    fresh = min(each.wall / each.number for each in seen.fresh)
+    cold = _BRIEF_CALL * (1 + seen.calls.functions)
+    return fresh <= _FRESH_FACTOR * call_time(seen.repeated) + cold
 
 
 def first_calls(seen: Seen) -> tuple[float, float] | None:

@@ -24,6 +24,8 @@ _LEAST_PAIRS = 4
 _MOST_PAIRS = 300
 # In thresholds. Processes differ by about this much, so beyond it only a new round helps.
 _ROUND_ERROR = 0.25
+# A round's samples may take this many times as long as all that came before them.
+_MOST_OVERHEADS = 3
 
 
 def numbers(
@@ -38,6 +40,11 @@ def numbers(
         side: own.step * max(1, round(min(common, _LONGEST_SAMPLE / seconds[side]) / own.step))
         for side, own in limits.items()
     }
+
+
+def turn_for_single_calls(alone: Samples) -> float:
+    """A call of about one turn is left whole, or it would pay for the baton only now and then."""
+    return LONG_SAMPLE if max(map(call_time, alone.values())) < 2 * TURN else TURN
 
 
 def alternates(protocol: Protocol) -> bool:
@@ -63,12 +70,17 @@ def wants_pair(
     `overhead` is what a new round would cost before its first sample. Nothing here depends on which
     side is slower, so stopping favours neither.
     """
+    # Only the number of rounds stands between a large change and its verdict.
     if found.pairs < _LEAST_PAIRS:
-        return screening or spent < max(ROUND_TIME, overhead)
-    # Only the number of rounds stands between such a change and its verdict.
+        large = abs(found.value) > 10 * threshold
+        return screening or spent < max(ROUND_TIME, overhead * (1 if large else _MOST_OVERHEADS))
     if abs(found.value) > 3 * threshold + 5 * found.error:
         return False
     if found.error <= _ROUND_ERROR * threshold:
         return spent < ROUND_TIME
-    # A round that cannot show the threshold is nearly useless, however cheap a new one would be.
-    return spent < max(overhead, ROUND_TIME * (5 if found.error > threshold else 1))
+    # So few pairs cannot tell one slow call from noise in all.
+    if found.error > threshold and found.pairs < 2 * _LEAST_PAIRS:
+        return True
+    # The least error for the time: pairs and overhead share it as their variances do.
+    worth = min((found.error / (_ROUND_ERROR * threshold)) ** 2, _MOST_OVERHEADS)
+    return spent < max(ROUND_TIME, overhead * worth)

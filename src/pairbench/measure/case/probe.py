@@ -19,16 +19,9 @@ def probe(sides: Sides, job: Job, shortcuts: bool) -> dict[SideName, Observation
         repeat = shortcuts and may_repeat(seen, job)
         if repeat or needs_profile(seen):
             _inspect(sides, seen, repeat)
-        # One call's time is noisy, and a needless setup before every call costs far more than this.
-        if all(each.calls.repeat for each in seen.values()) and not _are_alike(seen):
-            _inspect(sides, seen, repeat)
-        if _are_alike(seen):
+        if all(map(repeats_alike, seen.values())):
             _repeat(sides, seen)
     return {side: replace(seen[side], outside=each) for side, each in sides.outside().items()}
-
-
-def _are_alike(seen: dict[SideName, Observation]) -> bool:
-    return all(repeats_alike(each.calls) for each in seen.values())
 
 
 def _inspect(sides: Sides, seen: dict[SideName, Observation], repeat: bool) -> None:
@@ -38,7 +31,12 @@ def _inspect(sides: Sides, seen: dict[SideName, Observation], repeat: bool) -> N
 
 
 def _repeat(sides: Sides, seen: dict[SideName, Observation]) -> None:
-    sides.share_setup()
+    sides.share_setup(True)
+    tried = {}
     for side in sides.names:
         repeated, filled = sides.settled(side)
-        seen[side] = replace(seen[side], repeated=repeated, filling_calls=filled)
+        tried[side] = replace(seen[side], repeated=repeated, filling_calls=filled)
+    if all(map(repeats_alike, tried.values())):
+        seen |= tried
+    else:
+        sides.share_setup(False)

@@ -1,5 +1,6 @@
 """Step 3: take one round's samples, as the protocol says."""
 
+import contextlib
 import random
 import time
 
@@ -27,29 +28,31 @@ def run_round(
 ) -> Samples:
     """The pairs of two sides that are warm, and wait on one CPU."""
     lockstep = protocol.pairing == "lockstep"
-    if lockstep:
-        sides.give_baton()
     # Calls between setups are timed one by one, and a sum of them would hold every outlier.
     long = lockstep and not any(map(setup_time, alone.values()))
+    if lockstep:
+        sides.give_baton(pacing.TURN if long else pacing.turn_for_single_calls(alone))
     numbers = pacing.numbers(alone, sides.limits, pacing.LONG_SAMPLE if long else pacing.TURN)
     # A side that has waited finds the caches cold, so a turn starts with calls that do not count.
     leads = bool(alone) and all(
         call_time(own) + setup_time(own) < pacing.LONG_SAMPLE for own in alone.values()
     )
     pairs: dict[SideName, list[Sample]] = {side: [] for side in sides.names}
-    spent = 0.0
+    spent, slow = 0.0, protocol.long_calls
     for count in range(min(map(pacing.most_samples, sides.limits.values()))):
         seed = sides.seed + count + 1
         if pacing.sets_up_at_once(protocol):
             began = time.monotonic()
             sides.ask_all("reset", "setup")
             spent += time.monotonic() - began
-        if lockstep:
-            taken = _in_lockstep(sides, numbers, seed)
-        elif protocol.sliced:
-            taken = sides.in_slices(seed)
-        else:
-            taken = {side: _turn(sides, side, numbers[side], leads, seed) for side in sides.names}
+        with sides.reserve.ready() if slow else contextlib.nullcontext():
+            if lockstep:
+                taken = _in_lockstep(sides, numbers, seed)
+            elif protocol.sliced:
+                taken = sides.in_slices(seed)
+            else:
+                taken = {s: _turn(sides, s, numbers[s], leads, seed) for s in sides.names}
+        slow = all(own[-1].wall > pacing.ALONE_TIME for own in taken.values())
         if pacing.alternates(protocol):
             sides.names.reverse()
         for side, samples in taken.items():

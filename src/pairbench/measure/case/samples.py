@@ -62,22 +62,14 @@ class Sample(Struct, frozen=True, array_like=True):
 Samples = Mapping[SideName, Sequence[Sample]]
 
 
-class Repeat(NamedTuple):
-    """A fresh call and a second one on the same setup, both under a profiler."""
-
-    #: The share of the time that is in function calls which only one of them makes.
-    differing_work: float
-    fresh_seconds: float
-    repeated_seconds: float
-    functions: int
-
-
 class Calls(Struct, frozen=True):
     """What a profile of one call showed."""
 
     clock_reads: int = 0
-    #: None where that was not tried, or the call changed what its setup made, or failed.
-    repeat: Repeat | None = None
+    functions: int = 0
+    #: The share of the time in function calls that only it makes, or only a second call on the same
+    #: setup. All, where that was not tried, or the call changed what its setup made, or failed.
+    differing: float = 1.0
 
 
 class Outside(Struct, frozen=True):
@@ -133,8 +125,7 @@ class Estimate(NamedTuple):
     def of(cls, pairs: Samples, alternating: bool = False) -> "Estimate":
         logs = [log_ratio(a.net, b.net) for a, b in zip(pairs["base"], pairs["head"], strict=False)]
         values = balanced(logs) if alternating else logs
-        # Neighbouring means overlap, so they count as half as many.
-        error = median_error(values) * math.sqrt(1 + alternating) if values[1:] else math.inf
+        error = median_error(values) if values[1:] else math.inf
         return cls(median(values), error, len(logs))
 
 

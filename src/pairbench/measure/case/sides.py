@@ -14,6 +14,7 @@ from pairbench.measure.engine import SideName
 from pairbench.measure.processes.asking import ask_all, ask_in_slices
 from pairbench.measure.processes.hosts import CaseProcess
 from pairbench.measure.processes.process import Process, SidesTroubled
+from pairbench.measure.processes.reserve import Reserve
 from pairbench.records.run import Cost
 
 FLOODED = "it writes more than 1 MB of output in a round, which is part of what is measured"
@@ -45,6 +46,7 @@ class Sides:
         #: The side that goes first comes first.
         self.names = list(started)
         self.limits: dict[SideName, Limits] = {}
+        self.reserve = Reserve(process.pid for process in self._processes.values())
 
     @property
     def cold(self) -> bool:
@@ -144,9 +146,9 @@ class Sides:
             replies = ask_in_slices(processes, "sample", request, pacing.SLICE)
         return {side: [Sample(held, wall=held)] for side, (_, held) in replies.items()}
 
-    def share_setup(self) -> None:
+    def share_setup(self, once: bool = True) -> None:
         if all(limits.timed for limits in self.limits.values()):
-            self.ask_all("share_setup", "warmup")
+            self.ask_all("share_setup", "warmup", lambda _: {"once": once})
 
     def outside(self) -> dict[SideName, Outside]:
         """Since they were opened as `watched`."""
@@ -160,14 +162,12 @@ class Sides:
             cpu = None if kernels is None else claim(kernels)
             self.ask_all("wait_on", "start", lambda _: {"cpu": cpu})
 
-    def give_baton(self) -> None:
+    def give_baton(self, turn: float) -> None:
         (one_reads, other_writes), (other_reads, one_writes) = os.pipe(), os.pipe()
         ends = [one_reads, one_writes], [other_reads, other_writes]
         pipes = dict(zip(self.names, ends, strict=True))
         try:
-            self.ask_all(
-                "take_baton", "start", lambda s: {"turn": pacing.TURN, "descriptors": pipes[s]}
-            )
+            self.ask_all("take_baton", "start", lambda s: {"turn": turn, "descriptors": pipes[s]})
         finally:
             for end in (*ends[0], *ends[1]):
                 os.close(end)

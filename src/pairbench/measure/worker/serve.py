@@ -159,8 +159,8 @@ class Worker:
     def wait_on(self, cpu: int | None) -> int | None:
         return self.placement.wait_on(cpu)
 
-    def share_setup(self) -> None:
-        self.timed.setup_once = True
+    def share_setup(self, once: bool) -> None:
+        self.timed.setup_once = once
 
     def reset(self) -> None:
         with self.placement.released():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import NormalDist, fmean, median
 
 from pairbench.records.run import Rule
-from pairbench.stats.verdict.estimate import Estimate, t_quantile
+from pairbench.stats.verdict.estimate import Estimate
 from pairbench.stats.verdict.evidence import Evidence
 from pairbench.stats.verdict.rule import LEAST_ROUNDS, SAME_REACH, Decision, decide
 
@@ -13,8 +13,8 @@ from pairbench.stats.verdict.rule import LEAST_ROUNDS, SAME_REACH, Decision, dec
 #: The log ratio by which like processes are taken to differ, until a suite has shown its own.
 #: Most suites show less, but a rare process is far luckier than the rest.
 USUAL_SCATTER = 0.015
-# How many cases that assumption counts for; and the pairs that a round is credited with on top.
-_USUAL_CASES, _SPARE_PAIRS = 10, 3
+# How many cases that assumption counts for.
+_USUAL_CASES = 10
 # In thresholds. Rounds from one kept interpreter share some luck, which hid half of a slowdown
 # of 5% in the synthetic study. So a ratio near the threshold is for new interpreters to judge.
 _CLEARS = 2 / 3
@@ -63,22 +63,21 @@ def needs_closer_look(decision: Decision, rounds: Sequence[Evidence], threshold:
     if decision.finding == "same":
         return False
     if decision.intermittent:
-        return len(rounds) >= 3
+        # The machine's own spikes fall on either side.
+        gaps = [each.total - each.value for each in rounds]
+        return len(rounds) >= (3 if min(gaps) > 0 or max(gaps) < 0 else 2 * 3)
     bound = _CLEARS * math.log1p(threshold)
     # Where much of a suite has changed, the borrowed error is too large to show that.
     values = [each.value / decision.scale for each in rounds]
-    steady = len(rounds) >= 3 and max(min(values), -max(values)) > bound
+    own_error = math.hypot(*(each.error for each in rounds)) / len(rounds)
+    steady = len(rounds) >= 3 and max(min(values), -max(values)) > bound and center > 3 * own_error
     return center > PLAIN or steady or (len(rounds) > 1 and center > max(bound, 3 * error))
 
 
 def _borrowing(rounds: Sequence[Evidence], scatter: float, confidence: float) -> Estimate:
     """A mean in which a round from a noisy spell counts for less."""
     normal = NormalDist().inv_cdf((1 + confidence) / 2)
-    # The error of a round with few pairs is itself unsure.
-    errors = (
-        each.error * t_quantile(each.pairs + _SPARE_PAIRS, confidence) / normal for each in rounds
-    )
-    weights = [1 / (scatter**2 + error**2) for error in errors]
+    weights = [1 / (scatter**2 + each.error**2) for each in rounds]
     values = [each.value for each in rounds]
     center = fmean(values, weights)
     # A case whose rounds differ by more than that is wilder than its suite.

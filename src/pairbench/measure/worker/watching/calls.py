@@ -8,7 +8,6 @@ import re
 from typing import Any
 
 from ..process import randomness
-from ..sampling.clocks import Stopwatch
 from ..serve import Worker
 from .state import State
 
@@ -27,15 +26,14 @@ def inspect(worker: Worker, seed: int, repeat: bool) -> dict[str, Any]:
         cProfile.Profile().runcall(int)  # Its first use in a process is slow.
         worker.timed.reset()
         before = State(worker) if repeat else None
-        fresh, seconds = _profile(worker, seed)
+        fresh = _profile(worker, seed)
         reads = (n for code, (n, _) in fresh.items() if _WALL_CLOCK.search(str(code)))
-        found: dict[str, Any] = {"clock_reads": sum(reads)}
+        found: dict[str, Any] = {"clock_reads": sum(reads), "functions": len(fresh)}
         if before is not None and not State(worker).differs_from(before):
             worker.timed.setup_once = True
             with contextlib.suppress(Exception):  # It cannot be repeated.
-                repeated, again = _profile(worker, seed)
-                differing = max(_share_beyond(fresh, repeated), _share_beyond(repeated, fresh))
-                found["repeat"] = differing, seconds, again, len(fresh)
+                again = _profile(worker, seed)
+                found["differing"] = max(_share_beyond(fresh, again), _share_beyond(again, fresh))
             worker.timed.setup_once = False
     return found
 
@@ -49,13 +47,9 @@ def _share_beyond(one: _Profile, other: _Profile) -> float:
     return extra / max(sum(seconds for _, seconds in one.values()), 1e-9)
 
 
-def _profile(worker: Worker, seed: int) -> tuple[_Profile, float]:
-    """Also the call's seconds, less any wait for the CPU."""
+def _profile(worker: Worker, seed: int) -> _Profile:
     profile = cProfile.Profile(subcalls=False)
     for _ in worker.timed.batches(1):
         randomness.seed(seed)
-        watch = Stopwatch()
         profile.runcall(worker.timed.case.call)
-        spent = watch.stop()
-    calls = {entry.code: (entry.callcount, entry.inlinetime) for entry in profile.getstats()}
-    return calls, min(spent.wall - spent.lost, sum(seconds for _, seconds in calls.values()))
+    return {entry.code: (entry.callcount, entry.inlinetime) for entry in profile.getstats()}

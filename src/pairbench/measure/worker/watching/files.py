@@ -29,16 +29,19 @@ class _Watch:
         self.opened: set[Any] = set()
         self.changed: set[Any] = set()
         self.ports: set[str] = set()
+        #: The size that each had when it was first opened. A log is no input of the benchmark.
+        self.logs: dict[Any, int] = {}
         self.calls_out = False
         self.written = _written()
         self.hook: Any = functools.partial(self._note)
         sys.addaudithook(self.hook)
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open":
-            # A log is no input of the benchmark.
-            if type(arguments[0]) is not int and not arguments[2] & os.O_APPEND:
-                (self.changed if arguments[2] & os.O_ACCMODE else self.opened).add(arguments[0])
+        if event == "open" and type(path := arguments[0]) is not int:
+            if arguments[2] & os.O_APPEND:
+                self.logs.setdefault(path, _size(path))
+            else:
+                (self.changed if arguments[2] & os.O_ACCMODE else self.opened).add(path)
         elif event in _CHANGES:
             self.changed.add(arguments[_CHANGES[event]])
         elif event in ("subprocess.Popen", "os.system", "socket.connect"):
@@ -63,10 +66,11 @@ def report(worker: Worker, since: float, own: list[str]) -> dict[str, Any]:
     files = list(_outside([*seen.opened, *seen.changed, *held], own))
     origins.check(files)
     written = {file for file in files if os.path.isfile(file) and os.path.getmtime(file) >= since}
+    logged = sum(_size(path) - size for path, size in seen.logs.items())
     return {
         "used": sorted(seen.ports | written),
         "changes": seen.calls_out or any(_outside(seen.changed, own)),
-        "written": _written() - seen.written,
+        "written": _written() - seen.written - logged,
         "gpu": any(file.startswith(GPU_DEVICES) for file in held),
     }
 
@@ -79,6 +83,10 @@ def _outside(paths: Iterable[Any], own: list[str]) -> Iterator[str]:
                 "/__pycache__" not in file
             ):
                 yield file
+
+
+def _size(path: Any) -> int:
+    return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
 def _written() -> int:
