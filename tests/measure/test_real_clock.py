@@ -146,4 +146,5 @@ def test_a_cost_that_every_twentieth_call_pays(tmp_path):
     )
     case = measure(tmp_path)["a.time_it"]
     assert case.verdict == "worse"
-    assert any("intermittent" in note for note in case.notes)
+    # A sample in lockstep holds many calls, so each may have its share of the cost.
+    assert 1.5 < case.ratio < 2.5

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from pairbench.measure.case.choose import choose, for_confirmation, may_repeat, repeats_alike
-from pairbench.measure.case.samples import Calls, Limits, Observation, Outside, Repeat, Sample
+from pairbench.measure.case.samples import Calls, Limits, Observation, Outside, Sample
 from pairbench.measure.engine import Job
 from pairbench.records.protocol import Protocol
 
@@ -91,16 +91,19 @@ def test_one_setup_is_tried_only_where_the_screen_would_gain(fresh, job, tried):
 
 
 @pytest.mark.parametrize(
-    ("repeat", "alike"),
+    ("calls", "fresh", "alike"),
     [
-        (None, False),
-        (Repeat(0.0, 0.012, 0.010, 3), True),
-        (Repeat(0.1, 0.010, 0.010, 3), False),
-        (Repeat(0.0, 0.030, 0.010, 3), False),
+        (Calls(), [0.010], False),
+        (Calls(differing=0.0), [0.012], True),
+        (Calls(differing=0.1), [0.010], False),
+        (Calls(differing=0.0), [0.030], False),
+        (Calls(differing=0.0), [0.030, 0.012, 0.030], True),
     ],
 )
-def test_a_repeated_call_must_do_the_same_work_in_about_the_same_time(repeat, alike):
-    assert repeats_alike(Calls(repeat=repeat)) == alike
+def test_a_repeated_call_must_do_the_same_work_in_about_the_same_time(calls, fresh, alike):
+    fresh = [Sample(each, wall=each) for each in fresh]
+    seen = Observation(limits=Limits(), calls=calls, fresh=fresh, repeated=samples(0.010))
+    assert repeats_alike(seen) == alike
 
 
 @pytest.mark.parametrize("setting", [None, True])

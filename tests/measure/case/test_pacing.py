@@ -32,8 +32,11 @@ def test_sides_make_the_same_number_of_calls_unless_they_differ_greatly(head, st
         ([0], 9, 1, False, False),
         ([0] * 4, ROUND_TIME / 2, 0, True, True),
         ([0] * 4, ROUND_TIME, 9, True, False),
-        (NOISY, ROUND_TIME, 9, True, True),
-        (NOISY, 9, 9, True, False),
+        (NOISY, 99, 9, True, True),
+        (NOISY * 2, 26, 9, True, True),
+        (NOISY * 2, 27, 9, True, False),
+        ([0.01], 2, 1, False, True),
+        ([1], 2, 1, False, False),
         ([1 + each for each in NOISY], 0, 9, False, False),
         ([-1 - each for each in NOISY], 0, 9, False, False),
     ],
@@ -47,6 +50,11 @@ def test_the_effect_of_going_first_is_no_noise_where_the_order_alternates():
     pairs = {"base": [Sample(1)] * 7, "head": [Sample(1.1 ** (-1) ** n) for n in range(7)]}
     assert Estimate.of(pairs, alternating=True) == pytest.approx((0, 0, 7))
     assert weigh(as_round(pairs, True, 1.0)).value == pytest.approx(0)
+
+
+def test_slow_calls_in_every_third_pair_leave_an_alternating_rounds_value_alone():
+    head = [Sample(1.5 if n % 3 == 0 else 1) for n in range(12)]
+    assert Estimate.of({"base": [Sample(1)] * 12, "head": head}, alternating=True).value == 0
 
 
 @pytest.mark.parametrize("count", [5, 20, 100])

@@ -10,6 +10,8 @@ from pairbench.stats.verdict.evidence import Evidence
 from pairbench.stats.verdict.screen import needs_closer_look, screen, suite_scatter
 
 T = 0.03
+# With fewer, a miss rate of 1.4% too often reads as over 2%.
+RUNS = 1500
 
 
 def evidence(value, error=0.003, pairs=20, total=None):
@@ -34,9 +36,9 @@ def ending(draw, ratio, scatter, error):
 @pytest.mark.parametrize(("scatter", "error"), [(0.003, 0.003), (0.01, 0.01), (0.03, 0.005)])
 def test_it_clears_few_slowdowns_and_most_clean_cases(scatter, error):
     draw = random.Random(1)
-    slower, clean = ([ending(draw, r, scatter, error)[0] for _ in range(600)] for r in (1.05, 1))
-    assert slower.count("same") <= 0.02 * 600
-    assert clean.count("same") >= 0.9 * 600
+    slower, clean = ([ending(draw, r, scatter, error)[0] for _ in range(RUNS)] for r in (1.05, 1))
+    assert slower.count("same") <= 0.02 * RUNS
+    assert clean.count("same") >= 0.9 * RUNS
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ _LONGEST_SAMPLE = 0.02
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 300
 # In thresholds. Processes differ by about this much, so beyond it only a new round helps.
-_ROUND_ERROR = 0.25
+_ROUND_ERROR = 0.5
 # A round's samples may take this many times as long as all that came before them.
 _MOST_OVERHEADS = 3
 
@@ -76,11 +76,13 @@ def wants_pair(
         return screening or spent < max(ROUND_TIME, overhead * (1 if large else _MOST_OVERHEADS))
     if abs(found.value) > 3 * threshold + 5 * found.error:
         return False
-    if found.error <= _ROUND_ERROR * threshold:
+    # The screen hopes to need one round, and a confirmation needs many.
+    enough = _ROUND_ERROR * threshold / (2 if screening else 1)
+    if found.error <= enough:
         return spent < ROUND_TIME
     # So few pairs cannot tell one slow call from noise in all.
     if found.error > threshold and found.pairs < 2 * _LEAST_PAIRS:
         return True
     # The least error for the time: pairs and overhead share it as their variances do.
-    worth = min((found.error / (_ROUND_ERROR * threshold)) ** 2, _MOST_OVERHEADS)
+    worth = min((found.error / enough) ** 2, _MOST_OVERHEADS)
     return spent < max(ROUND_TIME, overhead * worth)

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 import msgspec
 from msgspec.structs import replace
 
+from pairbench.measure.case.pacing import ROUND_TIME
 from pairbench.measure.case.sides import Sides
 from pairbench.measure.engine import Bench, Job, SideName, Workload
 from pairbench.measure.process_engine import ProcessBench, ProcessEngine
@@ -23,8 +24,6 @@ from pairbench.records.suite import Trouble
 _PROFILER_SLOWDOWN = 20
 # valgrind's manual gives 20 to 100 times for callgrind, and the warm-up is longer too.
 _VALGRIND_SLOWDOWN = 200
-# About what it takes to start two interpreters, so that neither dominates a round.
-_ROUND_TIME = 0.1
 _MOST_PAIRS = 12
 
 
@@ -102,7 +101,7 @@ class ProcessProfiler(ProcessBench):
             order.reverse()
             calm = calm or lost <= MOST_LOST
             # Longer to finish a block, or to get one pair that nothing disturbed.
-            if time.monotonic() - start > _ROUND_TIME * (1 if pair % 2 and calm else 4):
+            if time.monotonic() - start > ROUND_TIME * (1 if pair % 2 and calm else 4):
                 return
 
     def count(self, job: Job, seconds: float) -> Instructions | Trouble:
