@@ -60,7 +60,7 @@ def compare_callables(
     The run has one case. Both callables must be importable, and the arguments picklable.
 
     Args:
-        fresh_args: Give every call a new copy of the arguments, for a callable that changes them.
+        fresh_args: Give every call a new copy of the arguments, even where none changes them.
         threshold: The smallest change that matters, as 0.03 or "3%".
         budget: When to settle for `unsure`, in seconds or as "2m". By default it fits the calls.
         timeout: For one side in one round, in seconds or as "2m".
@@ -81,9 +81,9 @@ def compare_callables(
         # NumPy takes seeds of 32 bits.
         seed=None if seed is None else seed % 2**31,
     )
-    calls = [Call(function, args, dict(kwargs or {}), fresh_args) for function in (base, head)]
+    calls = [Call(function, args, dict(kwargs or {})) for function in (base, head)]
     settings = Settings(timeout=parse_duration(timeout))
-    return compare_calls(ProcessEngine(), calls[0], calls[1], settings, options)
+    return compare_calls(ProcessEngine(), calls[0], calls[1], fresh_args, settings, options)
 
 
 def _fraction(threshold: float | str) -> float:

@@ -112,13 +112,22 @@ def test_a_slower_head_is_worse(subjects):
     assert pairbench.to_dataframe(run).ratio.tolist() == [case.ratio]
 
 
-def test_calls_share_their_arguments_unless_fresh(subjects):
-    compare = functools.partial(
-        pairbench.compare_callables, subjects.take, subjects.take, args=([1],), budget=1.5
-    )
-    with pytest.raises(pairbench.PairbenchError, match="pop from empty list"):
-        compare()
-    assert not compare(fresh_args=True).cases[0].failures
+@pytest.mark.parametrize("side", ["base", "head"])
+def test_calls_get_new_arguments_if_either_side_changes_them(subjects, side):
+    sides = {"base": subjects.idle, "head": subjects.idle, side: subjects.take}
+    (case,) = pairbench.compare_callables(**sides, args=([1],), budget=1.5).cases
+    assert "each call got a new copy of its arguments" in case.notes
+
+
+def test_an_object_that_a_method_changes_is_an_argument(subjects):
+    (case,) = pairbench.compare_callables([1].pop, [2].pop, budget=1.5).cases
+    assert case.rounds
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+def test_other_calls_share_them_unless_fresh(subjects, fresh):
+    run = pairbench.compare_callables(len, len, args=([1],), budget=1.5, fresh_args=fresh)
+    assert ("each call got a new copy of its arguments" in run.cases[0].notes) == fresh
 
 
 @pytest.mark.parametrize("side", ["base", "head"])

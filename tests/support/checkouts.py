@@ -35,13 +35,15 @@ def logged(root, side="head"):
     return path.read_text().splitlines() if path.exists() else []
 
 
-def measure(root, *named, packages=(), pytest_args=(), quick=True, **options):
+def measure(
+    root, *named, packages=(), pytest_args=(), quick=True, python=sys.executable, **options
+):
     """The cases of root/checkout by id. A side has the packages in root/<side>/site installed."""
     variables = {name: value for name, value in os.environ.items() if "PYTEST" not in name}
     builds = [
         Build(
             environment=Environment(name="test", python="3"),
-            executable=sys.executable,
+            executable=python,
             variables={
                 **variables,
                 "SIDE": side,

@@ -21,6 +21,9 @@ class Protocol(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ]
     why: Annotated[str, doc("The reason for that pairing.")]
     setup_once: Annotated[bool, doc("The calls shared one setup in each process.")] = False
+    exact: Annotated[
+        bool, doc("Each process made only the calls that the suite asks for, as one sample.")
+    ] = False
     setups_at_once: Annotated[
         bool, doc("Both sides ran their slow setups at the same time, before each call.")
     ] = False

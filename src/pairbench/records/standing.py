@@ -19,9 +19,17 @@ class Conclusion(NamedTuple):
 def standing(case: Case, run: Run) -> Standing:
     if case.verdict in ("failed", "unmeasured"):
         return "fine" if was_broken_before(case) and ignores_broken(run) else "broken"
+    if case.verdict == "skipped" and _measured_nothing(run):
+        return "doubtful" if run.options.strict and is_lost_on_head(case, run) else "broken"
     if case.blocking:
         return "blocking"
     return "doubtful" if is_undecided(case, run) and not case.advisory else "fine"
+
+
+def _measured_nothing(run: Run) -> bool:
+    """A gate that skips all it has guards nothing. For a shard, the merged run tells."""
+    whole = run.kind == "gate" and run.options.shard is None
+    return whole and all(case.verdict in ("skipped", "failed", "gone") for case in run.cases)
 
 
 def is_undecided(case: Case, run: Run) -> bool:

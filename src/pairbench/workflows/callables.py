@@ -31,21 +31,39 @@ class Call(NamedTuple):
     function: Callable[..., object]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    #: Whether each call gets its own copy of the arguments.
-    fresh: bool
 
 
 def compare_calls(
-    engine: Engine, base: Call, head: Call, settings: Settings, options: Options
+    engine: Engine, base: Call, head: Call, fresh: bool, settings: Settings, options: Options
 ) -> Run:
-    """Measure in this interpreter's environment. A side that fails raises PairbenchError."""
+    """Measure in this interpreter's environment. A side that fails raises PairbenchError.
+
+    Each call gets its own copy of the arguments if `fresh`, or if either side changes them.
+    """
+    if not fresh and not all(map(_has_no_arguments, (base, head))):
+        [tried] = _compare(engine, base, head, "try", settings, Options(quick=True)).cases
+        fresh = bool(tried.base or tried.head)
+    run = _compare(engine, base, head, "fresh" if fresh else "shared", settings, options)
+    if fresh:
+        run.cases[0].notes.append("each call got a new copy of its arguments")
+    return run
+
+
+def _has_no_arguments(call: Call) -> bool:
+    """A partial, a method and a callable object bring their own."""
+    return inspect.isfunction(call.function) and not call.args and not call.kwargs
+
+
+def _compare(
+    engine: Engine, base: Call, head: Call, mode: str, settings: Settings, options: Options
+) -> Run:
     interpreter = ready_made("same")
     with tempfile.TemporaryDirectory(prefix="pairbench-") as folder:
         for side, call in zip(SIDES, (base, head), strict=True):
             Path(folder, "calls").mkdir(exist_ok=True)
             Path(folder, "calls", side).write_bytes(_pack(side, call))
         base_suite, suite = (
-            Suite(folder=Path(folder, "calls"), sources=(Source("callables", side),))
+            Suite(folder=Path(folder, "calls"), sources=(Source("callables", side, (mode,)),))
             for side in SIDES
         )
         plan = Plan(
@@ -87,9 +105,8 @@ def _pack(side: str, call: Call) -> bytes:
             f"calling {what} only makes a generator or coroutine; "
             "compare a function that runs it to its end"
         )
-    function = _pickled(call.function, what)
-    arguments = _pickled((call.args, call.kwargs), "an argument")
-    return pickle.dumps(([os.path.abspath(p) for p in sys.path], function, arguments, call.fresh))
+    _pickled(call.function, what)
+    return pickle.dumps(([*map(os.path.abspath, sys.path)], _pickled(tuple(call), "an argument")))
 
 
 class _Pickler(pickle.Pickler):

@@ -135,7 +135,26 @@ def test_a_bad_table_is_named_with_the_cause(demo, text, message):
 )
 def test_what_a_pytest_suite_needs(demo, text, wanted):
     configure(demo, text)
-    assert suite_requirements(load_project()) == sorted([*wanted, "pytest"])
+    assert suite_requirements(load_project()) == sorted([*wanted, "pytest", "pytest-benchmark"])
+
+
+@pytest.mark.parametrize(
+    ("conftest", "plugins"),
+    [
+        ("import pytest_codspeed", ["pytest-codspeed"]),
+        ("import pytest_codspeed, pytest_benchmark", ["pytest-benchmark", "pytest-codspeed"]),
+        ("def folder(worker_id): ...", ["pytest-benchmark", "pytest-xdist"]),
+    ],
+)
+def test_the_plugins_that_a_suite_is_written_for_are_installed(demo, conftest, plugins):
+    demo.write({"conftest.py": conftest})
+    assert suite_requirements(load_project()) == ["pytest", *plugins]
+
+
+@pytest.mark.parametrize(("text", "seconds"), [("", 1800), ("[tool.pairbench]\ntimeout = 60", 60)])
+def test_asvs_time_limit_is_not_pytests(demo, text, seconds):
+    configure(demo, text)
+    assert load_project().settings.timeout == seconds
 
 
 def test_a_script_needs_no_test_extra(demo):
@@ -170,7 +189,7 @@ def test_what_the_benchmarks_import_is_taken_from_any_extra(demo, code, wanted):
     lists = f"[project.optional-dependencies]\ncompare = {json.dumps(others)}\n"
     text = f'[project]\nname = "demo"\ndependencies = ["needed"]\n{lists}'
     demo.write({"pyproject.toml": text, "bench/test_work.py": TEST + code})
-    assert suite_requirements(load_project(requirements=["given>2"])) == [*wanted, "pytest"]
+    assert suite_requirements(load_project(requirements=["given>2"])) == [*wanted, "pytest", "pytest-benchmark"]
 
 
 def test_an_unknown_extra_names_those_there_are(demo):
@@ -189,6 +208,7 @@ def test_the_extras_of_a_setup_py(demo):
     assert [text.partition(";")[0] for text in suite_requirements(load_project())] == [
         "mock",
         "pytest",
+        "pytest-benchmark",
     ]
     assert demo.git("status", "--short", "--ignored") == "!! .pairbench/"
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from msgspec.structs import replace
 
-from pairbench.records.settings import Options, Settings
+from pairbench.records.settings import Options, Settings, Shard
 from pairbench.render.exports.junit import render_junit
 from pairbench.render.exports.markdown import render_markdown
 from pairbench.render.terminal.run import print_run
@@ -42,10 +42,24 @@ STRICT, IGNORE = Options(strict=True), Options(ignore_broken=True, strict=True)
     ],
 )
 def test_the_code_and_junit_agree(case, fields, code):
-    run = run_of(case, **fields)
+    run = run_of(case, measured("m.time_b", "same", 1), **fields)
     assert exit_code(run) == code
     totals = ElementTree.fromstring(render_junit(run).encode()).attrib
     assert (totals["failures"], totals["errors"]) == (str(int(code == 4)), str(int(code == 3)))
+
+
+@pytest.mark.parametrize(
+    ("cases", "options", "code"),
+    [
+        ([SKIPPED], Options(), 3),
+        ([LOST], Options(), 3),
+        ([LOST], STRICT, 4),
+        ([SKIPPED, BROKEN], IGNORE, 3),
+        ([SKIPPED], Options(shard=Shard(1, 2)), 0),
+    ],
+)
+def test_a_gate_that_skips_all_it_has_does_not_pass(cases, options, code):
+    assert exit_code(run_of(*cases, options=options)) == code
 
 
 def test_the_reason_counts_the_cases():

@@ -22,6 +22,11 @@ _FRESH_FACTOR = 1.5
 _MOST_CLOCK_READS = 8
 # A first call this many times slower than the rest, and longer than a new process's page faults.
 _ONLY_ONCE, _LONG_FIRST_CALL = 200, 0.002
+# In a fork, the first call of a trivial function took up to this long.
+_COLD_START = 100e-6
+# The share by which one first call may stray; and a factor that cold caches do not explain.
+_FIRST_CALL_NOISE, _OTHER_WORK = 0.1, 4
+_FIRST_COUNTS = "its first call differs from the rest, and the suite's own tool times it"
 
 
 def choose(seen: Seen, job: Job, before: Protocol | None) -> Protocol:
@@ -30,14 +35,16 @@ def choose(seen: Seen, job: Job, before: Protocol | None) -> Protocol:
     if shared := sorted(set(sides[0].outside.used) & set(sides[1].outside.used)):
         return Protocol(pairing="apart", why=f"both sides use {shared[0]}")
     if before is not None:
-        protocol = before
+        protocol = replace(before, exact=any(e.limits.cold and e.limits.counted for e in sides))
+    elif _first_call_matters(seen):
+        protocol = Protocol(pairing="turns", why=_FIRST_COUNTS, exact=True)
     elif why := _against_lockstep(seen):
         protocol = Protocol(pairing="turns", why=why)
     else:
         protocol = Protocol(pairing="lockstep", why="its calls use one thread and never wait")
     outside = any(each.outside.changes or each.outside.written > 0 for each in sides)
     protocol = replace(protocol, reaches_outside=outside)
-    if any(each.limits.cold for each in sides):
+    if protocol.exact or any(each.limits.cold for each in sides):
         return replace(protocol, setup_once=bool(job.setup_once))
     call = min(call_time(each.fresh) for each in sides)
     setup = max(setup_time(each.fresh) for each in sides)
@@ -61,6 +68,19 @@ def choose(seen: Seen, job: Job, before: Protocol | None) -> Protocol:
 def for_confirmation(protocol: Protocol, job: Job) -> Protocol:
     """Setups run as under the suite's own tool, unless the user has said otherwise."""
     return replace(protocol, setup_once=bool(job.setup_once))
+
+
+def _first_call_matters(seen: Seen) -> bool:
+    """Whether the calls that the suite's own tool times could give another ratio than warm ones."""
+    if not all(each.limits.counted and each.first is not None for each in seen.values()):
+        return False
+    warm = [each.limits.counted * level(each.fresh) for each in seen.values()]
+    extra = [(each.first or 0) - level(each.fresh) for each in seen.values()]
+    if any(more > _COLD_START + _OTHER_WORK * own for more, own in zip(extra, warm, strict=True)):
+        return True
+    # A first call that changed only as the rest did tells nothing new.
+    unexplained = abs(extra[1] - extra[0] * (warm[1] / warm[0] if warm[0] > 0 else 1))
+    return unexplained > _COLD_START + _FIRST_CALL_NOISE * (warm[1] + extra[1])
 
 
 def _against_lockstep(seen: Seen) -> str | None:

@@ -64,6 +64,12 @@ class Course:
         return self.protocol is not None and self.protocol.pairing == "apart"
 
     @property
+    def _is_exact(self) -> bool:
+        """Further calls may be what caused a trouble, and sides that are apart get no probe."""
+        chosen = self.protocol is not None and self.protocol.exact
+        return chosen or self.is_apart or not self.takes_shortcuts
+
+    @property
     def is_paired(self) -> bool:
         return len(self.job.targets) == 2 and not self._quick and not self.is_apart
 
@@ -106,7 +112,7 @@ class Course:
                 self._opened(start, self._order, not self._probed) as sides,
             ):
                 taken = self._paired(sides, lane)
-            if self.is_apart:
+            if self.is_apart or not (taken.pairs or self._troubles):
                 return None
         if self._troubles:
             alive = {side: own for side, own in self._alone.items() if side not in self._troubles}
@@ -129,7 +135,7 @@ class Course:
             protocol, alone = self.protocol, warm_up(sides, self.protocol, self._wants_control)
         else:
             protocol, alone = self._probe(sides)
-        if protocol.pairing == "apart":
+        if protocol.pairing == "apart" or (protocol.exact and not sides.cold):
             return Taken({}, {})
         with lane.whole_machine() if protocol.pairing == "turns" else contextlib.nullcontext():
             sides.place(lane.claim)
@@ -141,8 +147,8 @@ class Course:
     def _probe(self, sides: Sides) -> tuple[Protocol, Samples]:
         """Leaves the sides as `warm_up` would."""
         seen = probe(sides, self.job, self.takes_shortcuts)
-        self._probed, self._first_calls = True, first_calls(seen)
         self.protocol = protocol = choose(seen, self.job, self.protocol)
+        self._probed, self._first_calls = True, None if protocol.exact else first_calls(seen)
         if sides.cold or self.job.setup_once:
             return protocol, warm_up(sides, protocol, control=True)
         return protocol, {side: each.repeated or each.fresh for side, each in seen.items()}
@@ -154,7 +160,7 @@ class Course:
                 started = start(self.job, names, stack)
             # Where the pairing is new, a side may wait for ever for a lock that the other holds.
             sides = Sides(started, self._seed, self.cost, self._notes, impatient=not self._rounds)
-            with sides.opened(watched):
+            with sides.opened(watched, self._is_exact):
                 yield sides
 
     @contextlib.contextmanager

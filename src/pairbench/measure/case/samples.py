@@ -29,6 +29,8 @@ class Limits(Struct, frozen=True):
     resets: bool = False
     #: Its value is a call's time over this.
     inner_loops: int = 1
+    #: The calls that the suite's own tool times, where the very first is among them.
+    counted: int = 0
 
     @property
     def cold(self) -> bool:

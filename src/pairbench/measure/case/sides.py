@@ -53,14 +53,13 @@ class Sides:
         return any(limits.cold for limits in self.limits.values())
 
     @contextlib.contextmanager
-    def opened(self, watched: bool) -> Iterator[None]:
+    def opened(self, watched: bool, exact: bool) -> Iterator[None]:
         """Set the sides up at once, and tear them down afterwards."""
         if watched:
             self.ask_all("watching.files.watch", "start")
         try:
-            limits = self.ask_all(
-                "open", "setup", lambda side: {**self._started[side].opening, "seed": self.seed}
-            )
+            common = {"seed": self.seed, "exact": exact}
+            limits = self.ask_all("open", "setup", lambda s: {**self._started[s].opening, **common})
             self.limits = msgspec.convert(limits, dict[SideName, Limits])
             self._notes.update(note for each in self.limits.values() for note in each.notes)
             yield

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import msgspec
+import pytest_benchmark
 
 from pairbench.measure.engine import Workload
 from pairbench.measure.processes.guardian import MARK, guarded_scratch
@@ -18,6 +19,8 @@ from pairbench.records.suite import Build, FoundCase, Source, Suite
 
 # One page: the size of the environment decides where on it the stack starts.
 _MOST_PADDING = 4096
+# For a ready-made interpreter that has pytest alone.
+_SPARE_PLUGIN = str(Path(pytest_benchmark.__file__).parents[1])
 
 
 class Launcher(contextlib.ExitStack):
@@ -47,6 +50,7 @@ class Launcher(contextlib.ExitStack):
             # One that the caller's shell sets would give every round the same luck.
             "PYTHONHASHSEED": build.environment.env_vars.get("PYTHONHASHSEED", str(hash_seed)),
             MARK: str(self.scratch.root),
+            "PAIRBENCH_SPARE_PLUGIN": _SPARE_PLUGIN,
             "PAIRBENCH_PADDING": "x" * random.Random(layout).randrange(_MOST_PADDING),
         }
         # Byte code goes to the copies of the suite, and saves compiling it in every round.

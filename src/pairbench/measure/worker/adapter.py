@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, Union
 
+_EXACT = "each process made only the calls that the suite asks for, and the first one counts"
+
 
 class Skipped(Exception):
     """The case does not apply on this side."""
@@ -43,6 +45,17 @@ class Timed(NamedTuple):
     #: The objects that hold what the setup made, to see whether a call changes them.
     state: Callable[[], list[Any]] = list
     notes: tuple[str, ...] = ()
+    #: Where the suite's own tool times so many calls from the very first on, `exact` makes just
+    #: those, and returns their mean.
+    counted: int = 0
+    exact: Callable[[], float] | None = None
+
+    def exactly(self) -> Timed:
+        """The case whose only sample is the calls that its own tool would make."""
+        if (exact := self.exact) is None:
+            return self
+        once = self._replace(call=exact, time_calls=lambda _: exact(), notes=(*self.notes, _EXACT))
+        return once._replace(reset=None, calls_per_reset=0, number=1, most_samples=1, warmup_time=0)
 
 
 class Valued(NamedTuple):

@@ -140,18 +140,23 @@ class Worker:
         randomness.seed(seed)
         self.adapter.prepare(address, folders.working)
 
-    def open(self, address: Any, attributes: dict[str, Any], cwd: str, seed: int) -> None:
+    def open(
+        self, address: Any, attributes: dict[str, Any], cwd: str, seed: int, exact: bool = False
+    ) -> None:
         """Run a case. Its limits are the first reply; this method's own answers "close"."""
         folders.move_to(cwd)
         # Forks of one process would otherwise all have the same luck.
         randomness.shuffle_heap(seed)
         randomness.seed(seed)
-        self.adapter.run(address, attributes, self._hold)
+        self.adapter.run(address, attributes, lambda case: self._hold(case, exact))
         if not hasattr(self, "sampler"):
             raise Skipped("it measured nothing")
 
-    def _hold(self, case: OpenCase) -> None:
-        self.sampler = TimeSampler(case) if isinstance(case, Timed) else ValueSampler(case)
+    def _hold(self, case: OpenCase, exact: bool) -> None:
+        if isinstance(case, Timed):
+            self.sampler = TimeSampler(case.exactly() if exact else case)
+        else:
+            self.sampler = ValueSampler(case)
         self._reply({"result": self.sampler.describe()})
         self._serve()
         self.placement.leave()

@@ -160,7 +160,8 @@ class Installation:
         # Commands that copy files leave no record, but the project's name is a good guess.
         guess = filter(str.isidentifier, [project.name.replace("-", "_")])
         # An asv suite is imported under its folder's name, and hides a package of that name.
-        hidden = {project.suite.folder.name for s in project.suite.sources if s.adapter == "asv"}
+        suite = project.suite
+        hidden = {(suite.folder / s.path).name for s in suite.sources if s.adapter == "asv"}
         return (names or set(guess)) - hidden
 
     def _compile(self, packages: set[str]) -> None:

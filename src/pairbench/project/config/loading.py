@@ -24,6 +24,8 @@ from pairbench.project.git.ignored import placed
 from pairbench.records.settings import Settings
 
 _PACKAGING = (PYPROJECT, "setup.py", "setup.cfg")
+# pytest and pyperf wait for ever. This only ends a hang before most CI services end the job.
+_PATIENCE = 1800.0
 
 
 def read_project(config: Path | None = None, *, repo: str | Path | None = None) -> Project:
@@ -58,6 +60,7 @@ def load_project(
 
 def _with_suite(project: Project, given: Sequence[str], values: dict[str, Any]) -> Project:
     from pairbench.project.config.suite_search import describe, find_suite
+    from pairbench.project.config.suite_tools import tools_of
 
     named = given or values.get("suite", ())
     start = Path.cwd() if given else values.get("suite_from", project.root)
@@ -67,14 +70,19 @@ def _with_suite(project: Project, given: Sequence[str], values: dict[str, Any]) 
         pytest_args=values.get("pytest_args", ()),
         relative_to=start,
         not_suite=project.suite.not_suite,
+        asv_folder=project.suite.folder.resolve() if project.recipe.asv else None,
     )
     folders = [(start / name).resolve() for name in named if os.path.isdir(start / name)]
-    needs = sorted({source.adapter for source in suite.sources} & {"pytest", "pyperf"})
+    settings = project.settings
+    only_asv = all(source.adapter == "asv" for source in suite.sources)
+    if not only_asv and "timeout" not in values and settings.timeout == Settings().timeout:
+        settings = replace(settings, timeout=_PATIENCE)
     return replace(
         project,
         suite=suite,
         searched=tuple(folders) if named else (suite.folder,),
-        recipe=replace(project.recipe, suite_needs=tuple(needs)),
+        recipe=replace(project.recipe, suite_needs=tools_of(suite)),
+        settings=settings,
         notes=() if named else (describe(suite),),
     )
 

@@ -1,4 +1,4 @@
-"""Telling pytest benchmarks and pyperf scripts from other Python files, by their syntax."""
+"""Telling each kind of benchmarks from other Python files, by their syntax."""
 
 import ast
 import re
@@ -12,6 +12,7 @@ _SKIPS = re.compile(r"\b(importorskip|skipif|skip)\(")
 _RUNNER_METHODS = frozenset(
     {"bench_func", "bench_time_func", "bench_async_func", "bench_command", "timeit"}
 )
+_ASV_NAME = re.compile(r"(time|timeraw|mem|peakmem|track)_|(Time|Timeraw|Mem|PeakMem|Track)[A-Z_]")
 # pytest's default for `python_files`.
 _TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 
@@ -29,7 +30,7 @@ class Kinds:
         """The user says that this file holds benchmarks, so only the kind is in question."""
         tree = self._tree(path)
         if tree is None:
-            return "pyperf" if b"pyperf" in _content(path) else "pytest"
+            return "pyperf" if b"pyperf" in content_of(path) else "pytest"
         if self._has_benchmark_tests(path, tree):
             return "pytest"
         # A script may take its Runner from a module beside it.
@@ -53,13 +54,18 @@ class Kinds:
                 found[path] = "pytest"
         return {path: found[path] for path in paths if path in found}
 
+    def is_asv(self, paths: Sequence[Path]) -> bool:
+        """Whether one of these modules has a function or method that asv would run."""
+        trees = filter(None, map(self._tree, paths))
+        return any(_ASV_NAME.match(each.name) for tree in trees for each in _functions(tree))
+
     def needed_modules(self, path: Path) -> set[str]:
         """The top-level modules that the file imports whatever is installed."""
         tree = self._tree(path)
         return set(_certain_imports(tree)) if tree else set()
 
     def _of(self, path: Path) -> str | None:
-        content = _content(path)
+        content = content_of(path)
         words = {"pyperf", *self._shared_fixtures(path)}
         if _TEST_FILE.fullmatch(path.name) and self._marked_by_conftest(path):
             return "pytest"
@@ -82,7 +88,7 @@ class Kinds:
     def _inherits(self, path: Path, bases: set[str]) -> bool:
         if not _TEST_FILE.fullmatch(path.name):
             return False
-        content = _content(path)
+        content = content_of(path)
         tree = self._tree(path) if any(base.encode() in content for base in bases) else None
         return tree is not None and any(
             ast.unparse(base).rpartition(".")[2] in bases
@@ -118,7 +124,7 @@ class Kinds:
 
     def _tree(self, path: Path) -> ast.Module | None:
         if path not in self._trees:
-            content = _content(path)
+            content = content_of(path)
             useful = path.name != "conftest.py" or b"benchmark" in content
             try:
                 with warnings.catch_warnings(action="ignore"):
@@ -128,7 +134,7 @@ class Kinds:
         return self._trees[path]
 
 
-def _content(path: Path) -> bytes:
+def content_of(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError:

@@ -44,10 +44,11 @@ def find_suite(
     pytest_args: Sequence[str] = (),
     relative_to: Path | None = None,
     not_suite: Sequence[Path] = (),
+    asv_folder: Path | None = None,
 ) -> Suite:
     """The benchmarks in the `named` files and folders or, with none named, anywhere in `folder`.
 
-    A script's name may be followed by its own arguments.
+    A script's name may be followed by its own arguments. `asv_folder` is the config's.
     """
     folder = folder.resolve()
     kinds = Kinds(folder)
@@ -55,7 +56,11 @@ def find_suite(
     for text in named:
         path, arguments = _split(text, relative_to or folder)
         if path.is_dir():
-            inside = kinds.among(list(_python_files(path, not_suite)))
+            files = list(_python_files(path, not_suite))
+            inside = kinds.among(files)
+            # Beside tests, a helper may well have a name such as `time_it`.
+            if path == asv_folder or (not inside and kinds.is_asv(files)):
+                inside[path] = "asv"
             if not inside:
                 raise UserError(f"no benchmarks in {text}. {_EXAMPLES}")
         else:
@@ -67,6 +72,7 @@ def find_suite(
         if not found:
             raise UserError(f"no benchmarks in {folder}. {_EXAMPLES}")
 
+    _check_asv_folders([path for (path, _), adapter in found.items() if adapter == "asv"])
     folder = _holder(folder, [path for path, _ in found])
     sources = [
         Source(
@@ -77,6 +83,16 @@ def find_suite(
         for (path, arguments), adapter in found.items()
     ]
     return Suite(folder=folder, sources=tuple(sources), not_suite=tuple(not_suite))
+
+
+def _check_asv_folders(folders: Sequence[Path]) -> None:
+    if len(folders) > 1:
+        raise UserError(
+            f"{folders[0]} and {folders[1]} are both asv suites, whose cases could get the same "
+            "ids. Name a folder that holds both, or measure each in a run of its own"
+        )
+    if folders and not (folders[0] / "__init__.py").is_file():
+        raise UserError(f"{folders[0]} has no __init__.py, so it is no asv suite; create one")
 
 
 def describe(suite: Suite) -> str:
@@ -109,7 +125,7 @@ def _split(text: str, start: Path) -> tuple[Path, tuple[str, ...]]:
         raise UserError(f"the suite {text} names a test. Name its file, and select it: {advice}")
     raise UserError(
         f"the suite {text} is neither a folder nor a Python file in {start}. "
-        "Name pytest tests or pyperf scripts, as files or folders"
+        "Name an asv folder, or pytest tests or pyperf scripts as files or folders"
     )
 
 

@@ -83,3 +83,22 @@ def test_a_benchmark_runs_at_its_place_in_the_script(cases, root):
 def test_a_failure_has_its_reason(cases, name, reason):
     assert cases[name].verdict == "failed"
     assert reason in cases[name].reason
+
+
+@pytest.mark.parametrize("asks", ["args.worker", "runner.is_worker()", "'--worker' in sys.argv"])
+def test_a_script_runs_as_manager_and_then_as_worker(tmp_path, asks):
+    script = f"""
+    import sys, pyperf
+    runner = pyperf.Runner(add_cmdline_args=lambda cmd, args: cmd.append(args.word))
+    runner.argparser.add_argument("word", nargs="?")
+    args = runner.parse_args()
+    data = []
+    if {asks}:
+        data.append(args.word)
+    else:
+        args.word = "given"
+    runner.bench_func("it", lambda: log(*data))
+    """
+    write(tmp_path / "checkout", {"run.py": script})
+    measure(tmp_path)
+    assert logged(tmp_path) == ["given"]

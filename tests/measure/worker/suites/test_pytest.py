@@ -8,6 +8,7 @@ INI = """
 [pytest]
 addopts = --strict-markers --strict-config -m "not benchmark and not slow" --cov=x --cov-report term
     -p no:benchmark -n 2 --benchmark-skip --benchmark-disable
+    --benchmark-autosave --benchmark-json=out.json elsewhere
     --benchmark-columns=min --codspeed-mode walltime
 required_plugins = pytest-benchmark
 markers = slow
@@ -34,7 +35,7 @@ def wrapped(benchmark):
     return benchmark
 """
 TESTS = """
-import gc, unittest, pytest
+import asyncio, gc, unittest, pytest
 from pytest_benchmark.fixture import BenchmarkFixture
 from pytest_codspeed import BenchmarkFixture
 
@@ -56,6 +57,30 @@ def test_result(benchmark, sort, size):
     assert benchmark(sort, [1, 2][:size], reverse=True) == [2, 1][-size:]
     assert benchmark.stats["min"] <= benchmark.stats.stats.mean
     assert gc.isenabled() and os.path.exists("pytest.ini")
+
+def test_stats(benchmark, pytestconfig):
+    benchmark.pedantic(int, rounds=pytestconfig.getoption("benchmark_min_rounds") * 2)
+    found = benchmark.stats.as_dict()
+    assert (found["stats"]["rounds"], found["options"]["min_rounds"]) == (10, 5)
+
+def test_own_count(benchmark):
+    calls = []
+    assert benchmark.pedantic(lambda: calls.append(1) or len(calls), rounds=3, warmup_rounds=1) == 4
+
+async def later(word):
+    await asyncio.sleep(0)
+    log("awaited", word)
+
+def test_coroutine(benchmark):
+    benchmark(later, "function")
+
+def test_lambda(benchmark):
+    benchmark(lambda: later("lambda"))
+
+def test_within_a_loop(benchmark):
+    async def main():
+        await benchmark(later, "within")
+    asyncio.run(main())
 
 def test_decorator(wrapped):
     @wrapped
@@ -105,6 +130,7 @@ def test_import(benchmark):
 
 def test_fixture(benchmark, mocker): ...
 
+@pytest.mark.filterwarnings("ignore")
 def test_unused(benchmark): ...
 
 @pytest.mark.skipif(True, reason="not today")
@@ -131,7 +157,9 @@ def root(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cases(root):
-    write(root / "checkout", {"pytest.ini": INI, "conftest.py": CONFTEST, "b/speed.py": TESTS})
+    files = {"pytest.ini": INI, "conftest.py": CONFTEST, "b/speed.py": TESTS}
+    files["elsewhere/test_it.py"] = "import pytest\npytest.importorskip('not_installed')"
+    write(root / "checkout", files)
     return {key.removeprefix("b/speed.py::"): case for key, case in measure(root).items()}
 
 
@@ -139,6 +167,8 @@ def cases(root):
     "name",
     [
         "test_result[built in-1]",
+        "test_stats",
+        "test_own_count",
         "test_decorator",
         "test_marker_options",
         "test_pedantic",
@@ -158,7 +188,7 @@ def test_each_way_to_write_a_benchmark_is_measured(cases, name):
     ("name", "verdict", "reason"),
     [
         ("test_assertion", "failed", "assert 'head' == 'base'"),
-        ("test_twice", "failed", "only once"),
+        ("test_twice", "failed", "only be used once"),
         ("test_import", "failed", "add it with --with not-installed-anywhere"),
         ("test_fixture", "failed", "fixture 'mocker' not found; if a plugin provides that"),
         ("test_xpass", "failed", "XPASS(strict)"),
@@ -196,6 +226,12 @@ def test_the_options_decide_what_happens_around_a_call(cases, root):
     assert (steps("gc"), steps("whole")) == (["False"], ["True"])
 
 
+def test_a_coroutine_is_awaited(cases, root):
+    words = [line.split()[1] for line in logged(root) if line.startswith("awaited")]
+    # The test that is a coroutine itself awaits one more.
+    assert sorted(words) == ["function", "lambda", "within", "within"]
+
+
 def test_a_session_fixture_lives_once_for_all_cases(cases, root):
     lines = logged(root)
     # A second time for those that failed, which are tried again in new interpreters.
@@ -205,7 +241,7 @@ def test_a_session_fixture_lives_once_for_all_cases(cases, root):
 
 def test_nothing_is_written_in_the_checkout(cases, root):
     names = {path.name for path in (root / "checkout").rglob("*")}
-    assert names == {"pytest.ini", "conftest.py", "b", "speed.py"}
+    assert names == {"pytest.ini", "conftest.py", "b", "speed.py", "elsewhere", "test_it.py"}
 
 
 def test_a_fixture_is_shared_only_by_the_tests_that_need_it(tmp_path):

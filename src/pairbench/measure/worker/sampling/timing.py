@@ -55,6 +55,7 @@ class TimeSampler:
             "counts_cpu": Clock.counts_cpu and sys.platform == "linux",
             "inner_loops": case.inner_loops,
             "resets": case.reset is not None,
+            "counted": case.counted,
         }
 
     def reset(self) -> None:

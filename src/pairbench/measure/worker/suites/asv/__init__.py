@@ -26,8 +26,8 @@ class SuiteAdapter(Adapter):
         runner.load(whole)
 
     def __init__(self, folder: str, path: str, arguments: list[str]) -> None:
-        super().__init__(folder, path, arguments)
-        runner.add_suite(folder)
+        super().__init__(os.path.normpath(os.path.join(folder, path)), path, arguments)
+        runner.add_suite(self.folder)
 
     def _import_name(self, module: str) -> str:
         package = os.path.basename(self.folder)

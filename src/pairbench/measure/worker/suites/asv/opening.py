@@ -10,11 +10,11 @@ from typing import Any
 from ...adapter import OpenCase, Skipped, Timed, Valued
 from ...process import folders, randomness
 from ...sampling.clocks import Clock
+from ..awaiting import AWAITED
 from ..labels import pick
 from . import runner
 from .coroutines import await_hooks
 
-_AWAITED = "it is a coroutine function, and was awaited; asv would only time its creation"
 # asv_runner's warm-up for interpreters with a JIT.
 _JIT_WARMUP = {"pypy": 1.0, "graalpy": 5.0}
 
@@ -29,7 +29,7 @@ def run_case(
     choices = zip(benchmark._params, address["labels"], address["positions"])
     benchmark._current_params = tuple(pick(*choice) for choice in choices)
     runner.read_cache(benchmark, folders.working)
-    notes = (_AWAITED,) if await_hooks(benchmark) else ()
+    notes = (AWAITED.format("asv"),) if await_hooks(benchmark) else ()
     kind = address["kind"]
     timed = kind.startswith((runner.TIME, runner.TIMERAW))
     randomness.again()

@@ -76,12 +76,30 @@ class SuiteAdapter(FileAdapter):
         def measure(offer: Offer) -> None:
             if offer.name in waiting:
                 waiting.clear()
+                asks = self._runner.asked or self._script.names_worker_flag
+                if asks and not offer.runner.args.worker:
+                    self._become_worker(offer.runner)
+                    self.run(address, attributes, hold)
+                    return
                 with offer.opened() as case:
                     hold(case)
 
         self._finish(measure)
         if waiting:
             raise Failed("the script did not run it again: its name must be the same every time")
+
+    def _become_worker(self, runner: Any) -> None:
+        """Start the script again, as pyperf does here, amid what its first run has made."""
+        given, own = runner.args, list(self.arguments)
+        if runner._add_cmdline_args:
+            runner._add_cmdline_args(own := [], given)
+        # A worker must be told its loops, or to find them.
+        loops = f"--loops={given.loops}" if given.loops else "--calibrate-loops"
+        counts = [f"--warmups={1 if given.warmups is None else given.warmups}", loops]
+        runner._created.clear()
+        self._runner.is_worker = True
+        self._script = Script(self.file, [*own, "--worker", f"--values={given.values}", *counts])
+        self._script.run_definitions()
 
     def _finish(self, listener: Callable[[Offer], None]) -> None:
         self._runner.listener = listener

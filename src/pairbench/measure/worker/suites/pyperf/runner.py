@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import functools
+import gc
 import inspect
-import itertools
+import statistics
 import subprocess
+import timeit
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...adapter import Failed, OpenCase, Timed, Valued
 from ...sampling.clocks import Clock
+from ..awaiting import time_awaits
 
 # pyperf's names for units, and asv's.
 _UNITS = {"second": "seconds", "byte": "bytes"}
@@ -27,8 +31,7 @@ class Offer(NamedTuple):
     function: Any
     args: tuple[Any, ...]
     options: dict[str, Any]
-    #: A number that the script or its arguments fix, or 0.
-    loops: int
+    runner: Any
 
     @property
     def unit(self) -> str:
@@ -52,37 +55,52 @@ class Offer(NamedTuple):
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[OpenCase]:
-        inner_loops = self.options.get("inner_loops") or 1
-        # pyperf leaves the garbage collector on.
-        timed = functools.partial(Timed, number=self.loops, inner_loops=inner_loops, collects=True)
         function, args = self.function, self.args
         if self.method == "bench_command":
-            yield timed(functools.partial(_run_command, function))
-        elif self.method == "bench_func":
-            yield timed(functools.partial(function, *args) if args else function)
-        elif self.method == "bench_async_func":
+            yield self._timed(functools.partial(_run_command, function))
+        elif self.method == "bench_async_func" or inspect.iscoroutinefunction(function):
             with _event_loop(self.options.get("loop_factory")) as loop:
 
                 def awaited(loops: int) -> float:
-                    calls = _await(functools.partial(function, *args), loops)
+                    calls = time_awaits(functools.partial(function, *args), loops, Clock.wall)
                     return float(loop.run_until_complete(calls))
 
-                yield timed(functools.partial(awaited, 1), time_calls=awaited)
+                yield self._timed(functools.partial(awaited, 1), awaited)
+        elif self.method == "bench_func":
+            yield self._timed(functools.partial(function, *args) if args else function)
         elif self.unit == "seconds":
-
-            def seconds(loops: int) -> float:
-                return float(function(loops, *args))
-
-            yield timed(functools.partial(function, 1, *args), time_calls=seconds)
+            yield self._timed(lambda: function(1, *args), lambda n: float(function(n, *args)))
         else:
-            loops = self.loops or 1
+            loops, inner_loops = self.runner.args.loops or 1, self.options.get("inner_loops") or 1
             yield Valued(lambda: function(loops, *args) / loops / inner_loops)
+
+    def _timed(self, call: Callable[[], Any], own: Callable[[int], float] | None = None) -> Timed:
+        given, inner_loops = self.runner.args, self.options.get("inner_loops") or 1
+        # pyperf leaves the garbage collector on.
+        case = Timed(call, number=given.loops, time_calls=own, inner_loops=inner_loops)
+        case = case._replace(collects=True)
+        if given.warmups != 0 or self.method == "bench_command":
+            return case
+        seconds = own or timeit.Timer(call, gc.enable, Clock.wall).timeit
+
+        def exact() -> float:
+            """Without a number of loops, pyperf finds one that fills `min_time` with warm calls."""
+            if loops := given.loops:
+                return statistics.fmean(seconds(loops) / loops for _ in range(given.values))
+            first, rest, calls = seconds(1), 0.0, 1
+            while rest < given.values * given.min_time:
+                rest, calls = rest + seconds(calls), 2 * calls
+            return (first + rest) / calls
+
+        return case._replace(counted=given.values * (given.loops or 1), exact=exact)
 
 
 class TakenRunner:
     """Hands each benchmark of the script's Runner to a listener."""
 
     listener: Callable[[Offer], None] | None = None
+    #: Whether the script has asked if it is one of pyperf's workers, and the answer.
+    asked = is_worker = False
 
     def __init__(self, pyperf: Any) -> None:
         self._pyperf = pyperf
@@ -98,9 +116,9 @@ class TakenRunner:
             raise TypeError(f"{method}() got an unexpected keyword argument {unknown!r}")
         if self.listener is None:
             raise Failed("a benchmark starts on import; put that under `if __name__ == '__main__'`")
-        loops = runner.parse_args().loops
+        runner.parse_args()
         options = {**options, "metadata": {**runner.metadata, **(options.get("metadata") or {})}}
-        self.listener(Offer(name.strip(), method, function, args, options, loops))
+        self.listener(Offer(name.strip(), method, function, args, options, runner))
         # Scripts may print or save what they get back. No verdict comes from it.
         run = self._pyperf.Run([1.0], metadata={"name": name.strip()}, collect_metadata=False)
         return self._pyperf.Benchmark([run])
@@ -128,6 +146,18 @@ def take_over_runner() -> TakenRunner:
         create(self, *args, **options)
         self.argparser.error = _refuse_arguments
 
+    class Arguments(argparse.Namespace):
+        def __getattribute__(self, name: str) -> Any:
+            taken.asked |= name == "worker"
+            return super().__getattribute__(name)
+
+    def parse_args(self: Any, args: Any = None) -> Any:
+        """pyperf itself reads `worker` before this returns."""
+        parsed = parse(self, args)
+        parsed.__class__, parsed.worker = Arguments, taken.is_worker
+        return parsed
+
+    parse, pyperf.Runner.parse_args = pyperf.Runner.parse_args, parse_args
     create, pyperf.Runner.__init__ = pyperf.Runner.__init__, init
     for method in (bench_func, bench_time_func, bench_async_func, bench_command):
         setattr(pyperf.Runner, method.__name__, method)
@@ -151,11 +181,3 @@ def _event_loop(factory: Callable[[], Any] | None) -> Iterator[Any]:
         asyncio.set_event_loop(loop)
         yield loop
         asyncio.set_event_loop(None)
-
-
-async def _await(function: Callable[[], Any], loops: int) -> float:
-    calls = itertools.repeat(None, loops)
-    start = Clock.wall()
-    for _ in calls:
-        await function()
-    return Clock.wall() - start

@@ -20,6 +20,7 @@ class Script:
         statements = ast.parse(source, file).body
         #: The same for either kind of line end.
         self.digest = hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+        self.names_worker_flag = b"--worker" in source
         shared = _count_shared(statements)
         self._definitions = compile(ast.Module(statements[:shared], []), file, "exec", 0, True)
         future = self._definitions.co_flags & __future__.annotations.compiler_flag

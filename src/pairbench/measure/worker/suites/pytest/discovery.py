@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import inspect
+import sys
 import textwrap
 from collections import defaultdict
 from typing import Any
 
+from ...sampling.clocks import Clock
 from ..labels import label_axis
 from . import sharing
-from .fixture import marker_of
+from .fixture import in_seconds, marker_options
 
 # A parameter may be a whole document.
 _LONGEST_LABEL = 60
+# A step may take so many of pytest-timeout's limits, as it waits for the other side; and so long.
+_TIMEOUTS, _LEAST_TIMEOUT = 3, 60.0
 _PLAIN = (str, int, float, bool, type(None))
 
 
@@ -35,6 +40,8 @@ def describe(items: dict[str, Any], path: str, view: str) -> dict[str, Any]:
                     "name": name,
                     "params": labels,
                     "version": entry["version"],
+                    "unit": entry["unit"],
+                    "timeout": _timeout(item),
                     "module": f"{path} {leader}" if leader else path,
                     "within": [path],
                     "address": item.nodeid,
@@ -55,18 +62,39 @@ def _entry(name: str, item: Any, params: list[dict[str, str]], view: str) -> dic
     sources = [_source(function, view) for function in (getattr(item, "obj", None), *fixtures)]
     code = "\n\n".join(filter(None, sources))
     names = list(params[0])
-    marker = marker_of(item)
-    group = marker.kwargs.get("group") if marker else None
+    options = marker_options(item) or {}
+    group = options.get("group")
+    session = getattr(item.config, "_benchmarksession", None)
+    timer = options.get("timer") or (session.options["timer"].target if session else None)
     return {
         "name": name,
         "code": code,
         "version": hashlib.sha256(code.encode(errors="replace")).hexdigest(),
         "type": "time",
-        "unit": "seconds",
+        "unit": _unit(in_seconds(timer)),
         "param_names": names,
         "params": [list(dict.fromkeys(each[key] for each in params)) for key in names],
         **({} if group is None else {"group": str(group)}),
     }
+
+
+def _unit(timer: Any) -> str:
+    """A timer of the suite's own may count events, or run far faster than any clock of seconds."""
+    with contextlib.suppress(Exception):  # There is none, or it needs the test's fixtures.
+        began, first = Clock.wall(), timer()
+        while Clock.wall() < began + 1e-3:
+            pass
+        if isinstance(first, int) or timer() - first > 100 * (Clock.wall() - began):
+            return "ticks"
+    return "seconds"
+
+
+def _timeout(item: Any) -> float | None:
+    plugin = sys.modules.get("pytest_timeout")
+    with contextlib.suppress(Exception):  # It is not loaded, or will report a wrong marker itself.
+        if plugin and (seconds := plugin._get_item_settings(item).timeout):
+            return max(_LEAST_TIMEOUT, _TIMEOUTS * float(seconds))
+    return None
 
 
 def _source(function: Any, view: str) -> str:

@@ -19,8 +19,9 @@ from _pytest.config import ConftestImportFailure, _prepareconfig
 from ...adapter import Failed, OpenCase, Skipped, summarize
 from ...process import folders
 from ..missing import with_advice
-from . import sharing, stand_ins
-from .fixture import BenchmarkPlugin, is_benchmark
+from . import sharing
+from .fixture import Measuring, is_benchmark
+from .plugins import OPTIONS, Plugins
 
 # Projects keep benchmarks out of their everyday test run with `-m "not benchmark"`.
 _EXCLUSION = re.compile(r"\bnot\s+(\w*(?:bench|codspeed|perf)\w*)")
@@ -31,7 +32,6 @@ class FileSession:
 
     def __init__(self, file: str, arguments: list[str], packages: Collection[str]) -> None:
         self._arguments, self._packages = arguments, packages
-        self._benchmarks = BenchmarkPlugin()
         self._troubles: list[Exception] = []
         self._pid = os.getpid()
         self._shared: list[Any] = []
@@ -57,14 +57,15 @@ class FileSession:
             "--capture=no",
             f"--basetemp={self._temporary}",
             "--override-ini=required_plugins=",
-            "-pno:faulthandler",
-            # It ends each session with several full collections of garbage.
-            "-pno:unraisableexception",
+            # `Plugins` imports pytest-benchmark before pytest does.
+            "-Wignore::pytest.PytestAssertRewriteWarning",
             "--color=no",
             "--no-header",
             file,
         ]
-        config = _prepareconfig(options, [self, self._benchmarks, *stand_ins.plugins()])
+        config = _prepareconfig(options, [self, Plugins()])
+        # `addopts` may name the everyday tests.
+        config.args = [file]
         self._adjust(config.option)
         session = pytest.Session.from_config(config)
         config._do_configure()
@@ -78,12 +79,12 @@ class FileSession:
 
     def _adjust(self, option: Any) -> None:
         """Turn off what would run a test elsewhere, twice, or otherwise than the other side."""
-        vars(option).update(stand_ins.MEASURING, usepdb=False, trace=False, maxfail=0, reruns=0)
-        option.verbose, option.tbstyle = -2, "short"
+        vars(option).update(OPTIONS, verbose=-2, tbstyle="short")
         if getattr(option, "randomly_seed", None) in ("default", "last"):
             option.randomly_seed = 0
-        if not any(argument.startswith("-m") for argument in self._arguments):
-            option.markexpr = _EXCLUSION.sub(r"(\1 or not \1)", option.markexpr)
+        for flag, name in (("-m", "markexpr"), ("-k", "keyword")):
+            if not any(argument.startswith(flag) for argument in self._arguments):
+                setattr(option, name, _EXCLUSION.sub(r"(\1 or not \1)", getattr(option, name)))
 
     def _finish(self, session: pytest.Session) -> None:
         try:
@@ -106,10 +107,10 @@ class FileSession:
                 "pytest did not collect it again: its id must be the same in every process"
             )
         sharing.hand_over(item, self._shared, forked=os.getpid() != self._pid)
-        self._benchmarks.prepare(item, hold)
+        measuring = Measuring(item, hold)
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
         self._raise_first_trouble()
-        if not self._benchmarks.held:
+        if not measuring.held:
             raise Skipped("the test does not call its benchmark fixture")
 
     def _raise_first_trouble(self) -> None:
