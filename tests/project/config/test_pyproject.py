@@ -189,7 +189,11 @@ def test_what_the_benchmarks_import_is_taken_from_any_extra(demo, code, wanted):
     lists = f"[project.optional-dependencies]\ncompare = {json.dumps(others)}\n"
     text = f'[project]\nname = "demo"\ndependencies = ["needed"]\n{lists}'
     demo.write({"pyproject.toml": text, "bench/test_work.py": TEST + code})
-    assert suite_requirements(load_project(requirements=["given>2"])) == [*wanted, "pytest", "pytest-benchmark"]
+    assert suite_requirements(load_project(requirements=["given>2"])) == [
+        *wanted,
+        "pytest",
+        "pytest-benchmark",
+    ]
 
 
 def test_an_unknown_extra_names_those_there_are(demo):
