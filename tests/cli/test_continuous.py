@@ -75,6 +75,9 @@ def tagged_project(folder, **config):
     project = make_project(folder, files, branches=["main"], **config)
     for tag, changes in VERSIONS.items():
         project.git("tag", tag, project.commit(tag, changes))
+    project.git("switch", "--quiet", "--detach", "slow")
+    project.git("tag", "accepted", project.commit("Explain\n\nPairbench-Accept: count"))
+    project.git("switch", "--quiet", "main")
     return project
 
 
@@ -104,6 +107,11 @@ def test_exit_codes_and_grepped_words(capfd, line, code, words):
     assert grepped(out) == grepped(out + err) == words
     if closing := words & {WORSE, BETTER, SAME}:
         assert out.splitlines()[-1] == f"{closing.pop()}."
+
+
+def test_a_trailer_accepts_a_slowdown_unless_it_is_turned_off():
+    line = ["continuous", "-b", "count", "usual", "accepted"]
+    assert (pairbench(line), pairbench([*line, "--no-trailers"])) == (0, 1)
 
 
 def test_cpu_affinity_is_said_to_be_ignored_where_the_system_has_none(capfd, monkeypatch):
@@ -148,7 +156,7 @@ def test_asv_compare_and_publish_work_afterwards(project, tmp_path):
 def parsed(monkeypatch):
     """What a command line asks for, without running it."""
     calls = []
-    monkeypatch.setattr(continuous, "_compare", lambda *call: calls.append(call))
+    monkeypatch.setattr(continuous, "_compare", lambda *call: calls.append(call[:3]))
 
     def parsed(line):
         assert pairbench(["continuous", *shlex.split(line)]) == 0

@@ -87,7 +87,7 @@ LIBRARY = {
         from .limits import DEPTH
 
         __all__ = ["plain", "deep"]
-        STEP = 1
+        STEP: int = 1
         _calls = 0
 
         def plain():
@@ -251,7 +251,7 @@ def subject(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _no_promotion_by_the_clock(monkeypatch):
-    monkeypatch.setattr(affected, "_LARGE_RATIO", float("inf"))
+    monkeypatch.setattr(affected._Survey, "_promoted", lambda *_: set())
 
 
 def edited(file, old, new):
@@ -268,6 +268,6 @@ def test_an_edit_reaches_its_own_cases_and_no_others(subject, edit):
 
     assert {name for name, case in cases.items() if case.touched} == expected
     assert {name for name, case in cases.items() if case.verdict != "untouched"} == expected
-    # Base is not traced, so a method that only base has reaches all who use its name.
-    undone = {"square"} if edit == "override" else set()
+    # Base is not traced, so a method that only base has reaches all who use its name or class.
+    undone = {"override": {"square"}, "new method": {"circle"}}.get(edit, set())
     assert subject.measured(edited(*change), LIBRARY) == expected | undone

@@ -15,6 +15,7 @@ from pairbench import __version__
 from pairbench.cli import main
 from pairbench.cli.measuring import measure, open_journal, write_outputs
 from pairbench.cli.options import Flags, with_flags
+from pairbench.cli.sides import Trailers
 from pairbench.errors import PairbenchError, UserError
 from pairbench.records.settings import Options
 from pairbench.render.terminal.run import View, print_run
@@ -33,6 +34,7 @@ def command(
     words: Annotated[
         list[str] | None, typer.Argument(metavar="[BASE] BRANCH [ASV_OPTIONS]", hidden=True)
     ] = None,
+    trailers: Trailers = True,
 ) -> None:
     """Judge BRANCH against BASE (by default its parent), in place of `asv continuous`.
 
@@ -62,7 +64,7 @@ def command(
     )
     options = _options(flags, given)
     try:
-        code = _compare(flags, options, given)
+        code = _compare(flags, options, given, trailers)
     except typer.Exit:
         raise
     except PairbenchError as error:
@@ -75,7 +77,7 @@ def command(
     raise typer.Exit(code)
 
 
-def _compare(flags: Flags, options: Options, given: argparse.Namespace) -> int:
+def _compare(flags: Flags, options: Options, given: argparse.Namespace, trailers: bool) -> int:
     project = flags.load_project()
     earlier = open_journal(flags, project).earlier if given.append_samples else None
     if earlier and earlier.state == "finished":
@@ -83,9 +85,8 @@ def _compare(flags: Flags, options: Options, given: argparse.Namespace) -> int:
             "the run to resume is finished, and its samples are stored; leave out --append-samples"
         )
     names = given.base, given.branch, given.machine
-    run = measure(
-        flags, project, partial(plan_continuous, project, *names, flags.environments, options)
-    )
+    plan = partial(plan_continuous, project, *names, flags.environments, options, trailers=trailers)
+    run = measure(flags, project, plan)
     view = View(unchanged=not given.only_changed, in_order=given.sort != "ratio")
     print_run(as_logged(run, given.show_stderr), view=view)
     write_outputs(run, flags)

@@ -1,13 +1,10 @@
 """`pairbench gate`."""
 
 from functools import partial
-from typing import Annotated
-
-from typer import Option
 
 from pairbench.cli.measuring import finish, measure
 from pairbench.cli.options import Flags, Scheduler, with_flags
-from pairbench.cli.sides import Base, BasePython, Head, HeadPython, SideFlags
+from pairbench.cli.sides import Base, BasePython, Head, HeadPython, SideFlags, Trailers
 
 
 @with_flags(also=("affected", "ignore_broken"))
@@ -17,9 +14,7 @@ def command(
     head: Head = None,
     base_python: BasePython = None,
     head_python: HeadPython = None,
-    trailers: Annotated[
-        bool, Option(help="Let the commits' Pairbench-Accept trailers accept a slowdown.")
-    ] = True,
+    trailers: Trailers = True,
     scheduler: Scheduler = None,
 ) -> None:
     """Judge a change: build both sides, measure them in turns, and exit with 1 if a case is worse.

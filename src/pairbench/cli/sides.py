@@ -26,6 +26,9 @@ BasePython = Annotated[
 HeadPython = Annotated[
     str | None, Option(metavar="PATH", help="An interpreter of yours as the new side.")
 ]
+Trailers = Annotated[
+    bool, Option(help="Let the commits' Pairbench-Accept trailers accept a slowdown.")
+]
 
 
 class SideFlags(NamedTuple):

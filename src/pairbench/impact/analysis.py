@@ -13,7 +13,7 @@ from pairbench.impact.delta import Delta, Outlines, Parsed
 from pairbench.impact.inventory import Contents, Inventory, fingerprint
 from pairbench.impact.kept import Batch, keep, read_kept
 from pairbench.impact.reach import Reach
-from pairbench.records.impact import Difference, Footprint, Place, Trace
+from pairbench.records.impact import SYMBOL, Difference, Footprint, Place, Trace
 from pairbench.records.suite import Build, Suite
 
 #: It tells any two builds apart, so it counts only for a case that reads it.
@@ -56,6 +56,8 @@ class Analysis:
         #: Each case's trace, and the build on which it was taken; None for head.
         self._traces: dict[str, tuple[Trace, Contents | None]] = {}
         self._portable: dict[Footprint, Footprint] = {}
+        #: The cases for which `touched` rests on a reading of code, and not on their traces alone.
+        self.unproven: set[str] = set()
 
     @property
     def builds_are_same(self) -> bool:
@@ -105,6 +107,8 @@ class Analysis:
             reach = reaches.setdefault(id(taken), Reach(delta, taken or new))
             found[case] = reach.of(trace, whole_process[case]) | self._surroundings
             found[case] |= self._differing(_variables(trace))
+            if reach.is_unproven(trace):
+                self.unproven.add(case)
         return found
 
     def doubt(self, case: str) -> str | None:
@@ -156,7 +160,9 @@ class Analysis:
 
     def _make_portable(self, footprint: Footprint) -> Footprint:
         def named(places: Iterable[Place]) -> Iterator[Place]:
-            return ((name, line) for path, line in places if (name := self._head.name_of(path)))
+            for path, line in places:
+                if name := path if line == SYMBOL else self._head.name_of(path):
+                    yield name, line
 
         if footprint not in self._portable:
             imports = ((at, ran) for place, ran in footprint.imports for at in named([place]))
@@ -176,7 +182,7 @@ def _names(traces: Iterable[Trace]) -> set[str]:
     names: set[str] = set()
     for footprint in {each for trace in traces for each in (trace.loading, trace.running)}:
         places = footprint.direct.union(*(ran | {at} for at, ran in footprint.imports))
-        names |= footprint.modules | {name for name, _ in places}
+        names |= footprint.modules | {name for name, line in places if line != SYMBOL}
     return names
 
 

@@ -80,6 +80,17 @@ class Delta:
             self._pieces[file] = [] if old is new else list(_changed_pieces(old, new))
         return self._pieces[file]
 
+    def texts(self, file: str) -> Iterator[tuple[str, Difference]]:
+        """The docstrings and annotations of a Python file that differ, each with its kind."""
+        old, new = self.outline(file, new=False).texts, self.outline(file).texts
+        for key in old.keys() | new.keys():
+            if key not in old or key not in new or old[key].content != new[key].content:
+                line, how = (old | new)[key].line, _how(key in old, key in new)
+                yield (
+                    key[1],
+                    Difference(kind="data", name=".".join(key), file=file, line=line, how=how),
+                )
+
     def is_code(self, file: str) -> bool:
         """Whether a file can be compared piece by piece."""
         return file.endswith(".py") and all(
@@ -115,11 +126,7 @@ class Delta:
 
     @property
     def is_empty(self) -> bool:
-        code = (file for file in self.files if file.endswith(".py"))
-        changed = (not self.is_code(file) or self.pieces(file) for file in code)
-        appeared = any((file in self.old.files) != (file in self.new.files) for file in self.files)
-        other = any(not file.endswith(".py") for file in self.files)
-        return not (self.dependencies or appeared or other or any(changed))
+        return not (self.files or self.dependencies)
 
 
 def _changed_pieces(old: Outline, new: Outline) -> Iterator[ChangedPiece]:
@@ -132,9 +139,9 @@ def _changed_pieces(old: Outline, new: Outline) -> Iterator[ChangedPiece]:
     exported = Counter(p.name for p in new.pieces if p.role == "import" and p.source is None)
 
     def counts(piece: Piece) -> bool:
-        """Order matters only to values, and to a name that is bound twice."""
+        """Order matters only to what runs code on import, and to a name that is bound twice."""
         rebound = bindings[piece.name] - exported[piece.name] > 1
-        return piece.digest not in moved or piece.role == "value" or rebound
+        return piece.digest not in moved or piece.acts or rebound
 
     names = [{_identity(piece) for piece in side.pieces} for side in (old, new)]
     described: dict[tuple[DifferenceKind, str], Difference] = {}

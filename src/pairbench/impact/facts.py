@@ -5,6 +5,7 @@ Names are matched as symbols, which err towards matching too much:
     pkg.mod:x   the global x of one module       ~x   a global x of any module
     .x          an attribute x of anything       !x   an attribute x of a module, or the text "x"
     *mod        any value of a module `mod`      pkg.mod:  that the module exists
+    pkg.mod:__dict__  any name of a module   __doc__, __annotations__  any text of that kind
 """
 
 import ast
@@ -22,6 +23,9 @@ _MUTATORS = re.compile(
 _HARMLESS = re.compile(r"warn|debug|info|error|exception|update_wrapper|heap|shuffle|assert")
 #: What makes two calls of a function take different branches.
 _CHANCE = {"random", "rand", "randint", "choice", "time", "monotonic", "perf_counter", "next"}
+#: Built-in functions that leave their arguments as they are.
+_READING = {"len", "range", "isinstance", "issubclass", "getattr", "hasattr", "int", "float", "str"}
+_BRANCHES = (ast.If, ast.IfExp, ast.While, ast.BoolOp, ast.Try, ast.Match)
 _REFLECTION = {"globals", "eval", "exec", "vars"}
 #: Longer text is a message, not a name or a path.
 _LONGEST_NAME = 200
@@ -35,14 +39,16 @@ class Facts:
         self.writes: set[str] = set()
         #: By a method's name, the objects that it is called on, which it may or may not change.
         self.receivers: dict[str, set[str]] = {}
+        #: The objects that it hands to other code, which may or may not change them.
+        self.handed: set[str] = set()
         #: The functions that it calls by a name which can be followed.
         self.calls: set[str] = set()
         #: It changes state outside the project, as `gc.disable()` does.
         self.loud = False
         self.changes_self = False
-        #: It counts its calls, or asks a clock or a random number.
+        #: A later call may take another branch: it keeps state, or asks a clock or a random number.
         self.fickle = False
-        self._space = space
+        self._space, self._fills_self = space, False
         nodes = [node for root in code for node in walk_code(root)]
         declared = {n for node in nodes if isinstance(node, ast.Global) for n in node.names}
         self._local = set(local) - declared
@@ -59,6 +65,8 @@ class Facts:
         for node in nodes:
             self._visit(node)
         self.writes |= {symbol for name in declared for symbol in self._global(name)}
+        if self.writes or self._fills_self:
+            self.fickle |= any(isinstance(node, _BRANCHES) for node in nodes)
 
     def _visit(self, node: ast.AST) -> None:
         if isinstance(node, ast.Name):
@@ -94,6 +102,7 @@ class Facts:
         self.reads |= {f"{module}:{name}", f"~{name}"}
         if name in _REFLECTION:
             self.reads.add(f"*{module.rpartition('.')[2]}")
+            self.reads |= {f"{module}:__dict__"} if name in ("globals", "vars") else set()
         elif name in self._imported and id(node) not in self._roots:
             # A module that is handed to other code may be read there under any name.
             self.reads.add(f"*{self._imported[name].rpartition('.')[2]}")
@@ -127,6 +136,10 @@ class Facts:
         self.fickle |= not _CHANCE.isdisjoint(names)
         if names[0] in ("self", "cls") or names[0] not in self._local:
             self.calls.add(names[-1])
+        if names[0] not in _READING:
+            for argument in (*node.args, *(keyword.value for keyword in node.keywords)):
+                if isinstance(argument, ast.Name | ast.Attribute | ast.Subscript):
+                    self.handed |= self._objects(argument) if self._may_change(argument) else set()
         if names == ["setattr"] and node.args:
             self.change(node.args[0])
             if isinstance(name := node.args[1:] and node.args[1], ast.Constant):
@@ -135,6 +148,7 @@ class Facts:
             if _MUTATORS.match(node.func.attr):
                 self.writes |= self._objects(node.func.value)
                 self.changes_self |= names[0] == "self"
+                self._fills_self |= names[0] == "self"
             else:
                 self.receivers.setdefault(names[-1], set()).update(self._objects(node.func.value))
 
@@ -188,6 +202,9 @@ class Facts:
 
     def _value(self, name: str) -> ast.expr | None:
         return None if name in self._local else self._space.assigned.get(name)
+
+    def _may_change(self, argument: ast.expr) -> bool:
+        return not isinstance(self._value(chain(argument)[0]), ast.Constant)
 
     def _is_data(self, name: str) -> bool:
         if name in self._imported:

@@ -14,7 +14,7 @@ from pairbench.impact.inventory import Contents
 from pairbench.records.impact import Footprint
 
 #: Raise it when what a trace holds changes in meaning.
-_FORMAT = 1
+_FORMAT = 2
 #: Each costs a comparison of two builds in every run. Beyond this, tracing again is cheaper.
 _MOST_BATCHES = 12
 #: Files in the folder, each for one environment and suite.

@@ -1,11 +1,12 @@
 """A Python file as pieces that change one by one: functions, and statements that an import runs."""
 
 import ast
+import sys
 import warnings
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pairbench.impact.facts import Facts
 from pairbench.impact.inventory import SUITE, fingerprint
@@ -21,6 +22,11 @@ _PLAIN = {
     *("abstractmethod", "overload", "final", "override"),
 }
 _NOT_RUN = ("annotation", "returns", "type_comment", "kind")
+
+
+class Text(NamedTuple):
+    line: int
+    content: list[str]
 
 
 @dataclass(eq=False)
@@ -49,6 +55,13 @@ class Piece:
         """Whether it is a function that does nothing unless its own body runs."""
         node = self.node
         return isinstance(node, _Def) and all(chain(d)[-1] in _PLAIN for d in node.decorator_list)
+
+    @property
+    def acts(self) -> bool:
+        """Whether importing it may do more than bind a name, as to add to a registry."""
+        if self.source:
+            return self.source[0].partition(".")[0] not in sys.stdlib_module_names
+        return self.role != "function" and not self.is_plain and bool(self.code)
 
     @cached_property
     def digest(self) -> str:
@@ -97,13 +110,14 @@ class Outline:
         self.pieces: list[Piece] = []
         #: False for a syntax that is newer than this Python's.
         self.is_readable = True
+        self._tree = ast.Module([], [])
         try:
             with warnings.catch_warnings(action="ignore"):
-                body = ast.parse(source).body
+                self._tree = ast.parse(source)
         except (SyntaxError, ValueError, RecursionError):
             self.is_readable = False
         else:
-            self.pieces = list(self._split(body, (), ()))
+            self.pieces = list(self._split(self._tree.body, (), ()))
         top = (piece for piece in self.pieces if not piece.scope)
         self.space.names.update(name for piece in top for name in piece.binds)
 
@@ -112,6 +126,22 @@ class Outline:
         found = [piece for piece in self.pieces if piece.first <= line <= piece.last]
         functions = [piece for piece in found if piece.role == "function"]
         return [p for p in found if p not in functions] if importing else functions or found
+
+    @cached_property
+    def texts(self) -> dict[tuple[str, str], Text]:
+        """What no piece's digest holds, by its owner's name and its kind."""
+        found: dict[tuple[str, str], Text] = {}
+        waiting: list[tuple[str, ast.AST]] = [(self.module, self._tree)]
+        while waiting:
+            owner, node = waiting.pop()
+            if isinstance(node, _Def | ast.ClassDef):
+                owner = f"{owner}.{node.name}"
+            for kind, part in _texts(node):
+                text = found.setdefault((owner, kind), Text(part.lineno, []))
+                text.content.append(f"{getattr(node, 'arg', '')} {ast.dump(part)}")
+            inner = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.expr))
+            waiting += ((owner, part) for part in inner)
+        return found
 
     @cached_property
     def unread(self) -> set[str]:
@@ -195,6 +225,15 @@ class Outline:
         if isinstance(test, ast.Compare) and not self.file.startswith(SUITE):
             return ast.unparse(test) == "__name__ == '__main__'"
         return chain(test)[-1] == "TYPE_CHECKING"
+
+
+def _texts(node: ast.AST) -> Iterator[tuple[str, ast.stmt | ast.expr]]:
+    if isinstance(node, ast.Module | ast.ClassDef | _Def) and ast.get_docstring(node) is not None:
+        yield "__doc__", node.body[0]
+    elif isinstance(node, ast.stmt) and _sets_docstring(node):
+        yield "__doc__", node
+    if annotation := getattr(node, "annotation", None) or getattr(node, "returns", None):
+        yield "__annotations__", annotation
 
 
 def _arguments(node: _Def) -> list[ast.arg]:

@@ -7,8 +7,8 @@ from functools import partial
 from pairbench.impact.delta import Delta
 from pairbench.impact.inventory import SUITE, Contents
 from pairbench.impact.outline import Piece
-from pairbench.impact.spread import Causes, Spread, Step
-from pairbench.records.impact import READ, Footprint, Place, Trace
+from pairbench.impact.spread import Causes, Spread, Step, Symbol
+from pairbench.records.impact import READ, SYMBOL, Footprint, Place, Trace
 
 #: How far calls are followed from a function that may take another branch in a later call.
 _UNTAKEN_DEPTH = 2
@@ -48,6 +48,12 @@ class Reach:
             )
         return found
 
+    def is_unproven(self, trace: Trace) -> bool:
+        """No trace shows what an import does to objects, or which files compiled code opens."""
+        if not self._delta.files:
+            return False
+        return bool(self._delta.assets) or self._spread(trace.loading, trace.running).runs_changes
+
     def _spread(self, loading: Footprint, running: Footprint) -> Spread:
         key = loading.imports, loading.modules, running.imports, running.modules
         if key not in self._spreads:
@@ -72,6 +78,8 @@ class Reach:
     def _at(self, place: Place, importing: bool) -> list[Step]:
         """What stood at a place when it was traced, as pieces of the new side."""
         file, line = place
+        if line == SYMBOL:
+            return [Symbol(file)]
         if line == READ or not file.endswith(".py"):
             return [file]
         if (place, importing) not in self._steps:

@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from pairbench.impact.delta import ChangedPiece, Delta
 from pairbench.impact.inventory import is_library
@@ -11,9 +12,14 @@ from pairbench.impact.outline import Outline, Piece
 from pairbench.impact.program import Program
 from pairbench.records.impact import Difference
 
+
+class Symbol(NamedTuple):
+    name: str
+
+
 Causes = set[Difference]
-#: A piece of code that ran, or the name of a file or folder that was read.
-Step = Piece | str
+#: A piece of code that ran, or a symbol or the name of a file or folder that was read.
+Step = Piece | Symbol | str
 #: What each statement of an import ran and read; with files, only the statements that met one.
 Runs = Callable[[Set[str] | None], Mapping[Piece, Set[Step]]]
 #: Formats that Python code opens itself, so that a trace shows who reads them.
@@ -36,6 +42,8 @@ class Spread:
         self.everywhere: Causes = set()
         #: What changes the memory that the import takes.
         self.in_memory: Causes = set()
+        #: Whether the import makes other calls than it did, or loads other modules.
+        self.runs_changes = False
         self._news: deque[str] = deque()
         #: Pieces whose causes the statements that ran them have yet to get.
         self._tainted: deque[Piece] = deque()
@@ -44,6 +52,8 @@ class Spread:
             if file in loaded and delta.is_code(file):
                 for changed in delta.pieces(file):
                     self._seed(changed)
+                for kind, cause in delta.texts(file):
+                    self._mark(self._rebound, [kind], {cause})
         for statement, ran in runs(set(delta.files)).items():
             self._taint(statement, set().union(*(self.steps.get(step, ()) for step in ran)))
         while self._news or self._tainted:
@@ -56,9 +66,10 @@ class Spread:
     def causes(self, step: Step) -> Causes:
         """The differences that bear on running a piece, or on reading a file."""
         found = set(self.steps.get(step, ()))
-        if isinstance(step, Piece):
+        if not isinstance(step, str):
             for table in filter(None, (self._rebound, self._mutated)):
-                found.update(*(table[symbol] for symbol in step.facts.reads & table.keys()))
+                reads = step.facts.reads if isinstance(step, Piece) else {step.name}
+                found.update(*(table[symbol] for symbol in reads & table.keys()))
         return found
 
     def of_symbols(self, symbols: Iterable[str]) -> Causes:
@@ -123,6 +134,7 @@ class Spread:
         self._bind(piece, names, causes, narrowly=on_one_side or piece.source is None)
         self.in_memory |= causes
         for outline in self.program.imported_only_by(changed):
+            self.runs_changes = True
             if outline is None:
                 self.everywhere |= causes
             for statement in outline.pieces if outline else ():
@@ -149,9 +161,10 @@ class Spread:
         module = piece.outline.module
         symbols = [f"{mark}{name}" for name in names for mark in ("!" if narrowly else "!.")]
         if not piece.scope:
-            symbols += [f"{module}:{name}" for name in names]
-        elif piece.role != "def" or piece.binds[0].startswith("__"):
-            # Python calls special methods, and libraries read fields, without naming them.
+            symbols += [f"{module}:{name}" for name in (*names, "__dict__")]
+        elif piece.role != "def" or piece.binds[0].startswith("__") or not self._is_new(piece):
+            # Python calls special methods, and libraries read fields, without naming them. Nor
+            # does a trace show who would have called a method that is gone, as a visitor may.
             symbols = [s for s in symbols if not s.endswith("__")]
             symbols += [f"{module}:{piece.scope[0]}", f"!{piece.scope[0]}"]
         if piece.role == "value" and not piece.scope and piece.binds != ("__all__",):
@@ -160,8 +173,8 @@ class Spread:
 
     def _act(self, piece: Piece, causes: Causes) -> None:
         """What a statement does besides binding names is done differently."""
-        known = piece.outline is self._delta.outline(piece.outline.file)
-        if known and piece.outline.file in self._loaded:
+        self.runs_changes |= bool(piece.facts.calls or piece.facts.writes) and not piece.is_plain
+        if self._is_new(piece) and piece.outline.file in self._loaded:
             ran = {step for step in self._runs.get(piece, ()) if isinstance(step, Piece)}
         else:
             ran = self.program.callees(piece.facts.calls)
@@ -171,8 +184,12 @@ class Spread:
             for method in changing & code.facts.receivers.keys():
                 self._mark(self._mutated, code.facts.receivers[method], causes)
             # A decorator that is unchanged does to the process what it did for other functions.
-            if code.facts.loud and (piece.role == "value" or code in self.steps):
-                self.everywhere |= causes
+            if piece.role == "value" or code in self.steps:
+                self._mark(self._mutated, code.facts.handed, causes)
+                self.everywhere |= causes if code.facts.loud else set()
+
+    def _is_new(self, piece: Piece) -> bool:
+        return piece.outline is self._delta.outline(piece.outline.file)
 
     def _mark(self, table: dict[str, Causes], symbols: Iterable[str], causes: Causes) -> None:
         for symbol in symbols if causes else ():
@@ -232,6 +249,10 @@ class Spread:
         for piece in {*statements, *self._runners}:
             for symbol in piece.facts.reads:
                 readers[symbol].append(piece)
+        for statement, ran in self._runs.items():
+            for step in ran:
+                if isinstance(step, Symbol):
+                    readers[step.name].append(statement)
         return readers
 
 

@@ -28,6 +28,8 @@ class Difference(Struct, frozen=True, kw_only=True):
 #: A file, and the first line of code in it. A file or a folder that was read has the line READ.
 Place = tuple[str, int]
 READ = -1
+#: In place of a file stands one of the symbols of impact/facts.py, which was seen to be read.
+SYMBOL = -2
 
 
 class Footprint(Struct, frozen=True, kw_only=True):

@@ -45,9 +45,10 @@ def plan_continuous(
     environments: Sequence[str],
     options: Options,
     progress: Progress,
+    trailers: bool = True,
 ) -> Iterator[Plan]:
     """A gate with asv's defaults: the first parent as base, 10%, and lower always better."""
-    sides = choose_sides(project, base or f"{branch}^", branch)
+    sides = choose_sides(project, base or f"{branch}^", branch, trailers=trailers)
     if options.threshold is None and project.settings.threshold is None:
         options = replace(options, threshold=ASV_THRESHOLD)
     # First, so that the config's own patterns override it.

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from msgspec.structs import replace
 
 from pairbench.records.impact import Difference
 from pairbench.records.run import Run
@@ -34,8 +35,8 @@ def subject(tmp_path, monkeypatch):
     return Subject(tmp_path, {"cases.py": SUITE})
 
 
-def test_builds_that_differ_only_in_comments_run_nothing(subject):
-    cases = subject.cases(library(), library(one="1  # One."))
+def test_builds_that_are_the_same_run_nothing(subject):
+    cases = subject.cases(library(), subject.build(library(), ASV_COMMIT="other"))
 
     assert {(case.verdict, case.reason) for case in cases.values()} == {
         ("untouched", affected.SAME_BUILDS)
@@ -43,6 +44,16 @@ def test_builds_that_differ_only_in_comments_run_nothing(subject):
     assert subject.traced == 0
     run = Run(kind="gate", cases=list(cases.values()))
     assert wording.saving(run) == "No case needed measuring: the two builds are the same."
+
+
+def test_a_new_benchmark_that_raises_fails_although_the_package_is_the_same(subject):
+    assert subject.measured(library(spare="4"), library()) == set()
+    write(subject.root / "benchmarks", {"cases.py": SUITE + "def time_new(): 1 / 0\n"})
+    write(subject.root, {"base/README": "", "head/README": ""})
+    build = subject.build(library())
+    run = subject.gate(*(replace(build, checkout=str(subject.root / s)) for s in ("base", "head")))
+
+    assert [case.verdict for case in run.cases] == ["failed", "untouched", "untouched"]
 
 
 def test_a_kept_trace_holds_until_its_case_reaches_a_change(subject):
@@ -146,17 +157,20 @@ def test_compiled_code_may_read_any_data_file(subject):
 
 
 def test_a_change_that_no_trace_shows_is_promoted_by_its_value(subject):
-    suite = "import lib\ndef track_doc(): return len(lib.__doc__)\ndef track_one(): return 1\n"
+    suite = """
+        import gc, lib
+        def track_sets(): return sum(type(each) is set for each in gc.get_objects())
+        def track_one(): return 1
+    """
     write(subject.root / "benchmarks", {"cases.py": suite})
-    base, head = (
-        {"lib/__init__.py": f"'{doc}'\ndef spare(): return '{doc}'"} for doc in ("a", "abc")
+    base, head, later = (
+        {"lib/__init__.py": f"SPARE = [set() for _ in range({n})]"} for n in (1, 2, 10**4)
     )
-    for _ in range(2):
-        cases = subject.cases(base, head)
-        assert cases["one"].verdict == "untouched"
-        assert cases["doc"].notes == [
-            "It is measured because one run on each side differed widely."
-        ]
+    assert subject.measured(base, head) == set()
+    # The traces are kept from that run, and vouch for nothing that an import does to the heap.
+    cases = subject.cases(head, later)
+    assert (subject.traced, cases["one"].verdict) == (0, "untouched")
+    assert cases["sets"].notes == ["It is measured because one run on each side differed widely."]
 
 
 @pytest.mark.parametrize("flag", [True, False])
@@ -172,6 +186,21 @@ def test_a_gate_names_what_a_worse_case_runs_and_what_none_runs(subject, flag):
     assert subject.traced == (2 if flag else 1)
     unrun = "No selected benchmark runs 1 changed function: lib.spare (lib/__init__.py:5)."
     assert wording.unbenchmarked(run) == (unrun if flag else None)
+
+
+@pytest.mark.parametrize(
+    "unknown",
+    [
+        "def time_it(): lib.spare(); 1 / 0",
+        "def time_it(): __import__('subprocess').run(['true'])",
+        "assert lib.spare() == 3\ndef time_it(): lib.spare()",
+    ],
+    ids=["fails", "starts a process", "does not load on head"],
+)
+def test_no_function_is_called_unbenchmarked_beside_a_case_that_might_run_it(subject, unknown):
+    write(subject.root / "benchmarks", {"other.py": f"import lib\n{unknown}\n"})
+
+    assert subject.gate(library(), library(spare="4"), quick=True).unbenchmarked is None
 
 
 def test_a_plain_gate_that_finds_no_change_traces_nothing(subject):

@@ -9,7 +9,7 @@ from pairbench.measure.engine import Target
 from pairbench.measure.processes.process import Process, Troubled
 from pairbench.measure.processes.scratch import Scratch
 from pairbench.measure.processes.workers import Workers
-from pairbench.records.impact import Footprint, Place, Visit
+from pairbench.records.impact import SYMBOL, Footprint, Place, Visit
 
 #: Tracing makes Python code up to about this much slower, and so its timeouts longer.
 SLOWDOWN = 5
@@ -83,7 +83,7 @@ def take(process: Process, scratch: Scratch) -> Footprint:
         return f"{found}/" if path.endswith("/") else str(found)
 
     def places(found: list[Place]) -> frozenset[Place]:
-        return frozenset((real(path), line) for path, line in found)
+        return frozenset((path if line == SYMBOL else real(path), line) for path, line in found)
 
     taken = process.call("tracing.requests.take")
     return Footprint(

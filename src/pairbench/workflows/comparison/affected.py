@@ -14,6 +14,7 @@ from pairbench.measure.engine import SIDES, Bench, Job
 from pairbench.measure.tracing.visits import TracingBench
 from pairbench.records.impact import Difference, Trace, Visit
 from pairbench.records.progress import Progress
+from pairbench.records.run import Case
 from pairbench.render.wording.units import format_count
 from pairbench.workflows.comparison.cases import Candidate
 from pairbench.workflows.comparison.plan import Plan
@@ -87,7 +88,8 @@ def _survey(
         progress.message("--affected needs two builds that pairbench made; every case is measured")
     changed: set[Difference] = set()
     reached: set[Difference] = set()
-    complete = bool(parts)
+    # What a case that does not load on head would run is not known.
+    complete = bool(parts) and not any("head" in each.troubles for each in candidates)
     for part in parts.values():
         builds = next(b for b in plan.builds if b.head.environment.name == part[0].case.env)
         if not can_be_read(builds.base):
@@ -120,11 +122,13 @@ class _Survey:
         self._candidates = {self._key(candidate): candidate for candidate in part}
         #: Why a case is measured although it was not seen to reach a difference.
         self._doubts: dict[str, str] = {}
+        #: Whether all that its cases run is known.
         self.is_complete = False
 
     def mark(self, progress: Progress, is_wanted: Callable[[Candidate], bool]) -> set[Difference]:
         """Returns all that the cases reach."""
         analysis, candidates = self._analysis, self._candidates
+        selects = bool(self._plan.options.affected)
         if analysis.builds_are_same:
             self._conclude({key: set() for key in candidates}, SAME_BUILDS)
             self.is_complete = True
@@ -133,11 +137,8 @@ class _Survey:
         missing = [key for key, c in candidates.items() if key not in kept and is_wanted(c)]
         if missing:
             progress.message(f"Tracing {format_count(len(missing), 'case')}")
-        visit = Visit(
-            side="head", watched=analysis.watched, timed=bool(self._plan.options.affected)
-        )
+        visit = Visit(side="head", watched=analysis.watched, timed=selects)
         traces = dict(self._run_once(missing, visit))
-        self.is_complete = len(traces) + len(kept) == len(candidates)
         for key, trace in list(traces.items()):
             if trace.trouble is None:
                 analysis.learn(key, trace)
@@ -145,31 +146,30 @@ class _Survey:
                 self._doubts[key] = f"it could not be traced: {traces.pop(key).trouble}"
         touched = analysis.touched({k: c.case.type == "peakmemory" for k, c in candidates.items()})
         self._doubts |= {key: doubt for key in touched if (doubt := analysis.doubt(key))}
-        idle = {k: t for k, t in traces.items() if not touched[k] and k not in self._doubts}
-        promoted = self._promoted(idle) if self._plan.options.affected else set()
-        self._doubts |= dict.fromkeys(promoted, "one run on each side differed widely")
+        idle = [key for key, found in touched.items() if not found and key not in self._doubts]
+        checked = [key for key in idle if key in traces or key in analysis.unproven]
+        promoted = self._promoted(checked, traces) if selects else set()
         analysis.keep(traces.keys() - promoted)
         self._conclude(touched, UNREACHED)
+        self.is_complete = len(touched) == len(candidates) and not self._doubts
         return set().union(*touched.values())
 
-    def _promoted(self, on_head: dict[str, Trace]) -> set[str]:
-        """The cases that had to run anyway, and that a run on base shows to have changed."""
-        paired = [key for key in on_head if self._is_paired(key)]
-        suspects = self._differing(on_head, paired)
-        again = dict(self._run_once(suspects, Visit(side="head", timed=True)))
-        return set(self._differing(again, list(again))) | (set(suspects) - again.keys())
-
-    def _differing(self, on_head: dict[str, Trace], keys: list[str]) -> list[str]:
-        def differs(key: str, base: Trace) -> bool:
-            head, case = on_head[key], self._candidates[key].case
-            if base.value is None or head.value is None:
-                return (base.value, base.trouble) != (head.value, head.trouble)
-            small, large = sorted(map(abs, (base.value, head.value)))
-            allowed = _LARGE_RATIO if case.type == "time" else 1 + case.threshold
-            return large > small * allowed or base.value * head.value < 0
-
-        on_base = self._run_once(keys, Visit(side="base", timed=True))
-        return [key for key, trace in on_base if differs(key, trace)]
+    def _promoted(self, keys: list[str], traces: dict[str, Trace]) -> set[str]:
+        """The cases that two tries on each side do not show to be alike."""
+        suspects = [key for key in keys if self._is_paired(key)]
+        doubts = dict.fromkeys(suspects, "the time for tracing ran out")
+        for on_head in (dict(traces), {}):
+            untimed = [key for key in suspects if key not in on_head]
+            on_head.update(self._run_once(untimed, Visit(side="head", timed=True)))
+            timed, suspects = [key for key in suspects if key in on_head], []
+            for key, on_base in self._run_once(timed, Visit(side="base", timed=True)):
+                if _differ(self._candidates[key].case, on_base, on_head[key]):
+                    suspects.append(key)
+                    doubts[key] = "one run on each side differed widely"
+                else:
+                    del doubts[key]
+        self._doubts |= doubts
+        return set(doubts)
 
     def _run_once(self, keys: list[str], visit: Visit) -> Iterator[tuple[str, Trace]]:
         """Stops at the deadline."""
@@ -204,6 +204,14 @@ class _Survey:
         case, attributes = candidate.targets["head"].case, self._plan.options.attributes
         identity = (case.id, case.version, case.source, case.module, attributes)
         return fingerprint(msgspec.json.encode(identity, order="sorted"))
+
+
+def _differ(case: Case, base: Trace, head: Trace) -> bool:
+    if base.value is None or head.value is None:
+        return base.value != head.value or bool(base.trouble or head.trouble)
+    small, large = sorted(map(abs, (base.value, head.value)))
+    allowed = _LARGE_RATIO if case.type == "time" else 1 + case.threshold
+    return large > small * allowed or base.value * head.value < 0
 
 
 def _located(plan: Plan, differences: set[Difference]) -> list[Difference]:

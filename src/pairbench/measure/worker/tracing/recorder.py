@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import cProfile
+import ctypes
 import os
 import sys
 import threading
-from types import CodeType, FrameType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
+
+from .reflection import Texts, instruction, symbol_read
 
 Place = tuple[str, int]
 # As in records/impact.py, which this process cannot import.
-_READ = -1
+_READ, _SYMBOL = -1, -2
 # inspect.CO_OPTIMIZED: a function's code, not a module's or a class's.
 _FUNCTION = 1
 _STARTS = ("os.fork", "os.forkpty", "os.system", "os.exec", "os.spawn", "os.posix_spawn")
@@ -20,14 +23,16 @@ _INQUIRIES = {"uname", "git", "ldconfig", "gcc", "ld", "objdump", "lscpu", "sysc
 # These start a process with no audit event.
 _SPAWNERS = ("multiprocessing.popen_", "joblib.externals.loky.backend.popen_")
 # Modules that read code to load it or to show it.
-_LOADERS = ("importlib", "_frozen_importlib", "zipimport", "tokenize", "linecache", "_pytest")
+_LOADERS = ("importlib", "_frozen_importlib", "zipimport", "linecache", "_pytest")
+# From `inspect.getsourcelines` to `open` there are five frames.
+_SOURCE_DEPTH = 6
 # Modules that look at a function's code only for its signature or its name.
 _INSPECTORS = ("inspect", "functools", "typing", "dataclasses", "_pytest", "pluggy", "asv_runner")
 _WORKER = __package__.partition(".")[0]
 CHILD = "it starts another process"
 _EVENTS = {
     *_STARTS,
-    *("subprocess.Popen", "_thread.start_new_thread", "sys.settrace", "sys.setprofile"),
+    *("subprocess.Popen", "sys.settrace", "sys.setprofile"),
     *("exec", "open", "os.listdir", "os.scandir", "sqlite3.connect"),
 }
 
@@ -67,9 +72,21 @@ class Recorder:
         self.thread = threading.get_ident()
         self._profiler = cProfile.Profile(subcalls=False, builtins=False)
         self._traces_imports = False
+        self._texts = Texts()
+        self._noting = _noting_module(self)
+        self._modules: list[ModuleType] = []
+        #: The thread states before tracing began, and those that have been given the tracer since.
+        self._threads = _thread_states()
 
     def switch(self, on: bool) -> None:
         self._collect()
+        if self.active and not on:
+            # Compiled code makes a thread state to call Python from a thread of its own.
+            if _thread_states() > self._threads + 1:
+                self.doubt = "it runs Python in a thread that cannot be traced"
+            for module in self._modules:
+                if type(module) is self._noting:
+                    module.__class__ = ModuleType
         self.active = on
         threading.settrace(self.on_call if on else None)
         self.trace_imports(False)
@@ -89,6 +106,8 @@ class Recorder:
             self.doubt = "its tracing was cut off"
         self._profiler.disable()
         for code in (entry.code for entry in self._profiler.getstats()):
+            if isinstance(code, CodeType) and code.co_flags & _FUNCTION:
+                self.direct.update((kind, _SYMBOL) for _, kind in self._texts.read_by(code))
             if isinstance(code, CodeType) and self.watched[code.co_filename]:
                 self.direct.add((code.co_filename, code.co_firstlineno))
         self._profiler.clear()
@@ -97,12 +116,21 @@ class Recorder:
     def on_call(self, frame: FrameType, event: str, argument: object) -> Any:
         code = frame.f_code
         file = code.co_filename
+        texts = self._texts.read_by(code)
+        if texts and code.co_flags & _FUNCTION and not self._is_importing_another_package():
+            self.current().update((kind, _SYMBOL) for _, kind in texts)
         if not self.watched[file]:
             return None
         if code.co_flags & _FUNCTION:
             (self.current() if self.bodies else self.direct).add((file, code.co_firstlineno))
         elif code.co_name == "<module>" or (self.bodies and frame.f_back is self.bodies[-1]):
             self.loaded.add(file)
+            for line, kind in texts:
+                self.imports.setdefault((file, line), set()).add((kind, _SYMBOL))
+            module = sys.modules.get(frame.f_globals.get("__name__", ""))
+            if type(module) is ModuleType:
+                module.__class__ = self._noting
+                self._modules.append(module)
             if not self.measures_imports and threading.get_ident() == self.thread:
                 self.bodies.append(frame)
                 frame.f_trace_lines = False
@@ -116,6 +144,19 @@ class Recorder:
             if not self.bodies:
                 self.trace_imports(False)
         return self.on_body
+
+    def on_attribute(self, module: ModuleType, name: str, reader: FrameType) -> None:
+        watched = self.watched[reader.f_code.co_filename]
+        if symbol := symbol_read(_namespace(module).get("__name__", ""), name, reader, watched):
+            if not self._is_importing_another_package():
+                self.current().add((symbol, _SYMBOL))
+            elif not watched:  # What that package made of the value is out of sight.
+                self.direct.add((symbol, _SYMBOL))
+
+    def _is_importing_another_package(self) -> bool:
+        """Or a compiled module. One of the project's would be the innermost body itself."""
+        here = self.bodies and threading.get_ident() == self.thread
+        return bool(here and instruction(self.bodies[-1]) == "IMPORT_NAME")
 
     def current(self) -> set[Place]:
         """Where to note what happens now."""
@@ -147,20 +188,19 @@ class Recorder:
                 self.doubt = CHILD
                 if self.refuses_children:
                     raise SystemExit(CHILD)
-        elif event == "_thread.start_new_thread":
-            if caller != "threading":
-                self.doubt = "it starts a thread that cannot be traced"
         elif event == "exec":
             self.on_exec(arguments[0])
         elif event in ("sys.settrace", "sys.setprofile"):
             if caller != "threading":
                 self.doubt = "it sets a tracer of its own"
+            elif event == "sys.settrace":
+                self._threads += 1
         elif isinstance(arguments[0], (str, bytes, os.PathLike)):
             path = os.path.abspath(os.fsdecode(arguments[0]))
             if event in ("os.listdir", "os.scandir"):
                 if not caller.startswith(("importlib._bootstrap", "_frozen_importlib", "_pytest")):
                     self.note(f"{path}/", _READ)
-            elif not (".py" in path[-4:] and caller.startswith(_LOADERS)):
+            elif not (".py" in path[-4:] and _only_loads_or_shows(sys._getframe(2))):
                 self.note(path, _READ)
 
     def on_exec(self, code: object) -> None:
@@ -192,6 +232,41 @@ class Recorder:
         self.direct, self.imports, self.variables, self.loaded = set(), {}, set(), set()
         self.doubt = None
         return taken
+
+
+def _noting_module(recorder: Recorder) -> type[ModuleType]:
+    class Noting(ModuleType):
+        def __getattribute__(self, name: str) -> Any:
+            # Compiled code in a thread of its own has no frame.
+            if recorder.active and (reader := sys._getframe().f_back):
+                recorder.on_attribute(self, name, reader)
+            return ModuleType.__getattribute__(self, name)
+
+    return Noting
+
+
+def _thread_states() -> int:
+    """How many there have been, with the one that this makes. CPython numbers them in order."""
+    api = ctypes.PyDLL(None)
+    api.PyInterpreterState_Get.restype = api.PyThreadState_New.restype = ctypes.c_void_p
+    state = ctypes.c_void_p(api.PyThreadState_New(ctypes.c_void_p(api.PyInterpreterState_Get())))
+    number: int = api.PyThreadState_GetID(state)
+    api.PyThreadState_Clear(state)
+    api.PyThreadState_Delete(state)
+    return number
+
+
+def _only_loads_or_shows(opener: FrameType) -> bool:
+    """Not so for the source of a whole module or class, which may be a benchmark's input."""
+    frame: FrameType | None = opener
+    callers: list[str] = []
+    while frame is not None and len(callers) < _SOURCE_DEPTH:
+        caller = frame.f_globals.get("__name__") or ""
+        if (caller, frame.f_code.co_name) == ("inspect", "getsourcelines"):
+            return not isinstance(frame.f_locals["object"], (ModuleType, type))
+        callers.append(caller)
+        frame = frame.f_back
+    return next((each for each in callers if each != "tokenize"), "").startswith(_LOADERS)
 
 
 def _asks_for_signature() -> bool:

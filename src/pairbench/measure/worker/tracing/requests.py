@@ -18,8 +18,8 @@ from .recorder import CHILD, Recorder, Watched, line_of
 if TYPE_CHECKING:
     from ..serve import Worker
 
-# Traced calls go on for about as long as one process of a round makes calls.
-_TRACED_SECONDS = 0.03
+# Traced calls go on for up to as long as one process of a round makes calls.
+_TRACED_SECONDS = 0.1
 # After a first call this long, a second one would cost more than a round does.
 _LONG_CALL = 2.0
 _TIMED_SECONDS = 0.01

@@ -1,0 +1,78 @@
+"""What code reads without naming it: docstrings, annotations, and a module's values."""
+
+from __future__ import annotations
+
+import dis
+import os
+import re
+from types import CodeType, FrameType
+
+#: The names by which code gets at text that does nothing otherwise, and the kind of that text.
+_READERS = {
+    **dict.fromkeys(("__doc__", "getdoc", "render_doc", "DocTestFinder", "testmod"), "__doc__"),
+    **dict.fromkeys(
+        ("__annotations__", "get_annotations", "get_type_hints", "annotation", "return_annotation"),
+        "__annotations__",
+    ),
+}
+#: A suite's runner reads all there is, to find and describe the benchmarks.
+_RUNNERS = re.compile(
+    rf"{re.escape(os.path.dirname(os.path.dirname(__file__)))}/"
+    r"|.*/site-packages/(_pytest|pluggy|pytest_benchmark|pytest_codspeed|asv_runner|pyperf)/"
+)
+#: The standard library reads such text for a caller who uses one of those names, or to copy it.
+_BYSTANDERS = re.compile(
+    rf"<|{re.escape(os.path.dirname(os.__file__))}/(?!site-packages/)|{_RUNNERS.pattern}"
+)
+# `import *` is an intrinsic from Python 3.12 on.
+_SPELT_OUT = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_", "CALL_INTRINSIC_1")
+
+
+class Texts:
+    """Which kinds of text each piece of code reads, by line."""
+
+    def __init__(self) -> None:
+        # By identity, since a code object is slow to hash. Each is held, so that its id stays.
+        self._known: dict[int, tuple[CodeType, set[tuple[int, str]]]] = {}
+
+    def read_by(self, code: CodeType) -> set[tuple[int, str]]:
+        if id(code) not in self._known:
+            self._known[id(code)] = code, _reads(code)
+        return self._known[id(code)][1]
+
+
+def _reads(code: CodeType) -> set[tuple[int, str]]:
+    words = (*code.co_names, *(each for each in code.co_consts if isinstance(each, str)))
+    if _READERS.keys().isdisjoint(words) or _BYSTANDERS.match(code.co_filename):
+        return set()
+    starts, line = dict(dis.findlinestarts(code)), code.co_firstlineno
+    loads: set[tuple[int, str]] = set()
+    stores: set[tuple[int, str]] = set()
+    for step in dis.get_instructions(code):
+        line = starts.get(step.offset) or line
+        if (step.opname, step.argval) == ("LOAD_NAME", "__annotations__"):
+            continue  # This is how `size: int` is stored, in a module or a class.
+        if isinstance(step.argval, str) and step.argval in _READERS:
+            if step.opname.startswith("LOAD_"):
+                loads.add((line, _READERS[step.argval]))
+            elif step.opname.startswith("STORE_"):
+                stores.add((line, step.argval))
+    # To make one docstring from another changes nothing until that one is read.
+    return loads - stores
+
+
+def symbol_read(module: str, name: str, reader: FrameType, is_watched: bool) -> str | None:
+    """For a read of a module's attribute. None where the project's own source spells it out."""
+    code = reader.f_code
+    if name != "__dict__" and is_watched and instruction(reader).startswith(_SPELT_OUT):
+        return None
+    if code.co_name == "_handle_fromlist" or _RUNNERS.match(code.co_filename):
+        return None
+    # `dataclasses` and the like only pass a module's names on.
+    lists = code.co_name.endswith("getmembers") or not _BYSTANDERS.match(code.co_filename)
+    return f"{module}:__dict__" if name == "__dict__" and lists else f"!{name}"
+
+
+def instruction(frame: FrameType) -> str:
+    """The name of the byte code that a frame is running."""
+    return dis.opname[frame.f_code.co_code[frame.f_lasti]]
