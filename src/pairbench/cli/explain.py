@@ -53,7 +53,7 @@ def command(
     options = flags.options(axis=axis)
     sides = SideFlags(base, head, base_python, head_python)
     sides.check(flags)
-    if axis is not None and any(sides):
+    if axis is not None and any((base, head, base_python, head_python)):
         raise UserError("--axis already names the sides; leave it out to compare two builds")
     if not (options.bench or flags.list_cases):
         raise UserError("name the cases to explain with -b REGEX; --list shows them")

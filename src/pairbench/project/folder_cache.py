@@ -21,7 +21,7 @@ class FolderCache:
 
     @contextmanager
     def hold(
-        self, key: str, fill: Callable[[Path], None], on_wait: Callable[[], None] = lambda: None
+        self, key: str, fill: Callable[[Path], object], on_wait: Callable[[], None] = lambda: None
     ) -> Iterator[Path]:
         """Give the folder for `key`, filled first if need be, and keep it from eviction."""
         self._root.mkdir(parents=True, exist_ok=True)
@@ -43,7 +43,7 @@ class FolderCache:
         folder = self._root / key / attempt
         return folder if attempt and folder.is_dir() else None
 
-    def _fill(self, key: str, fill: Callable[[Path], None], on_wait: Callable[[], None]) -> Path:
+    def _fill(self, key: str, fill: Callable[[Path], object], on_wait: Callable[[], None]) -> Path:
         entry = self._root / key
         entry.mkdir(exist_ok=True)
         with locked(entry / "filling.lock", on_wait=on_wait):

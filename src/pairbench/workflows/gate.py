@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from pairbench.errors import BuildError, UserError
 from pairbench.project.builds.background import in_background
-from pairbench.project.builds.builder import Builder, differing_dependencies
+from pairbench.project.builds.builder import Builder
 from pairbench.project.builds.interpreters import ready_made
+from pairbench.project.builds.records import dependency_notes, unmeasured_locks
 from pairbench.project.config.project import Project
 from pairbench.project.git.revisions import ACCEPT_TRAILER, WORKING_TREE, Repository
 from pairbench.records.progress import Progress
@@ -98,7 +99,7 @@ def plan_gate(
             builds=built,
             options=replace(options, accept=(*options.accept, *sides.accept)),
             command=gate_command(sides),
-            errors=errors,
+            errors=[*errors, *(error for pair in built for error in unmeasured_locks(*pair))],
             notes=[*sides.notes, *builder.notes, *_notes_on(built)],
         )
         yield with_overlay(plan, project, partial(find_readers, progress))
@@ -158,11 +159,7 @@ def _notes_on(built: Sequence[BuiltSides]) -> Iterator[str]:
     if built and all(base.checkout == head.checkout for base, head in built):
         yield "Both sides are built from the same files; for the last commit, use --base HEAD~1."
     for base, head in built:
-        if moved := differing_dependencies(base, head):
-            yield (
-                f"In {head.environment.name} the sides ask for different dependencies, which is "
-                f"part of what was measured: {', '.join(moved)}."
-            )
+        yield from dependency_notes(base, head)
 
 
 def _short(side: Side) -> str:

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from pairbench.project.builds.builder import differing_dependencies
+from pairbench.project.builds.records import differing_dependencies
 from tests.support.projects import (
     built,
     evaluate,
@@ -44,7 +44,7 @@ def test_a_release_between_two_builds_reaches_neither_side(demo, wheels):
         demo.write({"pyproject.toml": pyproject(["steady", "added", "absent; extra == 'doc'"])})
         with built(demo) as head:
             assert (version(head, "steady"), version(head, "added")) == ("1.0", "1.0")
-            assert differing_dependencies(base, head) == []
+            assert differing_dependencies(base, head) == ["added none -> 1.0"]
 
 
 def test_a_version_that_the_change_demands_is_given_and_named(demo, wheels):

@@ -130,7 +130,23 @@ def test_a_bad_table_is_named_with_the_cause(demo, text, message):
         (LISTS + '[tool.pairbench]\nextras = ["docs"]', ["sphinx"]),
         (LISTS + "[tool.pairbench]\ngroups = []", []),
         ('[dependency-groups]\ndev = ["mock"]', ["mock"]),
-        ('[tool.poetry.group.test.dependencies]\nmock = "^4.1"', ["mock==4.*,>=4.1"]),
+        ('[tool.poetry.group.test.dependencies]\nmock = "^4.1"', ["mock<5.0,>=4.1"]),
+        ('[tool.poetry.group.test.dependencies]\nmock = "^0.3"', ["mock<0.4,>=0.3"]),
+        ('[tool.poetry.dev-dependencies]\nmock = "~1.2"', ["mock<1.3,>=1.2"]),
+        (
+            '[tool.poetry.group.test.dependencies]\na = {version = "1.0", extras = ["b"]}\n'
+            'c = [{version = "<2", python = "<3.0"}]\nd = {path = "libs/d"}',
+            ["a[b]==1.0", 'c<2; python_version < "3.0"', "d @ file:///$CHECKOUT/libs/d"],
+        ),
+        (
+            '[tool.pdm.dev-dependencies]\ntest = ["-e file:///${PROJECT_ROOT}/x#egg=y", "z"]',
+            ["y @ file:///$CHECKOUT/x", "z"],
+        ),
+        ('[dependency-groups]\ntest = ["a"]\nother = ["no good", {unknown = 1}]', ["a"]),
+        (
+            '[tool.poetry.group.docs.dependencies]\na = "^^"\n[tool.uv]\ndev-dependencies = ["b"]',
+            ["b"],
+        ),
     ],
 )
 def test_what_a_pytest_suite_needs(demo, text, wanted):

@@ -98,8 +98,13 @@ class Course:
             self._order.sort(key=side.__ne__)
         once = self._quick or len(self.job.targets) == 1
         shared = self.job.setup_once or bool(self.protocol and self.protocol.setup_once)
-        with self._noting_trouble(), self._opened(start, [side], watched=False) as sides:
-            self._alone[side] = run_alone(sides, shared, once)
+        # Apart there is no probe, so the first round is watched instead.
+        watched = self.is_apart and not self._rounds
+        with self._noting_trouble(), self._opened(start, [side], watched) as sides:
+            samples = run_alone(sides, shared, once)
+            if watched:
+                sides.outside()
+            self._alone[side] = samples
             if self._afterwards and not self.is_paired:
                 self._afterwards(self.job, sides, self._alone[side][-1].number)
 
@@ -131,6 +136,8 @@ class Course:
         return self._outcome(taken.pairs)
 
     def _paired(self, sides: Sides, lane: Lane) -> Taken:
+        # Its one call comes after the probe, whose watch proves that a side reads its own files.
+        watched = sides.cold and not self._probed
         if self._probed and self.protocol is not None:
             protocol, alone = self.protocol, warm_up(sides, self.protocol, self._wants_control)
         else:
@@ -139,7 +146,11 @@ class Course:
             return Taken({}, {})
         with lane.whole_machine() if protocol.pairing == "turns" else contextlib.nullcontext():
             sides.place(lane.claim)
+            if watched:
+                sides.ask_all("watching.files.watch", "start")
             pairs = run_round(sides, protocol, self.job, alone, self.cost.total)
+            if watched:
+                sides.outside()
             if self._afterwards:
                 self._afterwards(self.job, sides, min(own[-1].number for own in pairs.values()))
         return Taken(pairs, alone)

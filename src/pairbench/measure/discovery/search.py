@@ -229,7 +229,4 @@ class _Search:
                     "own build, so the sides would run the same code. Take that folder out of "
                     "ASV_PYTHONPATH, or out of the suite's changes to sys.path"
                 )
-        try:
-            process.call("watching.files.report", **own)
-        except Troubled as error:
-            raise UserError(f"the {side} side cannot load the suite: {error}") from error
+        process.call("watching.files.report", **own)

@@ -42,7 +42,7 @@ def find_places(build: Build, source: Path, names: Sequence[str], folder: str) -
     """`names` are the files below `source`, and `folder` is the project's among them."""
     files = set(names)
     # A ready-made interpreter may have the project installed, and does not say so.
-    packages = build.packages or _top_level(files, folder)
+    packages = build.packages if build.install_root else _top_level(files, folder)
     places = []
     for package, built in _locate(build, packages).items():
         path = package.replace(".", "/")

@@ -15,6 +15,7 @@ from typing import Any, Self
 
 import psutil
 
+from pairbench.errors import UserError
 from pairbench.measure.engine import SideName
 from pairbench.measure.processes.output import Output
 from pairbench.records.suite import Trouble
@@ -151,6 +152,9 @@ class Process:
         reply = json.loads(line)
         if "skipped" in reply:
             raise Troubled(Trouble(reason=reply["skipped"], skipped=True))
+        if "strayed" in reply:
+            # As a failure of base alone, it would make the case `new` and let the run pass.
+            raise UserError(reply["strayed"])
         if "failed" in reply:
             raise self._troubled(reply["failed"], reply["traceback"])
         return reply["result"]

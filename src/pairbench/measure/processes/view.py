@@ -79,8 +79,8 @@ class View:
         return (self._checkout or files.top) / name
 
     def checkouts(self, builds: Iterable[tuple[Build, Build]]) -> list[str]:
-        """This side's and the other's, where they are two."""
-        own = self._build.checkout if self._checkout else None
+        """This side's and the other's, where they are two. Head's copy of the suite proves both."""
+        own = self._build.checkout if self._checkout and self._suite.home is None else None
         pairs = ({each.checkout for each in pair} for pair in builds)
         others = next((pair - {own} for pair in pairs if own in pair), ())
         return [os.path.realpath(each) for other in others for each in (own, other) if own and each]

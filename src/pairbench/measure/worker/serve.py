@@ -74,7 +74,7 @@ class Worker:
         labels.name_places(*origin)
         origins.places[:] = [*origin, *checkouts] if checkouts else []
         if readers.LOG in os.environ:
-            readers.note_readers(origin[0], packages)
+            readers.note_readers(origin[0], origin[1], packages)
         make = _adapter_class(source["adapter"])
         make.preload(whole)
         self.adapter = make(folder, source["path"], source["arguments"])
@@ -233,6 +233,8 @@ class Worker:
             return {"result": handler(self, **request)}
         except Skipped as skip:
             return {"skipped": str(skip)}
+        except origins.Strayed as stray:
+            return {"strayed": str(stray)}
         except Failed as failure:
             return {"failed": str(failure), "traceback": failure.detail}
         except BaseException as error:  # A benchmark's sys.exit() is a failure like any other.

@@ -1,6 +1,7 @@
 """Which of a commit's files can affect its build."""
 
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -45,7 +46,9 @@ def build_tools(project: Project) -> list[str]:
     return [word.strip("'\"") for match in matches if match for word in match["names"].split()]
 
 
-def source_key(project: Project, repository: Path, side: Side) -> list[object]:
+def source_key(
+    project: Project, repository: Path, side: Side, needs: Sequence[str]
+) -> list[object]:
     """All of the config and the repository that goes into building `side`."""
     recipe = project.recipe
     settings = [recipe.build_command, recipe.install_command, recipe.uninstall_command]
@@ -53,10 +56,12 @@ def source_key(project: Project, repository: Path, side: Side) -> list[object]:
     named = re.findall(r"\{conf_dir\}/([^\s'\"]+)", " ".join(commands))
     files = [path.read_bytes() for name in named if (path := project.root / name).is_file()]
     tree = side.tree
-    if recipe.subdir and all(map(_is_plain, commands)) and not reads_checkout(project):
+    by_path = any("/" in text for text in (*needs, *recipe.requirements))
+    is_plain = all(map(_is_plain, commands)) and not by_path
+    if recipe.subdir and is_plain and not reads_checkout(project):
         tree = _self_contained(project, repository, side) or tree
     commit = side.commit if any("{commit}" in command for command in commands) else None
-    return [project.name, recipe.subdir, settings, files, tree, commit]
+    return [project.name, recipe.subdir, settings, files, tree, commit, needs]
 
 
 def _is_plain(command: str) -> bool:
@@ -68,11 +73,27 @@ def _is_plain(command: str) -> bool:
 def _self_contained(project: Project, repository: Path, side: Side) -> str | None:
     """The tree of `repo_subdir`, if it is sure that its build reads nothing around it."""
     variables = reading_also(snapshot_stores(project, side))
-    place = f"{side.tree}:{PurePosixPath(project.recipe.subdir)}"
+    subdir = PurePosixPath(project.recipe.subdir)
+    for above in subdir.parents:
+        file = f"{side.tree}:{above / 'pyproject.toml'}"
+        # A workspace has the lock file and the siblings.
+        if "workspace" in (ask(repository, "cat-file", "blob", file, variables=variables) or ""):
+            return None
+    tree = self_contained_tree(repository, f"{side.tree}:{subdir}", variables)
+    search = ["grep", "-qF", "../", str(tree), "--", "*requirements*", "constraints.txt", "*.lock"]
+    return tree if tree and ask(repository, *search, variables=variables) is None else None
+
+
+def self_contained_tree(
+    repository: Path, place: str, variables: Mapping[str, str] | None = None
+) -> str | None:
+    """The tree at `place`, as in `HEAD:lib`, if it is sure that its wheel depends on that alone."""
     pyproject = ask(repository, "cat-file", "blob", f"{place}/pyproject.toml", variables=variables)
     if pyproject is None or _REACHES_OUT.search(pyproject):
         return None
-    if build_system(pyproject.encode(errors="replace")).backend not in _DECLARATIVE:
+    system = build_system(pyproject.encode(errors="replace"))
+    # A plugin that a source names may lie elsewhere in the repository.
+    if system.backend not in _DECLARATIVE or ("sources" in pyproject and len(system.requires) > 1):
         return None
     listing = git(repository, "ls-tree", "-r", "-z", place, variables=variables)
     for entry in listing.split("\0"):

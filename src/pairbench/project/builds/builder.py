@@ -14,12 +14,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from pairbench.errors import BuildError
+from pairbench.errors import BuildError, UserError
 from pairbench.project.builds.build_inputs import build_tools, source_key
 from pairbench.project.builds.cells import Cell
 from pairbench.project.builds.interpreters import ready_made
+from pairbench.project.builds.records import BuildRecord, read_record, write_record
 from pairbench.project.builds.selection_memo import select_cells
 from pairbench.project.builds.shell import Shell
 from pairbench.project.cache_keys import cache_key
@@ -42,20 +41,8 @@ _LAYOUT = 3
 _KEEP_BUILDS = 8
 #: Environments kept beyond those selected, for a change of `-E` or of the matrix.
 _SPARE_CELLS = 3
-_RECORD = "build.json"
-
-
-class _Record(msgspec.Struct, frozen=True):
-    """What a finished build says about itself."""
-
-    commit: str
-    #: Of its checkout. Other trees may share the build.
-    tree: str | None
-    #: What building has left in the checkout.
-    products: tuple[str, ...]
-    packages: tuple[str, ...]
-    #: Of all but the project itself.
-    versions: dict[str, str]
+#: Siblings' wheels kept for each environment: those of a large workspace, and their last edits.
+_KEEP_WHEELS = 200
 
 
 class Builder:
@@ -102,7 +89,7 @@ class Builder:
         with ExitStack() as held:
             try:
                 folder = self._hold(side, cell, held)
-                record, checkout = _read_record(folder), folder / "project"
+                record, checkout = read_record(folder), folder / "project"
                 if record.tree != side.tree:
                     checkout = held.enter_context(self._hold_checkout(side))
             except (BuildError, GitError, OSError) as error:
@@ -135,7 +122,7 @@ class Builder:
 
     def _hold(self, side: Side, cell: Cell, held: ExitStack) -> Path:
         project = self._project
-        source = cache_key(source_key(project, self._repository.path, side), self._suite_needs)
+        source = cache_key(source_key(project, self._repository.path, side, self._suite_needs))
         waiting = partial(
             self._progress.message, "Waiting for another pairbench, which is building"
         )
@@ -162,7 +149,7 @@ class Builder:
 
     def _install(self, side: Side, cell: Cell, home: Path, folder: Path) -> None:
         from pairbench.project.builds.dependencies import Dependencies
-        from pairbench.project.builds.environment_files import versions
+        from pairbench.project.builds.environment_files import releases
         from pairbench.project.builds.installation import Installation
         from pairbench.project.builds.installer import Installer
         from pairbench.project.builds.template import load_template
@@ -176,36 +163,26 @@ class Builder:
         )
         shell = Shell(self._project, cell, folder / "env", commit)
         dependencies = Dependencies(home, template, installer)
-        own = Installation(
-            shell, template, installer, dependencies, checkout, self._suite_needs
-        ).run()
+        wheels = FolderCache(home / "wheels", _KEEP_WHEELS)
+        try:
+            own = Installation(
+                shell, template, installer, dependencies, checkout, self._suite_needs, wheels
+            ).run()
+        except UserError as error:
+            if not str(error).startswith(str(checkout)):
+                raise
+            # A file of this commit is at fault, and other commits may well build.
+            raise BuildError(str(error).replace(f"{checkout}/", "")) from error
         left = git(checkout, "ls-files", "-z", "--others", "--directory").split("\0")
-        record = _Record(
+        record = BuildRecord(
             commit=commit,
             tree=side.tree,
             products=tuple(name.rstrip("/") for name in left if name and "__pycache__" not in name),
             packages=tuple(sorted(own.packages)),
-            versions={
-                name: v for name, v in versions(shell.prefix).items() if name not in own.names
-            },
+            versions={n: v for n, v in releases(shell.prefix).items() if n not in own.names},
+            locked=own.locked,
         )
-        (folder / _RECORD).write_bytes(msgspec.json.encode(record))
-
-
-def differing_dependencies(base: Build, head: Build) -> list[str]:
-    """Each package that two open builds have in different versions, as `six 1.15.0 -> 1.17.0`."""
-    if base.install_root is None or head.install_root is None:
-        return []
-    old, new = (
-        _read_record(Path(root)).versions for root in (base.install_root, head.install_root)
-    )
-    return [
-        f"{n} {old[n]} -> {new[n]}" for n in sorted(old.keys() & new.keys()) if old[n] != new[n]
-    ]
-
-
-def _read_record(folder: Path) -> _Record:
-    return msgspec.json.decode((folder / _RECORD).read_bytes(), type=_Record)
+        write_record(folder, record)
 
 
 def _is_existing(spec: str) -> bool:

@@ -1,10 +1,12 @@
-"""Giving every commit the same versions of its dependencies, and installing them only once."""
+"""Giving a commit its locked versions, or else those of every other commit, installed once."""
 
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from packaging.requirements import Requirement
@@ -12,17 +14,29 @@ from packaging.utils import canonicalize_name
 
 from pairbench.errors import BuildError
 from pairbench.files import locked, write_atomically
+from pairbench.project.builds.declared.locks import Locked
 from pairbench.project.builds.environment_files import clone, versions
 from pairbench.project.builds.installer import Installer
 from pairbench.project.builds.shell import Shell
 from pairbench.project.builds.template import Template
-from pairbench.project.builds.wheels import parse_requirement
+from pairbench.project.builds.wheels import applicable
 from pairbench.project.cache_keys import cache_key
 from pairbench.project.folder_cache import FolderCache
 
 #: A history changes its requirements seldom, and is mostly walked in order.
 _KEEP = 4
 _KEEP_FILES = 64
+
+
+class Order(NamedTuple):
+    """What a build takes from elsewhere."""
+
+    requires: list[Requirement]
+    #: By canonical name, like `own`.
+    locked: dict[str, Locked]
+    #: What is built from the commit, and never fetched.
+    own: list[str]
+    has_siblings: bool
 
 
 class Dependencies:
@@ -33,38 +47,33 @@ class Dependencies:
         self._template = template
         self._installer = installer
 
-    def applicable(self, requires: Iterable[str]) -> list[Requirement]:
-        """Those of a project's requirements that hold for this Python, and without extras."""
-        markers = self._template.markers | {"extra": ""}
-        parsed = map(parse_requirement, sorted(set(requires)))
-        return [each for each in parsed if not each.marker or each.marker.evaluate(markers)]
-
-    def provide(self, shell: Shell, requires: list[Requirement], *, pristine: bool) -> None:
-        """Install `requires`. A still `pristine` environment is swapped for a cached one."""
-        wanted = [
-            each for each in requires if canonicalize_name(each.name) not in self._template.pins
-        ]
-        present = versions(shell.prefix)
-        if all(_is_met(each, present) and not (each.extras or each.url) for each in wanted):
+    def provide(self, shell: Shell, order: Order, *, pristine: bool) -> None:
+        """A still `pristine` environment is swapped for a cached one."""
+        pins, present = self._template.pins, versions(shell.prefix)
+        wanted = [each for each in order.requires if canonicalize_name(each.name) not in pins]
+        order = order._replace(requires=wanted)
+        is_met = all(_is_met(each, present) and not (each.extras or each.url) for each in wanted)
+        if is_met and present.keys().isdisjoint(order.locked):
             return
         if not pristine:
-            self._install(shell, wanted)
+            self._install(shell, order)
             return
 
         def fill(folder: Path) -> None:
             clone(Path(self._template.prefix), folder / "env")
-            self._install(replace(shell, prefix=folder / "env"), wanted)
+            self._install(replace(shell, prefix=folder / "env"), order)
 
         layers = FolderCache(self._folder / "dependencies", _KEEP)
-        with layers.hold(cache_key(list(map(str, wanted))), fill) as layer:
+        with layers.hold(cache_key(list(map(str, wanted)), order.locked, order.own), fill) as layer:
             shutil.rmtree(shell.prefix)
             clone(layer / "env", shell.prefix)
 
-    def settle(self, shell: Shell, requires: list[Requirement], own: Iterable[str] = ()) -> None:
-        """Undo what moved a version needlessly, or against the matrix. `own` is the project."""
+    def settle(self, shell: Shell, order: Order, own: Iterable[str] = ()) -> None:
+        """Undo what moved a version needlessly, or against the matrix. `own` was built here."""
+        requires, apart = order.requires, {*own, *order.locked}
         with locked(self._folder / "versions.lock"):
             preferred = self._preferred()
-            present = {n: v for n, v in versions(shell.prefix).items() if n not in own}
+            present = {n: v for n, v in versions(shell.prefix).items() if n not in apart}
             write_atomically(
                 self._folder / "versions.json", msgspec.json.encode(present | preferred)
             )
@@ -81,7 +90,7 @@ class Dependencies:
             kept = [str(each) for each in requires if canonicalize_name(each.name) not in pins]
             # It fails where another dependency needs the other version, and that is then kept.
             with suppress(BuildError):
-                self._installer.install(shell, [*back, *kept], or_pip=False)
+                self._run(shell, [*back, *kept], order, or_pip=False)
             present = versions(shell.prefix)
         if broken := [name for name in pins if name not in own and present.get(name) != pins[name]]:
             self._installer.install(shell, ["--no-deps", *(f"{n}=={pins[n]}" for n in broken)])
@@ -91,7 +100,7 @@ class Dependencies:
 
         None where uv cannot find them, though pip may.
         """
-        wanted = self.applicable(requires)
+        wanted = applicable(requires, self._template.markers)
         pins = self._template.pins
         allowed = [each.name for each in wanted if _is_met(each, pins)]
         lines = [*map(str, wanted), *(f"{n}=={pins[canonicalize_name(n)]}" for n in allowed)]
@@ -106,17 +115,48 @@ class Dependencies:
             return folder / "constraints.txt"
         return None
 
-    def _install(self, shell: Shell, requires: list[Requirement]) -> None:
-        wanted = list(map(str, requires))
+    def _install(self, shell: Shell, order: Order) -> None:
+        """Each attempt asks for less. The build's record says which locks were not met."""
+        wanted = list(map(str, order.requires))
+        # So that the other packages come in versions that work with the pinned ones.
         held = [f"{name}=={version}" for name, version in self._template.pins.items()]
-        try:
-            # So that the other packages come in versions that work with the pinned ones.
-            self._installer.install(shell, [*wanted, *held], or_pip=not held)
-        except BuildError:
-            if not held:
-                raise
-            self._installer.install(shell, wanted)
-        self.settle(shell, requires)
+        attempts: list[Callable[[], None]] = []
+        if order.locked:
+            attempts.append(lambda: self._run(shell, [*wanted, *held], order, or_pip=True))
+            attempts.append(lambda: self._prefer(shell, [*wanted, *held], order))
+        loose = order._replace(locked={n: each for n, each in order.locked.items() if each.url})
+        if held:
+            attempts.append(lambda: self._run(shell, [*wanted, *held], loose, or_pip=False))
+        for attempt in attempts:
+            with suppress(BuildError):
+                attempt()
+                break
+        else:
+            self._run(shell, wanted, loose, or_pip=True)
+        self.settle(shell, order)
+
+    def _run(self, shell: Shell, wanted: list[str], order: Order, or_pip: bool) -> None:
+        """pip cannot be told to leave a package out, and would fetch a sibling by its name."""
+        with _listed(map(str, order.locked.values())) as locks, _listed(order.own) as own:
+            self._installer.install(
+                shell,
+                [*wanted, "--constraint", locks],
+                or_pip=or_pip and not order.has_siblings,
+                uv_flags=["--excludes", own],
+            )
+
+    def _prefer(self, shell: Shell, wanted: list[str], order: Order) -> None:
+        """uv keeps the versions in its output file, as far as the requirements allow."""
+        urls = (str(each) for each in order.locked.values() if each.url)
+        with (
+            _listed(wanted) as asked,
+            _listed(urls) as sources,
+            _listed(order.own) as own,
+            _listed(map(str, order.locked.values())) as chosen,
+        ):
+            flags = ["--constraint", sources, "--excludes", own, "-o", chosen]
+            self._installer.uv(shell, "pip", "compile", asked, *flags)
+            self._installer.install(shell, ["--no-deps", "-r", chosen], or_pip=False)
 
     def _preferred(self) -> dict[str, str]:
         try:
@@ -124,6 +164,15 @@ class Dependencies:
         except FileNotFoundError:
             return versions(Path(self._template.prefix))
         return msgspec.json.decode(stored, type=dict[str, str])
+
+
+@contextmanager
+def _listed(lines: Iterable[str]) -> Iterator[str]:
+    """A file of requirements."""
+    with tempfile.TemporaryDirectory(prefix="pairbench-") as folder:
+        file = Path(folder, "listed.txt")
+        file.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        yield str(file)
 
 
 def _is_met(requirement: Requirement, present: dict[str, str]) -> bool:

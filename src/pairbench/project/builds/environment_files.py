@@ -1,5 +1,6 @@
 """A Python environment on disk: what is installed in it, and copying it at almost no cost."""
 
+import json
 import os
 import shlex
 import shutil
@@ -30,6 +31,16 @@ def installed(prefix: Path) -> dict[str, Distribution]:
 
 def versions(prefix: Path) -> dict[str, str]:
     return {name: dist.version for name, dist in installed(prefix).items()}
+
+
+def releases(prefix: Path) -> dict[str, str]:
+    """The versions, with the commit of each package that came from a repository."""
+    found = {}
+    for name, dist in installed(prefix).items():
+        origin = json.loads(dist.read_text("direct_url.json") or "{}")
+        commit = origin.get("vcs_info", {}).get("commit_id")
+        found[name] = f"{dist.version} ({commit:.8})" if commit else dist.version
+    return found
 
 
 def file_names(prefix: Path) -> set[str]:

@@ -1,7 +1,10 @@
 """Building one checked-out commit and installing it in an environment of its own."""
 
+import os
+import shutil
+import tempfile
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import Distribution
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +13,9 @@ from packaging.utils import canonicalize_name
 
 from pairbench.errors import BuildError
 from pairbench.project.builds.asv.commands import run_commands
-from pairbench.project.builds.build_inputs import build_system
-from pairbench.project.builds.dependencies import Dependencies
+from pairbench.project.builds.build_inputs import build_system, self_contained_tree
+from pairbench.project.builds.declared.sources import is_package
+from pairbench.project.builds.dependencies import Dependencies, Order
 from pairbench.project.builds.environment_files import (
     clone,
     file_names,
@@ -20,19 +24,33 @@ from pairbench.project.builds.environment_files import (
     versions,
 )
 from pairbench.project.builds.installer import Installer, run_uv
+from pairbench.project.builds.needs import Needs
+from pairbench.project.builds.records import unmet_locks
 from pairbench.project.builds.shell import Shell, tail
 from pairbench.project.builds.template import Template
-from pairbench.project.builds.wheels import Wheel, import_names, own_wheel
+from pairbench.project.builds.wheels import (
+    Wheel,
+    applicable,
+    import_names,
+    own_wheel,
+    parse_requirement,
+    read_wheel,
+)
 from pairbench.project.config.project import Commands
+from pairbench.project.folder_cache import FolderCache
+
+_AS_IT_IS = ("--no-deps", "--no-index", "--no-cache", "--reinstall")
 
 
 class Installed(NamedTuple):
-    """What of an environment is the project itself."""
+    """What of an environment is the project itself, with its siblings."""
 
     #: Its distributions' canonical names.
     names: set[str]
     #: Its import names.
     packages: set[str]
+    #: What its lock files ask for, of the other packages that are installed.
+    locked: dict[str, str]
 
 
 @dataclass
@@ -46,6 +64,8 @@ class Installation:
     checkout: Path
     #: What the suite needs beside the project's own requirements.
     suite_needs: list[str]
+    #: Siblings' wheels, by the tree of their folder.
+    kept_wheels: FolderCache
 
     def run(self) -> Installed:
         recipe, prefix = self.shell.project.recipe, self.shell.prefix
@@ -56,35 +76,51 @@ class Installation:
         self._wheels.mkdir()
         self._run(recipe.uninstall_command, self.shell.project.state_dir.parent)
         wheel = self._build()
-        self._provide(wheel)
+        needs = self._needs
+        needs.gather(wheel, self.suite_needs)
+        self._provide(pristine=not self._added_files() - {"project"})
         self._link_checkout()
-        self._install(wheel)
+        self._install_all(wheel)
+        while needs.gather_for(installed(prefix)):
+            self._provide(pristine=False)
+            self._install_siblings()
         own = self._own_distributions(wheel)
-        requires = [text for dist in own.values() for text in dist.requires or []]
-        applicable = self.dependencies.applicable([*requires, *self.suite_needs])
+        order = needs.order()
+        # Commands that need no wheel tell only now what the project requires.
+        texts = [] if wheel else [text for dist in own.values() for text in dist.requires or []]
+        late = applicable(texts, self.template.markers)
+        late = [each for each in late if canonicalize_name(each.name) not in own]
+        order = order._replace(requires=[*order.requires, *late])
+        if recipe.install_command and unmet_locks(self._locked(order), versions(prefix)):
+            self._provide(pristine=False, order=order)
         built = {name: dist.version for name, dist in own.items()}
-        self.dependencies.settle(self.shell, applicable, own)
+        self.dependencies.settle(self.shell, order, own)
         if not built.items() <= versions(prefix).items():
             # A package that needs the project, as pytest needs pluggy, has brought a release of it.
-            self._install(wheel)
-        packages = self._packages(own)
+            self._install_all(wheel)
+        packages = self._packages(own) if wheel or recipe.install_command else self._imports(own)
         self._compile(packages)
         for other in set(self._wheels.glob("*.whl")) - {wheel and wheel.path}:
             other.unlink()
-        return Installed(set(own), packages)
+        return Installed(set(own), packages, self._locked(order))
 
     def _link_checkout(self) -> None:
         """asv promises it in the environment, which may yet be swapped for a cached one."""
         if not (link := self.shell.prefix / "project").exists():
             link.symlink_to(Path("..", self.checkout.name))
 
-    def _provide(self, wheel: Wheel | None) -> None:
-        pristine = not self._added_files() - {"project"}
-        requires = self.dependencies.applicable(
-            [*(wheel.requires if wheel else ()), *self.suite_needs]
-        )
+    @cached_property
+    def _needs(self) -> Needs:
+        return Needs(self.shell, self.template, self.checkout, self._build_sibling)
+
+    def _locked(self, order: Order) -> dict[str, str]:
+        present = versions(self.shell.prefix)
+        locks = (each for each in order.locked.values() if each.name in present and not each.url)
+        return {each.name: str(each.version) for each in locks}
+
+    def _provide(self, pristine: bool, order: Order | None = None) -> None:
         try:
-            self.dependencies.provide(self.shell, requires, pristine=pristine)
+            self.dependencies.provide(self.shell, order or self._needs.order(), pristine=pristine)
         except BuildError as error:
             advice = "`extras` and `groups` in [tool.pairbench] choose what the suite gets."
             raise BuildError(f"{error}\n{advice}" if self.suite_needs else error) from error
@@ -103,9 +139,18 @@ class Installation:
     def _build(self) -> Wheel | None:
         project = self.shell.project
         commands = project.recipe.build_command
-        log = self._build_wheel() if commands is None else self._run(commands, self._source)
-        wheel = own_wheel(self._wheels, project.name)
         install = project.recipe.install_command
+        is_built = is_package(self._source) if commands is None and install is None else True
+        try:
+            if is_built is False:
+                return None
+            build = partial(self._build_wheel, self._source, self._wheels)
+            log = build() if commands is None else self._run(commands, self._source)
+        except BuildError:
+            if is_built:
+                raise
+            return None  # Its code runs from the checkout, as it does for its authors.
+        wheel = own_wheel(self._wheels, project.name)
         if wheel is None and (install is None or "{wheel_file}" in "".join(install)):
             raise BuildError(
                 'the build put no wheel in {build_cache_dir}; correct "build_command", '
@@ -113,21 +158,51 @@ class Installation:
             )
         return wheel
 
-    def _build_wheel(self) -> str:
+    def _build_sibling(self, source: Path) -> Wheel:
+        wheels = Path(tempfile.mkdtemp(dir=self._wheels))
+        inside = source.is_relative_to(self.checkout) and source.is_dir()
+        place = f"HEAD:{os.path.relpath(source, self.checkout)}"
+        if source.suffix == ".whl":
+            shutil.copy(source, wheels)
+        elif inside and (tree := self_contained_tree(self.checkout, place)):
+            with self.kept_wheels.hold(tree, partial(self._build_wheel, source)) as kept:
+                shutil.copytree(kept, wheels, dirs_exist_ok=True)
+        else:
+            self._build_wheel(source, wheels)
+        return read_wheel(next(wheels.glob("*.whl")))
+
+    def _build_wheel(self, source: Path, wheels: Path) -> str:
         """One wheel, where asv's default builds twice and trips over the dependencies' wheels."""
-        pyproject = self._source / "pyproject.toml"
+        pyproject = source / "pyproject.toml"
         requires = build_system(pyproject.read_bytes()).requires if pyproject.exists() else ()
-        flags: list[str | Path] = ["--wheel", "--no-sources", "--out-dir", self._wheels]
-        if not requires:
+        others = [t for t in requires if not self._needs.is_sibling(parse_requirement(t).name)]
+        # With its sources, uv takes a sibling that the build itself needs from the checkout.
+        sources = ["--no-sources"] if len(others) == len(requires) else []
+        flags: list[str | Path] = ["--wheel", *sources, "--out-dir", wheels]
+        if not requires and source.is_dir():
             # A bare setup.py expects to find the matrix's packages.
             flags.append("--no-build-isolation")
-        elif constraints := self.dependencies.for_building(self.shell, requires):
+        elif constraints := self.dependencies.for_building(self.shell, others):
             flags += ["--build-constraints", constraints.as_uri()]
-        else:
+        elif sources:
             return self.shell.run(
-                ["python", "-m", "pip", "wheel", "--no-deps", "-w", self._wheels, self._source]
+                ["python", "-m", "pip", "wheel", "--no-deps", "-w", wheels, source]
             )
-        return self.installer.uv(self.shell, "build", self._source, *flags)
+        return self.installer.uv(self.shell, "build", source, *flags)
+
+    def _install_all(self, wheel: Wheel | None) -> None:
+        """The siblings come first, so that pip finds them, and again if a command replaced them."""
+        self._install_siblings()
+        self._install(wheel)
+        self._install_siblings()
+
+    def _install_siblings(self) -> None:
+        if siblings := self._needs.siblings:
+            own = {
+                n for n, dist in installed(self.shell.prefix).items() if self._is_built_here(dist)
+            }
+            if missing := [each.path for each in siblings if each.name not in own]:
+                run_uv(self.shell, "pip", "install", *_AS_IT_IS, *missing)
 
     def _install(self, wheel: Wheel | None) -> None:
         project = self.shell.project
@@ -138,8 +213,7 @@ class Installation:
         if present and not self._is_built_here(present) and commands:
             run_uv(self.shell, "pip", "uninstall", name)
         if commands is None and wheel:
-            flags = ["--no-deps", "--no-index", "--no-cache", "--reinstall"]
-            run_uv(self.shell, "pip", "install", *flags, wheel.path)
+            run_uv(self.shell, "pip", "install", *_AS_IT_IS, wheel.path)
         else:
             self._run(commands, self._source, wheel)
 
@@ -150,13 +224,22 @@ class Installation:
         )
 
     def _own_distributions(self, wheel: Wheel | None) -> dict[str, Distribution]:
-        name = wheel.name if wheel else canonicalize_name(self.shell.project.name)
+        project = self.shell.project
+        # A project that installs nothing may share its name with one of its dependencies.
+        name = (
+            wheel.name
+            if wheel
+            else project.recipe.install_command and canonicalize_name(project.name)
+        )
         found = installed(self.shell.prefix)
         return {n: dist for n, dist in found.items() if n == name or self._is_built_here(dist)}
 
+    def _imports(self, own: dict[str, Distribution]) -> set[str]:
+        return {name for dist in own.values() for name in import_names(dist)}
+
     def _packages(self, own: dict[str, Distribution]) -> set[str]:
         project = self.shell.project
-        names = {name for dist in own.values() for name in import_names(dist)}
+        names = self._imports(own)
         # Commands that copy files leave no record, but the project's name is a good guess.
         guess = filter(str.isidentifier, [project.name.replace("-", "_")])
         # An asv suite is imported under its folder's name, and hides a package of that name.

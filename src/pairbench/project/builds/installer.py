@@ -34,11 +34,20 @@ class Installer:
     def __init__(self, template: Shell) -> None:
         self._template = template
 
-    def install(self, shell: Shell, arguments: Sequence[str], *, or_pip: bool = True) -> None:
+    def install(
+        self,
+        shell: Shell,
+        arguments: Sequence[str],
+        *,
+        or_pip: bool = True,
+        uv_flags: Sequence[str] = (),
+    ) -> None:
         """Install and byte-compile. What uv cannot do, such as logging in as pip does, pip may."""
         constraints = self._each("--constraint", "constraint")
         try:
-            self.uv(shell, "pip", "install", "--compile-bytecode", *constraints, *arguments)
+            self.uv(
+                shell, "pip", "install", "--compile-bytecode", *constraints, *uv_flags, *arguments
+            )
         except BuildError:
             if not or_pip:
                 raise

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from packaging.dependency_groups import resolve_dependency_groups
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from pairbench.errors import UserError
+from pairbench.project.builds.declared.groups import Groups
+from pairbench.project.builds.declared.sources import portable, workspace_members
 from pairbench.project.builds.shell import tail
 from pairbench.project.cache_keys import cache_key
 from pairbench.project.config.project import Project
@@ -44,27 +45,31 @@ def suite_requirements(project: Project) -> list[str]:
     document = parse_toml(path)
     name, extras = _extras(project, document, needed=bool(recipe.extras))
     try:
-        groups = _groups(document)
+        groups = Groups(document, project.source_dir)
+        members = workspace_members(project)
         for_tests = "pytest" in recipe.suite_needs
         if usual:
-            chosen = _usual([*extras.items(), *groups.items()], for_tests)
+            chosen = _usual([extras, groups], for_tests)
             present = [*recipe.suite_needs, *recipe.requirements, name]
             present += table_in(document, "project").get("dependencies", ())
             present += _expanded(chosen, name, extras, set())
-            chosen += _imported(project, [*extras.values(), *groups.values()], present)
+            others = [*extras.values(), *groups.readable().values(), list(members)]
+            chosen += _imported(project, others, present)
         else:
             chosen = _named(extras, recipe.extras, "extra") + _named(groups, recipe.groups, "group")
-        return sorted(set(_expanded([*recipe.suite_needs, *chosen], name, extras, set())))
-    except (InvalidRequirement, ExceptionGroup, TypeError, AttributeError) as error:
-        cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
-        raise UserError(f"{path}: its extras or groups cannot be read: {cause}") from error
+        files = [project.suite.folder / source.path for source in project.suite.sources]
+        chosen += [n for n, folder in members.items() if any(folder in f.parents for f in files)]
+        needs = _expanded([*recipe.suite_needs, *chosen], name, extras, set())
+        return sorted(set(portable(project, needs)))
+    except (InvalidRequirement, TypeError, AttributeError) as error:
+        raise UserError(f"{path}: its extras or groups cannot be read: {error}") from error
 
 
-def _usual(lists: list[tuple[str, list[str]]], for_tests: bool) -> list[str]:
+def _usual(tables: list[_Lists], for_tests: bool) -> list[str]:
     """pytest loads the project's conftest files and plugins, so it needs what the tests need."""
 
     def matching(pattern: re.Pattern[str]) -> list[str]:
-        return [text for name, texts in lists if pattern.fullmatch(name) for text in texts]
+        return [text for t in tables for name in t if pattern.fullmatch(name) for text in t[name]]
 
     found = matching(_FOR_BENCHMARKS) + (matching(_FOR_TESTS) if for_tests else [])
     return found or (matching(re.compile("dev")) if for_tests else [])
@@ -119,21 +124,6 @@ def _expanded(texts: Iterable[str], own: str, extras: _Lists, seen: set[str]) ->
             continue
         for extra in set(map(canonicalize_name, requirement.extras)) - seen:
             yield from _expanded(extras.get(extra, []), own, extras, seen | {extra})
-
-
-def _groups(document: dict[str, Any]) -> _Lists:
-    table = table_in(document, "dependency-groups")
-    found = {name: list(resolve_dependency_groups(table, name)) for name in table}
-    for name in table_in(document, "tool.poetry.group"):
-        entries = table_in(document, f"tool.poetry.group.{name}.dependencies")
-        found.setdefault(name, [_from_poetry(*entry) for entry in entries.items()])
-    return {canonicalize_name(name): texts for name, texts in found.items()}
-
-
-def _from_poetry(name: str, constraint: object) -> str:
-    """Of Poetry's own syntax, only the usual `^1.2` is kept."""
-    caret = re.fullmatch(r"\^((\d+)[\d.]*)", str(constraint))
-    return f"{name}>={caret[1]},=={caret[2]}.*" if caret else name
 
 
 def _extras(project: Project, document: dict[str, Any], needed: bool) -> tuple[str, _Lists]:

@@ -12,6 +12,7 @@ from pairbench.errors import BuildError
 from pairbench.project.builds.build_inputs import build_tools
 from pairbench.project.builds.cells import Cell
 from pairbench.project.builds.conda import micromamba_command
+from pairbench.project.builds.declared.sources import own_path
 from pairbench.project.builds.environment_files import python_of, site_packages, versions
 from pairbench.project.builds.installer import Installer, run_uv
 from pairbench.project.builds.shell import Shell
@@ -47,6 +48,8 @@ def create_template(project: Project, cell: Cell, folder: Path) -> None:
         _create_with_tool(shell, folder)
     installer = Installer(shell)
     for arguments in cell.installs:
+        if project.recipe.asv is None and len(arguments) == 1 and own_path(project, arguments[0]):
+            continue  # Each build takes it from its own commit.
         try:
             installer.install(shell, arguments)
         except BuildError as error:

@@ -2,7 +2,7 @@
 
 import sys
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.metadata import Distribution, PathDistribution
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Wheel(NamedTuple):
 
 def own_wheel(folder: Path, project: str) -> Wheel | None:
     """The project's wheel in `folder`, where `pip wheel` also puts those of its dependencies."""
-    wheels = [_read(path) for path in sorted(folder.glob("*.whl"))]
+    wheels = [read_wheel(path) for path in sorted(folder.glob("*.whl"))]
     requires = [parse_requirement(text) for wheel in wheels for text in wheel.requires]
     needed = {canonicalize_name(requirement.name) for requirement in requires}
     named = [wheel for wheel in wheels if wheel.name == canonicalize_name(project)]
@@ -36,6 +36,18 @@ def own_wheel(folder: Path, project: str) -> Wheel | None:
     return candidates[0] if candidates else None
 
 
+def applicable(
+    texts: Iterable[str], markers: Mapping[str, str], extra: str = ""
+) -> list[Requirement]:
+    """Those that hold for a Python with these markers, and for this extra, less their markers."""
+    found = []
+    for requirement in map(parse_requirement, sorted(set(texts))):
+        if not requirement.marker or requirement.marker.evaluate({**markers, "extra": extra}):
+            requirement.marker = None
+            found.append(requirement)
+    return found
+
+
 def parse_requirement(text: str) -> Requirement:
     try:
         return Requirement(text)
@@ -43,7 +55,7 @@ def parse_requirement(text: str) -> Requirement:
         raise BuildError(f"pip no longer accepts its requirement {text!r}: {error}") from error
 
 
-def _read(path: Path) -> Wheel:
+def read_wheel(path: Path) -> Wheel:
     try:
         with zipfile.ZipFile(path) as archive:
             info = next(p for p in zipfile.Path(archive).iterdir() if p.name.endswith(".dist-info"))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from pairbench.errors import BuildError, UserError
 from pairbench.measure.engine import Engine
 from pairbench.project.builds.builder import Builder
+from pairbench.project.builds.records import dependency_notes, unmeasured_locks
 from pairbench.project.config.project import Project
 from pairbench.records.anchored import SeriesKey
 from pairbench.records.progress import Progress, Status
@@ -169,6 +170,7 @@ class LocalMeasurer(ExitStack):
             head=request.head,
             builds=[builds],
             options=request.options,
+            notes=[*dependency_notes(*builds), *unmeasured_locks(*builds)],
             command=("gate", "--base", base, "--head", head, *self._project_arguments),
         )
         return with_overlay(plan, self._project, self._find_readers)

@@ -6,10 +6,12 @@ import os
 import sys
 from collections.abc import Iterable
 
-from ..adapter import Failed
-
 #: This side's view, the user's checkout, and the checkouts of this side and of the other.
 places: list[str] = []
+
+
+class Strayed(Exception):
+    """A side has read the other's copy of a file."""
 
 
 def check(files: Iterable[str]) -> None:
@@ -28,9 +30,10 @@ def check(files: Iterable[str]) -> None:
             if file.startswith(f"{top}/"):
                 name = file[len(top) :]
                 if _read(own + name) != _read(other + name) and _read(file) != _read(view + name):
-                    raise Failed(
-                        f"it reads {file}, which is not this side's copy of {name[1:]}; "
-                        "find that file from __file__ or by a relative path"
+                    raise Strayed(
+                        f"the suite reads {file} on a side whose commit has another {name[1:]}, "
+                        "so the sides would not be their commits. Find that file from __file__ "
+                        "or by a relative path, and not by the checkout's own path"
                     )
 
 

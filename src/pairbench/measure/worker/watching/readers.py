@@ -13,7 +13,7 @@ from typing import Any
 LOG = "PAIRBENCH_READERS"
 
 
-def note_readers(view: str, packages: Sequence[str]) -> None:
+def note_readers(view: str, home: str, packages: Sequence[str]) -> None:
     log = os.open(os.environ[LOG], os.O_WRONLY | os.O_APPEND)
     inside, own = f"{view}/", tuple(f"{package}." for package in packages)
 
@@ -21,6 +21,8 @@ def note_readers(view: str, packages: Sequence[str]) -> None:
         if event not in ("open", "sqlite3.connect") or isinstance(arguments[0], int):
             return
         file = os.path.abspath(os.fsdecode(arguments[0]))
+        # asv tells a suite where the user's checkout is.
+        file = view + file[len(home) :] if file.startswith(f"{home}/") else file
         if not file.startswith(inside) or file.endswith((".py", ".pyc")):
             return
         # A library reads for whoever has called it.

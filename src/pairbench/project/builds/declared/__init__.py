@@ -1,0 +1,1 @@
+"""What a project's own files say about its dependencies, whichever tool wrote them."""
