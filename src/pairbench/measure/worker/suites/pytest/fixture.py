@@ -157,8 +157,10 @@ class Measuring:
             )
         )
         rounds.end()
-        if self._times and getattr(fixture, "cprofile", False):
-            rounds.once()  # The one that pytest-benchmark would profile.
+        # pytest-benchmark makes one more call to profile it, and CodSpeed on the wall clock does so
+        # anyway. Under its simulation it does not, so there the work may be possible only once.
+        if self._times and getattr(fixture, "cprofile", rounds.resets):
+            rounds.result = rounds.once()
         if self._times and rounds.iterations == 1 and not rounds.awaits:
             return rounds.result
         # Timed calls keep no result. One more call gives it, and may be as slow as a whole sample.
