@@ -68,3 +68,10 @@ def test_a_module_that_only_head_has_is_not_lent_to_base(tmp_path):
     write(tmp_path / "base/site", {"shop/__init__.py": ""})
     (case,) = measure(tmp_path, packages=("shop",)).values()
     assert case.verdict == "new"
+
+
+def test_a_script_in_no_project_gets_links_to_the_folders_beside_its_own(tmp_path):
+    test = "def test_a(benchmark):\n    benchmark(log, os.path.islink('big'), os.path.islink('a'))"
+    write(tmp_path / "checkout", {"a/test_a.py": test, "big/file": ""})
+    measure(tmp_path)
+    assert set(logged(tmp_path)) == {"True False"}

@@ -18,6 +18,7 @@ from pairbench.suite_files import CACHES, TEST_FOLDER, differ, files_of, is_with
 
 #: What a build in the user's checkout has left there is the working tree's code.
 _BUILT = (".so", ".dylib", ".egg-info", ".dist-info")
+_PROJECT_MARKS = (".git", "pyproject.toml", "setup.py")
 #: A group has its own copy of the suite's files up to this size, and shares the side's others.
 _LARGEST_COPY = 8 << 20
 
@@ -34,15 +35,15 @@ class View:
         self.home = files.home
         self._collage = Collage(self.top)
         self._places: list[Place] = []
+        #: The side's view, where this is a group's.
+        self._shared: Path | None = None
 
     def make(self) -> None:
         self._link_neighbours()
         files, source = self._files, self._checkout or self._files.top
-        products = set(self._build.products if self._checkout else files.ignored | files.generated)
+        products = self._build.products if self._checkout else ()
         if self._reaches_out:
-            names = list(walk(source, skipped=files.parts | products))
-            for name in names:
-                self._collage.copy(source, name)
+            names = self._copy_checkout(source) if self._checkout else self._copy_surroundings()
             folder = "/".join(self.folder.relative_to(self.top).parts)
             self._places = find_places(self._build, source, names, folder)
             for place in self._places:
@@ -50,18 +51,18 @@ class View:
                     self._install(place.name, place.built)
         else:
             self._link_all(source)
-        for name in (".git", *(products if self._checkout else ())):
+        for name in (".git", *products):
             if not (files.holds(name) or self._collage.has(name)) and (source / name).exists():
                 self._collage.link(name, source / name)
-        self._lay_suite(None)
+        self._lay_suite()
         self._lend()
 
     def make_beside(self, side: "View") -> None:
         """With a copy of the suite alone, amid the files of the side's view."""
         self._link_neighbours()
         self._link_all(side.top)
-        self._places = side._places
-        self._lay_suite(side.top)
+        self._places, self._shared = side._places, side.top
+        self._lay_suite()
         self._lend()
 
     def original(self, path: Path) -> Path:
@@ -109,6 +110,32 @@ class View:
                 if entry.name != self.top.name:
                     (self.root / entry.name).symlink_to(entry)
 
+    def _copy_checkout(self, checkout: Path) -> list[str]:
+        names = list(walk(checkout, skipped={*self._files.parts, *self._build.products}))
+        for name in names:
+            self._collage.copy(checkout, name)
+        return names
+
+    def _copy_surroundings(self) -> list[str]:
+        """A script may lie in any folder, so what is too large, or is no project's, is linked."""
+        files, allowance, names = self._files, Allowance(), []
+        skipped = files.parts | files.ignored | files.generated
+        is_project = any((files.top / mark).exists() for mark in _PROJECT_MARKS)
+        holders = {source.partition("/")[0] for source in files.sources}
+        entries = set(os.listdir(files.top)) - CACHES - skipped if "." not in skipped else ()
+        for entry in sorted(entries, key=lambda entry: (entry not in holders, entry)):
+            path = files.top / entry
+            own = is_project or entry in holders
+            if (taken := allowance.take(files.top, entry, skipped) if own else None) is not None:
+                for name in taken:
+                    self._collage.copy(files.top, name)
+                names += taken
+            else:
+                self._collage.link(entry, path)
+                code = path.glob("*/__init__.py") if entry == "src" else [path / "__init__.py"]
+                names += [str(f.relative_to(files.top)) for f in (path, *code) if os.path.isfile(f)]
+        return names
+
     def _link_all(self, source: Path) -> None:
         for entry in source.iterdir() if "." not in self._files.parts else ():
             self._collage.link(entry.name, entry)
@@ -127,16 +154,13 @@ class View:
         elif built.is_dir() or path.is_dir() or differ(path, built):
             self._collage.link(name, built)
 
-    def _lay_suite(self, shared: Path | None) -> None:
+    def _lay_suite(self) -> None:
         files, collage = self._files, self._collage
         for part in files.parts - {"."}:
             if collage.has(part):
                 collage.remove(part)
         for name in self._listing:
-            if shared and (files.top / name).lstat().st_size > _LARGEST_COPY:
-                collage.link(name, shared / name)
-            else:
-                collage.copy(files.top, name)
+            self._copy(files.top, name)
         collage.make_folder(str(self.folder.relative_to(self.top)))
         if runs_in_checkout(self._suite):
             homes = {
@@ -164,7 +188,13 @@ class View:
                 collage.make_folder(name)
             for each in names or ():
                 if not collage.has(each) and (in_suite or not each.endswith(_BUILT)):
-                    collage.copy(self.home, each)
+                    self._copy(self.home, each)
+
+    def _copy(self, source: Path, name: str) -> None:
+        if self._shared and (source / name).lstat().st_size > _LARGEST_COPY:
+            self._collage.link(name, self._shared / name)
+        else:
+            self._collage.copy(source, name)
 
 
 def runs_in_checkout(suite: Suite) -> bool:

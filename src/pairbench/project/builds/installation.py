@@ -160,7 +160,7 @@ class Installation:
 
     def _build_sibling(self, source: Path) -> Wheel:
         wheels = Path(tempfile.mkdtemp(dir=self._wheels))
-        inside = source.is_relative_to(self.checkout) and source.is_dir()
+        inside = self.checkout in source.parents and source.is_dir()
         place = f"HEAD:{os.path.relpath(source, self.checkout)}"
         if source.suffix == ".whl":
             shutil.copy(source, wheels)

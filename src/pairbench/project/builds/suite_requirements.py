@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 
 from pairbench.errors import UserError
 from pairbench.project.builds.declared.groups import Groups
-from pairbench.project.builds.declared.sources import portable, workspace_members
+from pairbench.project.builds.declared.sources import portable, workspace_of
 from pairbench.project.builds.shell import tail
 from pairbench.project.cache_keys import cache_key
 from pairbench.project.config.project import Project
@@ -46,10 +46,14 @@ def suite_requirements(project: Project) -> list[str]:
     name, extras = _extras(project, document, needed=bool(recipe.extras))
     try:
         groups = Groups(document, project.source_dir)
-        members = workspace_members(project)
+        members = workspace_of(project)
+        files = [project.suite.folder / source.path for source in project.suite.sources]
+        # The members with benchmarks, and the root if this is a member, have groups of their own.
+        holders = {n: path for n, path in members.items() if any(path in f.parents for f in files)}
+        around = [Groups(parse_toml(path / PYPROJECT), path) for path in holders.values()]
         for_tests = "pytest" in recipe.suite_needs
         if usual:
-            chosen = _usual([extras, groups], for_tests)
+            chosen = _usual([extras, groups, *around], for_tests)
             present = [*recipe.suite_needs, *recipe.requirements, name]
             present += table_in(document, "project").get("dependencies", ())
             present += _expanded(chosen, name, extras, set())
@@ -57,8 +61,7 @@ def suite_requirements(project: Project) -> list[str]:
             chosen += _imported(project, others, present)
         else:
             chosen = _named(extras, recipe.extras, "extra") + _named(groups, recipe.groups, "group")
-        files = [project.suite.folder / source.path for source in project.suite.sources]
-        chosen += [n for n, folder in members.items() if any(folder in f.parents for f in files)]
+        chosen += [n for n, path in holders.items() if path not in project.source_dir.parents]
         needs = _expanded([*recipe.suite_needs, *chosen], name, extras, set())
         return sorted(set(portable(project, needs)))
     except (InvalidRequirement, TypeError, AttributeError) as error:

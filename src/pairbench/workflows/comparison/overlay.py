@@ -66,8 +66,8 @@ class _Overlay:
         helpers = [name for name in self._stale(self._beside) if name.endswith(".py")]
         self._sort(helpers, inputs)
         if data := self._stale(self._spelt_data()):
-            trial = replace(self._placed, inputs=(*inputs, *helpers, *data))
-            holds, readers = files_of(trial).holds, self._survey(trial)
+            readers = self._survey(replace(self._placed, inputs=(*inputs, *helpers, *data)))
+            holds = files_of(replace(self._placed, inputs=tuple(inputs))).holds
             read = [name for name in data if name in readers]
             inputs += [name for name in read if all(map(holds, readers[name]))]
             self._sort([name for name in read if name not in inputs], inputs)

@@ -31,17 +31,11 @@ class Sources:
     """Those of the project in `folder`, and of all that it takes by a path."""
 
     def __init__(self, top: Path, folder: Path) -> None:
-        #: The root of its workspace, or else the project's own folder.
-        self.root = folder
-        self.members: list[Path] = []
+        self.root, self.members = _workspace(top, folder)
         #: By canonical name. A path need not exist.
         self.paths: dict[str, Path] = {}
         self.urls: dict[str, list[Requirement]] = {}
         self._seen: set[Path] = set()
-        for above in (each for each in (folder, *folder.parents) if each.is_relative_to(top)):
-            if (members := _members(above)) and folder in (above, *members):
-                self.root, self.members = above, members
-                break
         for member in self.members:
             self.paths[canonicalize_name(name_of(member))] = member
         if self.members and "project" in parse_toml(self.root / PYPROJECT):
@@ -67,9 +61,11 @@ class Sources:
                 self.urls.setdefault(name, []).append(Requirement(f"{name} @ {url}{marker}"))
 
 
-def workspace_members(project: Project) -> dict[str, Path]:
-    """Those in the working tree, by name, if the project is the root."""
-    return {name_of(member): member for member in _members(project.source_dir)}
+def workspace_of(project: Project) -> dict[str, Path]:
+    """The working tree's members and their root, by name, less the project itself."""
+    source = project.source_dir
+    root, members = _workspace(Path(project.repo), source)
+    return {name_of(each): each for each in (root, *members) if each != source}
 
 
 def portable(project: Project, texts: Iterable[str]) -> list[str]:
@@ -135,6 +131,14 @@ def _poetrys(table: dict[str, Any], folder: Path) -> list[Requirement]:
         return list(from_poetry(table, folder))
     except (ValueError, TypeError, AttributeError) as error:
         raise UserError(f"{folder / PYPROJECT}: Poetry cannot read it: {error}") from error
+
+
+def _workspace(top: Path, folder: Path) -> tuple[Path, list[Path]]:
+    """Its root and its members. A project that is in none is a root without members."""
+    for above in (each for each in (folder, *folder.parents) if each.is_relative_to(top)):
+        if (members := _members(above)) and folder in (above, *members):
+            return above, members
+    return folder, []
 
 
 def _members(folder: Path) -> list[Path]:
