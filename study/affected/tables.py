@@ -8,7 +8,9 @@ from study.affected.records import MOST_BYTE_CODES, Clocked, Findings
 
 _PAGE = """# What `--affected` saves and misses
 
-`python -m study.affected tables` writes this page from the records in `affected/`.
+`python -m study.affected tables` writes this page from the records in `affected/`. The
+consecutive commits of packaging and rich were replayed with the present analysis. All other figures
+are from eb0bb81, which ran nothing where only files outside the build differed.
 
 ## The projects
 

@@ -27,11 +27,31 @@ FILES = {
         def work(): return GRAMMAR
     """,
     "lib/copied.py": """
+        import functools
+        class Lazy:
+            def __init__(self, function):
+                self._plain_doc = function.__doc__
+            @property
+            def __doc__(self): return self._render()
+            @__doc__.setter
+            def __doc__(self, text): self._plain_doc = text
+            def _render(self): return self._plain_doc.strip()
+        @Lazy
         def model():
             "Four."
+        @functools.wraps(model)
         def work():
             return 4
-        work.__doc__ = model.__doc__
+        work.__doc__ += model.__doc__
+    """,
+    "lib/kept.py": """
+        class Rule:
+            def __init__(self, function):
+                self._plain_doc = function.__doc__
+        @Rule
+        def rule():
+            "44"
+        def work(): return int(rule._plain_doc)
     """,
     "lib/typed.py": """
         import typing
@@ -112,6 +132,7 @@ EDITS = {
     "top": ("top", "'2'", "'22'"),
     "parsed": ("parsed", "'3'", "'33'"),
     "no case": ("copied", "Four.", "More."),
+    "kept": ("kept", "44", "45"),
     "typed": ("typed", "size: int", "size: float"),
     "computed": ("config", "5", "55"),
     "listed": ("listed", "6", "66"),

@@ -10,7 +10,7 @@ import threading
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from .reflection import Texts, instruction, symbol_read
+from .reflection import Texts, instruction, makes_docstring, symbol_read
 
 Place = tuple[str, int]
 # As in records/impact.py, which this process cannot import.
@@ -117,7 +117,8 @@ class Recorder:
         code = frame.f_code
         file = code.co_filename
         texts = self._texts.read_by(code)
-        if texts and code.co_flags & _FUNCTION and not self._is_importing_another_package():
+        reads = texts and code.co_flags & _FUNCTION and not makes_docstring(frame)
+        if reads and not self._is_importing_another_package():
             self.current().update((kind, _SYMBOL) for _, kind in texts)
         if not self.watched[file]:
             return None

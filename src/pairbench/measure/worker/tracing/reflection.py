@@ -5,6 +5,7 @@ from __future__ import annotations
 import dis
 import os
 import re
+import traceback
 from types import CodeType, FrameType
 
 #: The names by which code gets at text that does nothing otherwise, and the kind of that text.
@@ -43,22 +44,34 @@ class Texts:
 
 def _reads(code: CodeType) -> set[tuple[int, str]]:
     words = (*code.co_names, *(each for each in code.co_consts if isinstance(each, str)))
-    if _READERS.keys().isdisjoint(words) or _BYSTANDERS.match(code.co_filename):
+    if not any(map(_kind, words)) or _BYSTANDERS.match(code.co_filename):
         return set()
     starts, line = dict(dis.findlinestarts(code)), code.co_firstlineno
     loads: set[tuple[int, str]] = set()
-    stores: set[tuple[int, str]] = set()
+    copies: set[int] = set()
+    # A body loads the first to store `size: int`, and a property's name for `@__doc__.setter`.
+    not_text = {"__annotations__", *(c.co_name for c in code.co_consts if isinstance(c, CodeType))}
     for step in dis.get_instructions(code):
         line = starts.get(step.offset) or line
-        if (step.opname, step.argval) == ("LOAD_NAME", "__annotations__"):
-            continue  # This is how `size: int` is stored, in a module or a class.
-        if isinstance(step.argval, str) and step.argval in _READERS:
+        if step.opname == "LOAD_NAME" and step.argval in not_text:
+            continue
+        if isinstance(step.argval, str) and (kind := _kind(step.argval)):
             if step.opname.startswith("LOAD_"):
-                loads.add((line, _READERS[step.argval]))
-            elif step.opname.startswith("STORE_"):
-                stores.add((line, step.argval))
-    # To make one docstring from another changes nothing until that one is read.
-    return loads - stores
+                loads.add((line, kind))
+            elif step.opname in ("STORE_ATTR", "STORE_NAME") and step.argval.startswith("_"):
+                copies.add(line)
+    # To make one such text from another changes nothing until that one is read.
+    return {(line, kind) for line, kind in loads if line not in copies}
+
+
+def _kind(name: str) -> str | None:
+    """A wrapper may keep a docstring in a private attribute, as in `self._original_doc`."""
+    return "__doc__" if name.startswith("_") and name.endswith("_doc") else _READERS.get(name)
+
+
+def makes_docstring(frame: FrameType) -> bool:
+    """Whether it runs for a property `__doc__`, whose caller decides if that is a read."""
+    return any(each.f_code.co_name == "__doc__" for each, _ in traceback.walk_stack(frame))
 
 
 def symbol_read(module: str, name: str, reader: FrameType, is_watched: bool) -> str | None:
