@@ -94,3 +94,32 @@ def test_scripts_outside_the_project_are_named_by_their_folder(tmp_path):
 def test_nothing_to_run_names_the_next_step(tmp_path, named, message):
     with pytest.raises(UserError, match=message):
         find_suite(write(tmp_path, {"docs/conf.py": ""}), named)
+
+
+ASV = {"asv/__init__.py": "", "asv/a.py": "def time_it(): ..."}
+
+
+def test_an_asv_folder_may_stand_beside_tests(tmp_path):
+    helper = {"tests/__init__.py": "", "tests/helper.py": "def time_it(): ..."}
+    write(tmp_path, ASV | helper | {"tests/test_a.py": TEST})
+    assert found(tmp_path, "asv", "tests") == {"asv": "asv", "tests/test_a.py": "pytest"}
+
+
+def test_the_configs_asv_folder_may_hold_tests_too(tmp_path):
+    write(tmp_path, ASV | {"asv/test_a.py": TEST})
+    both = {"asv": "asv", "asv/test_a.py": "pytest"}
+    assert found(tmp_path, "asv", asv_folder=tmp_path / "asv") == both
+
+
+@pytest.mark.parametrize(
+    ("named", "message"),
+    [
+        (["asv", "other"], "both asv suites"),
+        (["other"], "no __init__.py"),
+        (["asv/a.py"], "Name the suite's folder"),
+    ],
+)
+def test_an_asv_suite_that_is_named_wrongly_says_how(tmp_path, named, message):
+    write(tmp_path, ASV | {"other/a.py": "def track_it(): ..."})
+    with pytest.raises(UserError, match=message):
+        found(tmp_path, *named, asv_folder=tmp_path / "asv")

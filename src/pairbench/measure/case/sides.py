@@ -13,7 +13,7 @@ from pairbench.measure.case.samples import Limits, Outside, Sample
 from pairbench.measure.engine import SideName
 from pairbench.measure.processes.asking import ask_all, ask_in_slices
 from pairbench.measure.processes.hosts import CaseProcess
-from pairbench.measure.processes.process import Process, SidesTroubled
+from pairbench.measure.processes.process import GRACE, MOST_TALK, Process, SidesTroubled
 from pairbench.measure.processes.reserve import Reserve
 from pairbench.records.run import Cost
 
@@ -129,7 +129,12 @@ class Sides:
     def settled(self, side: SideName) -> tuple[list[Sample], int]:
         """The same, after a cache is full that its calls fill; and the calls that this took."""
         request = self._series(side, pacing.ALONE_TIME)
+        process = self._processes[side]
+        usual = process.timeout
+        if self.limits[side].counted:  # A call that the suite never asked for may wait for ever.
+            process.timeout = min(usual, round(GRACE + MOST_TALK * self._cost.total))
         rows, calls = self.ask(side, "sampling.settling.settle", "warmup", **request)
+        process.timeout = usual
         return self.samples(rows, "warmup"), calls
 
     def _series(self, side: SideName, seconds: float, **more: int) -> dict[str, Any]:

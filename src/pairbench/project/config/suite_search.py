@@ -65,6 +65,11 @@ def find_suite(
                 raise UserError(f"no benchmarks in {text}. {_EXAMPLES}")
         else:
             inside = {path: kinds.of_named(path)}
+            if asv_folder and path.is_relative_to(asv_folder) and _is_only_asv(kinds, path):
+                raise UserError(
+                    f"{text} is a module of an asv suite. Name the suite's folder, and select "
+                    f"the module: --suite {shlex.quote(str(asv_folder))} --bench {path.stem}"
+                )
         found |= {(file, arguments): adapter for file, adapter in inside.items()}
     if not named:
         inside = kinds.among(_own_files(folder, not_suite))
@@ -83,6 +88,10 @@ def find_suite(
         for (path, arguments), adapter in found.items()
     ]
     return Suite(folder=folder, sources=tuple(sources), not_suite=tuple(not_suite))
+
+
+def _is_only_asv(kinds: Kinds, path: Path) -> bool:
+    return not kinds.among([path]) and kinds.is_asv([path])
 
 
 def _check_asv_folders(folders: Sequence[Path]) -> None:

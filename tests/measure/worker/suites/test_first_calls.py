@@ -1,5 +1,7 @@
 """A first call counts wherever the suite's own tool would time it. The clocks are exact."""
 
+import textwrap
+
 import pytest
 
 from tests.support.checkouts import measure, write
@@ -79,3 +81,20 @@ def test_the_ratio_is_that_of_the_tools_own_calls(cases, name, ratio):
 )
 def test_a_call_that_the_tool_discards_does_not_count(cases, name):
     assert (cases[name].verdict, cases[name].head) == ("same", pytest.approx(0.001))
+
+
+@pytest.mark.slow
+def test_a_second_call_that_would_wait_for_ever_is_soon_given_up(tmp_path):
+    test = """
+    import pytest, queue
+    @pytest.mark.benchmark(timer=timer)
+    def test_it(benchmark):
+        items = queue.Queue()
+        items.put(1)
+        benchmark.pedantic(lambda: (items.get(), work()))
+    """
+    write(tmp_path / "checkout", {"test_a.py": CLOCK + textwrap.dedent(test)})
+    [case] = measure(tmp_path, quick=False).values()
+    assert (case.verdict, case.ratio) == ("worse", pytest.approx(5))
+    # The time limit of a step is 60 s here.
+    assert case.cost.warmup < 60
