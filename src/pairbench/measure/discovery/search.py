@@ -185,9 +185,9 @@ class _Search:
 
     def _take(self, found: Discovery, source: int) -> None:
         for case in found.cases:
-            # Labels that hold the separator can spell one id for different parameters.
+            # Labels that hold the separator can spell one id, and so can two runs of one script.
             id_, copies = case.id, 1
-            while id_ in self._cases and self._cases[id_].params != case.params:
+            while (c := self._cases.get(id_)) and (c.source, c.params) != (source, case.params):
                 copies += 1
                 id_ = f"{case.id} #{copies}"
             self._cases[id_] = replace(case, id=id_, source=source)

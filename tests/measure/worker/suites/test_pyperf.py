@@ -102,3 +102,10 @@ def test_a_script_runs_as_manager_and_then_as_worker(tmp_path, asks):
     write(tmp_path / "checkout", {"run.py": script})
     measure(tmp_path)
     assert logged(tmp_path) == ["given"]
+
+
+def test_two_runs_of_one_script_are_both_measured(tmp_path):
+    script = "import pyperf\npyperf.Runner().bench_time_func('it', lambda loops: loops**2)"
+    write(tmp_path / "checkout", {"run.py": script})
+    cases = measure(tmp_path, "run.py --loops 2", "run.py --loops 3")
+    assert {key: case.head for key, case in cases.items()} == {"run.py::it": 2, "run.py::it #2": 3}
