@@ -115,6 +115,7 @@ def _batch_key(course: Course) -> Hashable:
 
 
 def _shared_among(lanes: int, outcome: Outcome) -> Outcome:
-    """So that the cases' costs add up to the run's time."""
+    """So that the cases' costs add up to the run's time. A case in turns had all the lanes."""
+    lanes = 1 if outcome.protocol and outcome.protocol.pairing != "lockstep" else lanes
     outcome.cost = Cost(**{name: spent / lanes for name, spent in asdict(outcome.cost).items()})
     return outcome
