@@ -83,6 +83,14 @@ def test_history(changed, tmp_path, kind):
 
 
 @pytest.mark.slow
+def test_explain(changed, tmp_path):
+    changed("workspace", 1, committed=True)
+    sides = "--base", "main~1", "--head", "main"
+    _, found = output(tmp_path, "explain", *sides, "-b", "test_sibling")
+    assert [case["ratio"] for case in found["cases"]] == [pytest.approx(3)]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", LAYOUTS)
 def test_bisect(changed, tmp_path, kind):
     slowed, _ = changed(kind, 1, committed=True)

@@ -163,6 +163,17 @@ def test_a_sibling_comes_from_each_sides_commit(demo, needs, more):
         assert head.packages == ("demo", "pbinner")
 
 
+def test_a_sibling_that_the_build_needs_comes_from_the_commit_too(demo):
+    files = package("demo", [], WORKSPACE + "[tool.uv.sources]\npbinner = { workspace = true }\n")
+    files["pyproject.toml"] = files["pyproject.toml"].replace("= []", '= ["pbinner"]', 1)
+    files["backend.py"] += "import pbinner\npathlib.Path('demo/n.py').write_text(pbinner.TEXT)\n"
+    files |= package("pbinner", folder="libs/x/") | {"libs/x/pbinner/__init__.py": "TEXT = 'N = 5'"}
+    files["libs/x/backend.py"] += "build_editable = build_wheel\n"
+    demo.write(files)
+    with built(demo) as build:
+        assert evaluate(build, "demo.n", "demo.n.N") == "5"
+
+
 def test_a_sibling_that_is_missing_is_not_fetched_by_its_name(demo):
     demo.write(package("demo", ["pblow"], '[tool.uv.sources]\npblow = { path = "libs/x" }\n'))
     with pytest.raises(BuildError, match="package in libs/x"), built(demo):

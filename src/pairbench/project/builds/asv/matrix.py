@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from pairbench.errors import UserError
 from pairbench.project.builds.build_inputs import build_system
 from pairbench.project.builds.cells import VENV_TYPES, Cell
 from pairbench.project.builds.conda import as_pip_requirement, read_environment_file
+from pairbench.project.builds.declared.sources import Sources
 from pairbench.project.config.project import Project
 from pairbench.project.git.command import without_logins
 from pairbench.records.suite import Environment
@@ -143,6 +145,10 @@ def _added_by_asv(project: Project, python: str) -> dict[str, str]:
         return {}
     file = project.root / "pyproject.toml"
     requires = build_system(file.read_bytes()).requires if file.is_file() else ()
+    # A sibling comes from each commit, and a file that cannot be read is for the build to report.
+    with suppress(UserError):
+        siblings = Sources(project.root, project.root).paths if requires else {}
+        requires = tuple(text for text in requires if _name(text) not in siblings)
     # pympler cannot be imported on PyPy.
     sizer = () if "pypy" in python else ("pympler",)
     runner = os.environ.get("ASV_RUNNER_PATH", "")
