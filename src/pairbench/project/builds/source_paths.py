@@ -21,12 +21,12 @@ def locator(project: Project) -> Callable[[str], str]:
         for folder in folders:
             if folder.is_relative_to(repository) and (folder / package).exists():
                 return str(folder.relative_to(repository) / file)
-        # A sibling in a workspace, whose folder may have any name.
-        depths = ("*/src", "*/*/src", "*", "*/*")
-        found = (path for depth in depths for path in repository.glob(f"{depth}/{escape(package)}"))
-        for folder in (path.parent for path in found):
-            if any((each / "pyproject.toml").exists() for each in (folder, folder.parent)):
-                return str(folder.relative_to(repository) / file)
+        # A sibling's folder may have any name, and several may share a namespace package.
+        for depth in ("*/src", "*/*/src", "*", "*/*"):
+            for path in sorted(repository.glob(f"{depth}/{escape(file)}")):
+                folder = path.parents[len(Path(file).parts) - 1]
+                if any((each / "pyproject.toml").exists() for each in (folder, folder.parent)):
+                    return str(path.relative_to(repository))
         return file
 
     return locate
