@@ -50,6 +50,12 @@ def test_list_measures_nothing(tmp_path, capsys):
     assert not (tmp_path / "run.json").exists()
 
 
+def test_list_says_why_a_module_cannot_be_loaded(tmp_path, capsys):
+    write_suite(tmp_path, a=SUITE, b="raise ValueError('no data')")
+    assert run([*PAIRS, "--list"]) == 0
+    assert "b fails: ValueError: no data" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("flags", "named"),
     [

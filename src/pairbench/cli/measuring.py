@@ -55,6 +55,8 @@ def print_cases(cases: Sequence[Case], explained: bool = False) -> None:
         why = impact.reaches(case) or "What it reaches is not known."
         fields = [case_name(case, with_env), *([why] if explained else [])]
         print(*map(log_line, fields), sep="\t")
+        if case.verdict == "failed":
+            print(log_line(f"{fields[0]} fails: {case.reason}"), file=sys.stderr)
     if untouched := len(cases) - len(listed):
         print(f"Not listed: {untouched:,} untouched", file=sys.stderr)
 

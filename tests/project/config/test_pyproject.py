@@ -37,6 +37,19 @@ def configure(demo, text):
     demo.write({"pyproject.toml": pyproject() + text})
 
 
+def test_requirements_files_stand_in_for_groups_but_their_pins_do_not(demo):
+    demo.write(
+        {
+            "requirements-benchmarks.txt": "-e .\n-r requirements-test.txt\npooch>=1\n",
+            "requirements-test.txt": "pytest-asyncio==1.4.0\n",
+            "requirements-docs.txt": "sphinx\n",
+        }
+    )
+    found = set(suite_requirements(load_project(None)))
+    assert {"pooch>=1", "pytest-asyncio"} <= found
+    assert not any("sphinx" in each or "file:" in each for each in found)
+
+
 def paths(project):
     return [source.path for source in project.suite.sources]
 

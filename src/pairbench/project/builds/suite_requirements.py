@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from pairbench.errors import UserError
 from pairbench.project.builds.declared.groups import Groups
+from pairbench.project.builds.declared.lines import path_in, read_requirements, requirement_files
 from pairbench.project.builds.declared.sources import portable, workspace_of
 from pairbench.project.builds.shell import tail
 from pairbench.project.cache_keys import cache_key
@@ -54,6 +56,7 @@ def suite_requirements(project: Project) -> list[str]:
         for_tests = "pytest" in recipe.suite_needs
         if usual:
             chosen = _usual([extras, groups, *around], for_tests)
+            chosen = chosen or (_in_files(project.source_dir) if for_tests else [])
             present = [*recipe.suite_needs, *recipe.requirements, name]
             present += table_in(document, "project").get("dependencies", ())
             present += _expanded(chosen, name, extras, set())
@@ -76,6 +79,16 @@ def _usual(tables: list[_Lists], for_tests: bool) -> list[str]:
 
     found = matching(_FOR_BENCHMARKS) + (matching(_FOR_TESTS) if for_tests else [])
     return found or (matching(re.compile("dev")) if for_tests else [])
+
+
+def _in_files(folder: Path) -> list[str]:
+    """Without their pins, which each side takes from its own commit."""
+    files, _ = requirement_files(folder)
+    found = [each for file in files for each in read_requirements(file, folder, constraints=False)]
+    for requirement in found:
+        if _PIN.match(str(requirement)):
+            requirement.specifier = SpecifierSet()
+    return [str(each) for each in found if path_in(each.url) != folder]
 
 
 def _imported(project: Project, lists: Iterable[list[str]], present: Iterable[str]) -> list[str]:

@@ -277,3 +277,20 @@ def test_a_file_that_cannot_be_collected_says_why(tmp_path):
     cases = measure(tmp_path)
     assert "'absent_one'; add it with --with absent-one" in cases["a/test_a.py"].reason
     assert "'absent_two'; add it with --with absent-two" in cases["test_b.py"].reason
+
+
+def test_an_id_may_hold_an_address_or_the_path_of_a_sides_file(tmp_path):
+    tests = """
+    import pytest
+    @pytest.mark.parametrize("value", [object(), object(), __file__], ids=str)
+    def test_a(benchmark, value):
+        benchmark(int)
+    """
+    write(tmp_path / "checkout", {"test_a.py": tests})
+    cases = measure(tmp_path)
+    assert [case.verdict for case in cases.values()] == ["unsure"] * 3
+    assert set(cases) == {
+        "test_a.py::test_a[<object object>] (0)",
+        "test_a.py::test_a[<object object>] (1)",
+        f"test_a.py::test_a[{tmp_path / 'checkout/test_a.py'}]",
+    }

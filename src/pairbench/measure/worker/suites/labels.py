@@ -20,6 +20,12 @@ def name_places(copy: str, original: str) -> None:
     _places[copy] = original
 
 
+class Shown(str):
+    """Text that `label_axis` takes for a `repr`."""
+
+    __repr__ = str.__str__
+
+
 def _label(value: Any) -> str:
     """`repr`, as asv uses, but with sets in order and no address at any depth."""
     kind = type(value)

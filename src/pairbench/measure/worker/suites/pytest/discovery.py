@@ -12,7 +12,7 @@ from collections import defaultdict
 from typing import Any
 
 from ...sampling.clocks import Clock
-from ..labels import label_axis
+from ..labels import Shown, label_axis
 from . import sharing
 from .fixture import in_seconds, marker_options
 
@@ -25,6 +25,7 @@ _PLAIN = (str, int, float, bool, type(None))
 
 def describe(items: dict[str, Any], path: str, view: str) -> dict[str, Any]:
     leaders = sharing.leaders(list(items.values()))
+    ids = {item.nodeid: id_ for id_, item in items.items()}
     functions = defaultdict(list)
     for item in items.values():
         functions[_name(item)].append(item)
@@ -36,15 +37,15 @@ def describe(items: dict[str, Any], path: str, view: str) -> dict[str, Any]:
             leader = leaders.get(item.nodeid)
             cases.append(
                 {
-                    "id": item.nodeid,
+                    "id": ids[item.nodeid],
                     "name": name,
                     "params": labels,
                     "version": entry["version"],
                     "unit": entry["unit"],
                     "timeout": _timeout(item),
-                    "module": f"{path} {leader}" if leader else path,
+                    "module": f"{path} {ids[leader]}" if leader else path,
                     "within": [path],
-                    "address": item.nodeid,
+                    "address": ids[item.nodeid],
                 }
             )
     return {"cases": cases, "benchmarks": benchmarks}
@@ -127,7 +128,7 @@ def _labels(name: str, specs: list[Any]) -> list[str]:
     for spec in specs:
         value = spec.params.get(name)
         keys.append(repr(value) if type(value) in _PLAIN else id(value))
-        shown.setdefault(keys[-1], _Shown(_label(name, value, spec)))
+        shown.setdefault(keys[-1], Shown(_label(name, value, spec)))
     labels = dict(zip(shown, label_axis(list(shown.values()))))
     return [labels[key] for key in keys]
 
@@ -143,9 +144,3 @@ def _label(name: str, value: Any, spec: Any) -> str:
         text = str(ids[list(spec.params).index(name)])
     text = " ".join(text.split())
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 3] + "..."
-
-
-class _Shown(str):
-    """Text that `label_axis` takes as it is."""
-
-    __repr__ = str.__str__

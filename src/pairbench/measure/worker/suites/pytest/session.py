@@ -18,6 +18,7 @@ from _pytest.config import ConftestImportFailure, _prepareconfig
 
 from ...adapter import Failed, OpenCase, Skipped, summarize
 from ...process import folders
+from ..labels import Shown, label_axis
 from ..missing import with_advice
 from . import sharing
 from .fixture import Measuring, is_benchmark
@@ -48,7 +49,9 @@ class FileSession:
             reason = next((line for line in lines if "error: " in line), lines[0])
             raise self._failed(f"pytest: {reason.split('error: ')[-1]}", str(error)) from None
         self._raise_first_trouble()
-        self.items = {item.nodeid: item for item in self._session.items if is_benchmark(item)}
+        items = list(filter(is_benchmark, self._session.items))
+        # An id may hold an object's address, or the path of a side's own data file.
+        self.items = dict(zip(label_axis([Shown(item.nodeid) for item in items]), items))
 
     def _collect(self, file: str) -> pytest.Session:
         options = [
