@@ -197,6 +197,7 @@ def test_a_script_needs_no_test_extra(demo):
     [
         ("def test_other(benchmark):\n    import rival_one.fast", ["Rival.One~=3.0"]),
         ("from yaml import load", ["PyYAML"]),
+        ("from demo.formats.yaml import load\nimport other.gpu", ["PyYAML"]),
         ("if __name__ == '__main__':\n    import yaml", ["PyYAML"]),
         ("import oldest, given, needed, unlisted, dataclasses\nfrom .gpu import x", []),
         ("try:\n    import gpu\nexcept ImportError:\n    pass", []),

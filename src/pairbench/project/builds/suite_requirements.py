@@ -105,12 +105,14 @@ def _imported(project: Project, lists: Iterable[list[str]], present: Iterable[st
     if not listed:
         return []
     suite, kinds = project.suite, Kinds(project.suite.folder)
-    modules = {
-        canonicalize_name(module)
-        for source in suite.sources
-        for module in kinds.needed_modules(suite.folder / source.path)
-        if module not in sys.stdlib_module_names
-    }
+    files = (suite.folder / source.path for source in suite.sources)
+    modules: set[str] = set()
+    for top, *inner in (name.split(".") for file in files for name in kinds.needed_modules(file)):
+        if canonicalize_name(top) == canonicalize_name(project.name):
+            # The project's own module for an optional package, as in `cattrs.preconf.orjson`.
+            modules.update(map(canonicalize_name, inner))
+        elif top not in sys.stdlib_module_names:
+            modules.add(canonicalize_name(top))
     found = []
     for module in modules:
         names = (module, f"py{module}", f"python-{module}", f"{module}-py")

@@ -60,7 +60,7 @@ class Kinds:
         return any(_ASV_NAME.match(each.name) for tree in trees for each in _functions(tree))
 
     def needed_modules(self, path: Path) -> set[str]:
-        """The top-level modules that the file imports whatever is installed."""
+        """The modules that the file imports whatever is installed."""
         tree = self._tree(path)
         return set(_certain_imports(tree)) if tree else set()
 
@@ -154,9 +154,9 @@ def _certain_imports(node: ast.AST) -> Iterator[str]:
     """An import under `if`, `try` or a mark that skips may be for another kind of machine."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in child.names)
+            yield from (alias.name for alias in child.names)
         elif isinstance(child, ast.ImportFrom) and child.module and not child.level:
-            yield child.module.partition(".")[0]
+            yield child.module
         elif isinstance(child, _Function | ast.ClassDef):
             if not any("skip" in ast.unparse(each) for each in child.decorator_list):
                 yield from _certain_imports(child)
