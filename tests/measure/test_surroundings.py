@@ -73,3 +73,16 @@ def test_a_timeout_that_allows_asvs_two_calls_is_enough(tmp_path):
     write_suite(tmp_path, a="timeout = 2.9\nrepeat = 1\ndef time_it(): time.sleep(1)")
     case = measure(tmp_path, budget=5.0)["a.time_it"]
     assert (case.verdict, case.failures) == ("unsure", {})
+
+
+def test_a_handler_that_hangs_in_a_fork_of_a_fork_costs_no_case(tmp_path):
+    write_suite(
+        tmp_path,
+        a="""
+        import threading
+        once = threading.Lock()
+        os.register_at_fork(after_in_child=once.acquire)
+        def track_it(): return 1
+        """,
+    )
+    assert measure(tmp_path, quick=True)["a.track_it"].head == 1

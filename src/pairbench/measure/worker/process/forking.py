@@ -5,11 +5,15 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
+import select
+import signal
 import sys
 import warnings
 
 # jemalloc's helper (PyArrow starts one) is not needed in a child.
 _HARMLESS_THREADS = ("jemalloc_bg_thd",)
+# For one fork, which takes about ten. To give up too soon costs only time.
+_MOST_MILLISECONDS = 1000
 GPU_DEVICES = ("/dev/nvidia", "/dev/kfd", "/dev/dri/")
 
 
@@ -21,15 +25,30 @@ def is_safe() -> bool:
         return True
     if _minds_children() or _holds_shared_state():
         return False
-    if _other_threads():
-        # Pools that prepare for a fork, as OpenBLAS's does, stop their threads at the first one.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)
-            pid = os.fork()
-        if pid == 0:
+    # Pools that prepare for a fork, as OpenBLAS's does, stop their threads at the first one.
+    return _survives_forks(2) and not _other_threads()
+
+
+def _survives_forks(depth: int) -> bool:
+    """A handler for forks may hang, and OpenTelemetry's does so only in a fork of a fork."""
+    reader, writer = os.pipe()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        pid = os.fork()
+    if pid == 0:
+        try:
+            if depth == 1 or _survives_forks(depth - 1):
+                os.write(writer, b".")
+        finally:
             os._exit(0)
-        os.waitpid(pid, 0)
-    return not _other_threads()
+    os.close(writer)
+    with open(reader, "rb", buffering=0) as reply:
+        poll = select.poll()
+        poll.register(reply)
+        survived = bool(poll.poll(depth * _MOST_MILLISECONDS) and reply.read(1))
+    os.kill(pid, signal.SIGKILL)
+    os.waitpid(pid, 0)
+    return survived
 
 
 def _other_threads() -> list[str]:
@@ -43,8 +62,7 @@ def _other_threads() -> list[str]:
 
 def _minds_children() -> bool:
     """Whether there is a child, which a fork could not wait for, or a handler for their ends."""
-    signal = sys.modules.get("signal")
-    if signal is not None and signal.getsignal(signal.SIGCHLD) != signal.SIG_DFL:
+    if signal.getsignal(signal.SIGCHLD) != signal.SIG_DFL:
         return True
     try:
         if hasattr(os, "waitid"):
