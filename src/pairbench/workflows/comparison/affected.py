@@ -84,7 +84,7 @@ def _survey(
     for candidate in candidates:
         if (head := candidate.targets.get("head")) and can_be_read(head.build):
             parts[candidate.case.env, head.suite].append(candidate)
-    if options.affected and candidates and not parts:
+    if options.affected and not parts and any("head" in each.targets for each in candidates):
         progress.message("--affected needs two builds that pairbench made; every case is measured")
     changed: set[Difference] = set()
     reached: set[Difference] = set()

@@ -37,6 +37,8 @@ class FileSession:
         self._pid = os.getpid()
         self._shared: list[Any] = []
         self._temporary = f"{folders.working}-pytest"
+        # pairbench may itself run in a test under xdist, which would turn the benchmarks off.
+        os.environ.pop("PYTEST_XDIST_WORKER", None)
         try:
             self._session = self._collect(file)
         except ConftestImportFailure as error:
