@@ -6,7 +6,7 @@ from pairbench.records.settings import Settings
 from tests.support.suites import clocked_suite, measure
 
 SUITE = """
-import functools, random, sqlite3, numpy, psutil
+import functools, itertools, random, sqlite3, numpy, psutil
 def timer(): return timer.now  # Not in a global, which would be state that a call changes.
 def spend(seconds): timer.now += seconds
 timer.now = 0
@@ -17,6 +17,7 @@ class Slow:
         time.sleep(0.005); cached.cache_clear()
         self.items = random.sample(range(50), 50)
         self.array = numpy.array(self.items)
+        self.counter = itertools.count()
         self.lazy = psutil.Error()
         self.database = sqlite3.connect(":memory:")
     def time_it(self):
@@ -58,6 +59,13 @@ def test_the_screen_measures_what_a_fresh_call_does(tmp_path, body, shared):
     case, found = run(tmp_path, body, threshold=3.0)
     assert (case.verdict, case.ratio) == ("same", pytest.approx(2, rel=1e-3))
     assert found == {shared}
+
+
+def test_work_that_only_compiled_code_remembers_is_not_left_out(tmp_path):
+    case, _ = run(
+        tmp_path, "sum(range(10**4)); spend(0.0013 if not next(self.counter) and HEAD else 0.001)"
+    )
+    assert (case.verdict, case.ratio) == ("worse", pytest.approx(1.3))
 
 
 def test_a_confirmation_sets_up_before_every_call(tmp_path):

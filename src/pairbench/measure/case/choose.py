@@ -78,7 +78,11 @@ def _first_call_matters(seen: Seen) -> bool:
     extra = [(each.first or 0) - level(each.fresh) for each in seen.values()]
     if any(more > _COLD_START + _OTHER_WORK * own for more, own in zip(extra, warm, strict=True)):
         return True
-    # A first call that changed only as the rest did tells nothing new.
+    return _extra_differs(warm, extra)
+
+
+def _extra_differs(warm: Sequence[float], extra: Sequence[float]) -> bool:
+    """Whether a first call's extra time changed in another way than the later calls did."""
     unexplained = abs(extra[1] - extra[0] * (warm[1] / warm[0] if warm[0] > 0 else 1))
     return unexplained > _COLD_START + _FIRST_CALL_NOISE * (warm[1] + extra[1])
 
@@ -135,6 +139,13 @@ def repeats_alike(seen: Observation) -> bool:
     fresh = min(each.wall / each.number for each in seen.fresh)
     cold = _BRIEF_CALL * (1 + seen.calls.functions)
     return fresh <= _FRESH_FACTOR * call_time(seen.repeated) + cold
+
+
+def sharing_hides_a_change(seen: Seen) -> bool:
+    """Compiled code may do work after each setup that no profile and no object shows."""
+    warm = [level(each.repeated) for each in seen.values()]
+    fresh = [min(sample.net for sample in each.fresh) for each in seen.values()]
+    return _extra_differs(warm, [first - later for first, later in zip(fresh, warm, strict=True)])
 
 
 def first_calls(seen: Seen) -> tuple[float, float] | None:

@@ -3,7 +3,12 @@
 import msgspec
 from msgspec.structs import replace
 
-from pairbench.measure.case.choose import may_repeat, needs_profile, repeats_alike
+from pairbench.measure.case.choose import (
+    may_repeat,
+    needs_profile,
+    repeats_alike,
+    sharing_hides_a_change,
+)
 from pairbench.measure.case.samples import Calls, Observation
 from pairbench.measure.case.sides import Sides
 from pairbench.measure.engine import Job, SideName
@@ -36,7 +41,7 @@ def _repeat(sides: Sides, seen: dict[SideName, Observation]) -> None:
     for side in sides.names:
         repeated, filled = sides.settled(side)
         tried[side] = replace(seen[side], repeated=repeated, filling_calls=filled)
-    if all(map(repeats_alike, tried.values())):
+    if all(map(repeats_alike, tried.values())) and not sharing_hides_a_change(tried):
         seen |= tried
     else:
         sides.share_setup(False)
