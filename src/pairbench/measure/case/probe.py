@@ -13,6 +13,10 @@ from pairbench.measure.case.samples import Calls, Observation
 from pairbench.measure.case.sides import Sides
 from pairbench.measure.engine import Job, SideName
 
+# After a slow setup one call is all that was seen, and in a third of django-asv's runs one of those
+# was slow by chance. Another look costs one setup, where to give up sharing costs dozens.
+_LOOKS = 3
+
 
 def probe(sides: Sides, job: Job, shortcuts: bool) -> dict[SideName, Observation]:
     """The sides were opened as watched. Without `shortcuts`, no setup is shared on trial."""
@@ -36,12 +40,16 @@ def _inspect(sides: Sides, seen: dict[SideName, Observation], repeat: bool) -> N
 
 
 def _repeat(sides: Sides, seen: dict[SideName, Observation]) -> None:
-    sides.share_setup(True)
-    tried = {}
-    for side in sides.names:
-        repeated, filled = sides.settled(side)
-        tried[side] = replace(seen[side], repeated=repeated, filling_calls=filled)
-    if all(map(repeats_alike, tried.values())) and not sharing_hides_a_change(tried):
-        seen |= tried
-    else:
+    tried = dict(seen)
+    for look in range(_LOOKS):
+        for side in sides.names if look else ():
+            tried[side] = replace(tried[side], fresh=[*tried[side].fresh, *sides.alone(side)])
+        sides.share_setup(True)
+        for side in sides.names:
+            repeated, filled = sides.settled(side)
+            filled = max(filled, tried[side].filling_calls)
+            tried[side] = replace(tried[side], repeated=repeated, filling_calls=filled)
+        if all(map(repeats_alike, tried.values())) and not sharing_hides_a_change(tried):
+            seen |= tried
+            return
         sides.share_setup(False)
