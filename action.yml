@@ -1,5 +1,5 @@
 name: pairbench
-description: Fail a pull request that makes an asv, pytest or pyperf benchmark worse.
+description: Fail a pull request that makes your Python project slower.
 branding:
   icon: activity
   color: blue
@@ -26,6 +26,18 @@ inputs:
   suite:
     description: Files or folders of pytest benchmarks or pyperf scripts, one on each line.
     default: ""
+  tests:
+    description: Files or folders of ordinary pytest tests to time, one on each line.
+    default: ""
+  imports:
+    description: Modules whose import is timed, one on each line.
+    default: ""
+  commands:
+    description: Shell commands to time, one on each line.
+    default: ""
+  memory:
+    description: With "true", also judge the peak that each timed case allocates.
+    default: "false"
   with:
     description: Requirements to install on both sides, one on each line.
     default: ""
@@ -137,6 +149,10 @@ runs:
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_REPO: ${{ inputs.repo }}
         INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_TESTS: ${{ inputs.tests }}
+        INPUT_IMPORTS: ${{ inputs.imports }}
+        INPUT_COMMANDS: ${{ inputs.commands }}
+        INPUT_MEMORY: ${{ inputs.memory }}
         INPUT_WITH: ${{ inputs.with }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MERGE: ${{ inputs.merge }}

@@ -133,11 +133,12 @@ def _gate_arguments() -> list[str]:
         extra = shlex.split(text_input("args"))
     except ValueError as error:
         raise UserError(f"args: {error}") from error
-    names = ("config", "repo", "suite", "with", "shard")
-    named = [f"--{name}={value}" for name in names for value in list_input(name)]
-    affected = ["--affected"] if switch_input("affected") else []
+    flags = {name: name for name in ("config", "repo", "suite", "tests", "with", "shard")}
+    flags |= {"imports": "import", "commands": "command"}
+    named = [f"--{flag}={value}" for name, flag in flags.items() for value in list_input(name)]
+    switches = [f"--{name}" for name in ("affected", "memory") if switch_input(name)]
     accepted = os.environ["STEP_ACCEPTED"].split()
-    return ["gate", f"--base={os.environ['STEP_BASE']}", *named, *affected, *accepted, *extra]
+    return ["gate", f"--base={os.environ['STEP_BASE']}", *named, *switches, *accepted, *extra]
 
 
 def _merge_arguments() -> list[str]:

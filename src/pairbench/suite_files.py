@@ -33,7 +33,12 @@ class SuiteFiles:
         self.top = suite.top or next(checkouts, folder)
         #: The same in the user's own files.
         self.home = suite.home or self.top
-        self.sources = [os.path.relpath(folder / each.path, self.top) for each in suite.sources]
+        #: The name of each file or folder that a source has, with that source.
+        self.sources = {
+            os.path.relpath(folder / path, self.top): source
+            for source in suite.sources
+            for path in source.paths
+        }
         generated = (os.path.relpath(each.resolve(), self.home) for each in suite.not_suite)
         #: Folders of environments and results.
         self.generated = {name for name in generated if not self._leads_to_source(name)}
@@ -44,13 +49,14 @@ class SuiteFiles:
     def parts(self) -> frozenset[str]:
         """The files and folders that make up the suite. They need not exist."""
         parts = set(self._suite.inputs)
-        for source, name in zip(self._suite.sources, self.sources, strict=True):
+        for name, source in self.sources.items():
             above = PurePath(name).parents
             folders = [] if source.path == "" else list(filter(self._holds_only_tests, above))
             parts.add(str(folders[-1]) if folders else name)
-            if source.adapter == "pytest":
+            if source.uses_pytest:
                 parts.update(str(folder / own) for folder in above for own in _PYTESTS_OWN)
-        return frozenset(name for name in parts if not is_within(name, parts - {name}))
+        inner = {name for name in parts - {"."} if is_within(os.path.dirname(name), parts)}
+        return frozenset(parts - inner)
 
     def holds(self, name: str) -> bool:
         return is_within(name, self.parts)
@@ -66,12 +72,22 @@ class SuiteFiles:
         return bool(TEST_FOLDER.fullmatch(folder.name)) and not is_code
 
     def _leads_to_source(self, name: str) -> bool:
-        return any(is_within(source, {name}) for source in self.sources)
+        return name in self._on_the_way
+
+    @cached_property
+    def _on_the_way(self) -> set[str]:
+        paths = map(PurePath, self.sources)
+        return {".", *(str(step) for path in paths for step in (path, *path.parents))}
 
 
 @lru_cache(maxsize=16)
 def files_of(suite: Suite) -> SuiteFiles:
     return SuiteFiles(suite)
+
+
+def is_test_code(name: str) -> bool:
+    """Tests that are installed with a package are not what a benchmark should run."""
+    return bool(re.search(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)", name))
 
 
 def is_within(name: str, parts: Container[str]) -> bool:

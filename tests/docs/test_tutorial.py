@@ -10,7 +10,7 @@ from tests.support.manual import ROOT, code_blocks
 
 _END = "== exit code "
 #: What must match between a shown output and the real one. Figures vary from run to run.
-_FACTS = r"test_speed\.py::\w+|\bworse\b|\buntouched\b|\w+ \(glossary\.py:\d+"
+_FACTS = r"test_glossary\.py::\w+|import::\w+|\bworse\b|Chose \d of \d|\w+ \(glossary\.py:\d+"
 
 
 def follow(scripts, folder):

@@ -40,7 +40,7 @@ def command(
       pairbench bisect --good v1.0 --bad main -b time_sort
     """
     options = replace(flags, json=json).options()
-    project = flags.load_project()
+    project = flags.load_project(needs_benchmarks=False)
     options = msgspec.structs.replace(options, budget=options.budget or project.settings.budget)
     repository = Repository(project)
     commits = line_between(repository, repository.resolve(good), repository.resolve(bad))

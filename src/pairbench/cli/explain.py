@@ -55,11 +55,12 @@ def command(
     sides.check(flags)
     if axis is not None and any((base, head, base_python, head_python)):
         raise UserError("--axis already names the sides; leave it out to compare two builds")
-    if not (options.bench or flags.list_cases):
+    named = (flags.imports or flags.commands) and not (flags.suite or flags.tests)
+    if not (options.bench or named or flags.list_cases):
         raise UserError("name the cases to explain with -b REGEX; --list shows them")
     if instructions:
         find_valgrind()
-    project = flags.load_project()
+    project = flags.load_project(needs_benchmarks=axis is not None)
     engine = ProcessProfilingEngine()
     with open_progress() as progress:
         if axis is None:

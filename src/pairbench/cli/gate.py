@@ -22,13 +22,14 @@ def command(
     \b
     Examples:
       pairbench gate
+      pairbench gate --tests tests --import my_package --memory
       pairbench gate --base v1.2 --head main -b Sort --markdown summary.md
       pairbench gate --base-python py312/bin/python --head-python py313/bin/python
     """
     options = flags.options()
     sides = SideFlags(base, head, base_python, head_python, trailers)
     sides.check(flags)
-    project = flags.load_project()
+    project = flags.load_project(needs_benchmarks=False)
     if scheduler is None:
         run = measure(flags, project, partial(sides.plan, project, flags, options))
     else:

@@ -48,12 +48,12 @@ def measure(flags: Flags, project: Project, planner: Planner) -> Run:
 
 
 def print_cases(cases: Sequence[Case], explained: bool = False) -> None:
-    """Each as -b takes it. With --affected, a tab and the reason to measure it follow."""
+    """Each as -b takes it. With --affected, and for a chosen test, a tab and the reason follow."""
     with_env = len({case.env for case in cases}) > 1
     listed = [case for case in cases if case.verdict != "untouched"]
     for case in listed:
         why = impact.reaches(case) or "What it reaches is not known."
-        fields = [case_name(case, with_env), *([why] if explained else [])]
+        fields = [case_name(case, with_env), *([why] if explained or case.suspect else [])]
         print(*map(log_line, fields), sep="\t")
         if case.verdict == "failed":
             print(log_line(f"{fields[0]} fails: {case.reason}"), file=sys.stderr)

@@ -47,6 +47,23 @@ class Flags:
     suite: Annotated[
         list[str] | None, _flag("PATH", "pytest tests or pyperf scripts: a file or a folder.")
     ] = None
+    tests: Annotated[
+        list[str] | None, _flag("PATH", "Time the ordinary tests here that reach the change.")
+    ] = None
+    imports: Annotated[
+        list[str] | None, _flag("MODULE", "Time its import in a fresh interpreter.", "--import")
+    ] = None
+    commands: Annotated[list[str] | None, _flag("TEXT", "Time a shell command.", "--command")] = (
+        None
+    )
+    memory: Annotated[
+        bool | None,
+        Option(
+            "--memory/--no-memory",
+            help="Also judge the peak that each timed case allocates.",
+            show_default=False,
+        ),
+    ] = None
     requirements: Annotated[
         list[str] | None, _flag("REQUIREMENT", "Also install this on both sides.", "--with")
     ] = None
@@ -128,18 +145,27 @@ class Flags:
             "--config": [self.config] if self.config else [],
             "--repo": [self.repo] if self.repo else [],
             "--suite": self.suite or [],
+            "--tests": self.tests or [],
+            "--import": self.imports or [],
+            "--command": self.commands or [],
             "--with": self.requirements or [],
             "-E": self.environments,
         }
         pairs = ((flag, str(value)) for flag, values in given.items() for value in values)
-        return tuple(word for pair in pairs for word in pair)
+        memory = () if self.memory is None else ("--memory" if self.memory else "--no-memory",)
+        return (*(word for pair in pairs for word in pair), *memory)
 
-    def load_project(self) -> Project:
+    def load_project(self, needs_benchmarks: bool = True) -> Project:
         project = load_project(
             self.config,
             repo=self.repo,
             suite=self.suite or (),
+            tests=self.tests or (),
+            imports=self.imports or (),
+            commands=self.commands or (),
             requirements=self.requirements or (),
+            memory=self.memory,
+            needs_benchmarks=needs_benchmarks,
         )
         remember_outputs(self.outputs, project)
         for note in project.notes:
@@ -151,6 +177,9 @@ class Flags:
         _check_outputs(self.outputs)
         _refuse_empty("--repo", [] if self.repo is None else [self.repo])
         _refuse_empty("--suite", self.suite)
+        _refuse_empty("--tests", self.tests)
+        _refuse_empty("--import", self.imports)
+        _refuse_empty("--command", self.commands)
         _refuse_empty("--with", self.requirements)
         _refuse_empty("--exclude", self.exclude)
         _refuse_empty("--accept", self.accept)
@@ -181,7 +210,10 @@ class Flags:
 #: Few commands take these, so `with_flags` leaves them out unless `also` names them.
 _OPTIONAL = ("affected", "ignore_broken")
 #: The flags that say what the project and its suite are.
-PROJECT_FLAGS = ("config", "repo", "suite", "requirements", "environment")
+PROJECT_FLAGS = (
+    *("config", "repo", "suite", "tests", "imports", "commands"),
+    *("requirements", "environment"),
+)
 
 
 def with_flags(

@@ -1,7 +1,6 @@
 """Two builds and the traces of their cases: the one way into this package."""
 
 import gc
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,11 +14,10 @@ from pairbench.impact.kept import Batch, keep, read_kept
 from pairbench.impact.reach import Reach
 from pairbench.records.impact import SYMBOL, Difference, Footprint, Place, Trace
 from pairbench.records.suite import Build, Suite
+from pairbench.suite_files import is_test_code
 
 #: It tells any two builds apart, so it counts only for a case that reads it.
 _COMMIT_VARIABLE = "ASV_COMMIT"
-#: Tests that are installed with a package are not what a benchmark should run.
-_TESTS = re.compile(r"(^|/)(tests?/|test_[^/]*$|conftest\.py$)")
 
 
 @contextmanager
@@ -118,7 +116,7 @@ class Analysis:
     def changed_functions(self) -> set[Difference]:
         """Those that head has."""
         delta = self._installed
-        files = (f for f in delta.files if not _TESTS.search(f) and delta.is_code(f))
+        files = (f for f in delta.files if not is_test_code(f) and delta.is_code(f))
         found = (changed.difference for file in files for changed in delta.pieces(file))
         return {each for each in found if each.kind == "function" and each.how != "removed"}
 

@@ -57,7 +57,7 @@ class Inventory:
     def __init__(self, build: Build, suite: Suite) -> None:
         assert build.install_root is not None
         self.build = build
-        self._suite = suite
+        self.suite = suite
         self._root = Path(build.install_root).resolve()
         prefix = Path(build.executable).parents[1].resolve()
         self._site = next(prefix.glob("lib/*/site-packages")).resolve()
@@ -185,8 +185,8 @@ class Inventory:
         checkout = self._folders[CHECKOUT]
         if self._runs_from_checkout():
             yield checkout
-        elif any(source.adapter in ("pytest", "pyperf") for source in self._suite.sources):
-            # These run in a view of it, where they can import code that was not installed.
+        elif self.suite.runs_in_checkout:
+            # Its cases run in a view of it, where they can import code that was not installed.
             installed = {top.name for top in self._tops}
             for root in (checkout, checkout / "src"):
                 packages = (path.parent for path in root.glob("*/__init__.py"))
@@ -199,8 +199,8 @@ class Inventory:
         tops = {package.partition(".")[0] for package in self.build.packages}
         if not tops or not tops <= {entry.name.partition(".")[0] for entry in self._site.iterdir()}:
             return True
-        folder, skipped = self._folders[SUITE], {path.resolve() for path in self._suite.not_suite}
-        sources = (p for s in self._suite.sources for p in _walk(folder / s.path, skipped))
+        skipped = {path.resolve() for path in self.suite.not_suite}
+        sources = (p for file in self.suite.files for p in _walk(file.resolve(), skipped))
         return any(p.suffix == ".py" and b"ASV_BUILD_DIR" in p.read_bytes() for p in sources)
 
 

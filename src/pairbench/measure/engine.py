@@ -22,6 +22,8 @@ class Workload(Struct, frozen=True, kw_only=True):
     seed: int = 0
     #: One call of each case, and no warm-up.
     quick: bool = False
+    #: Each timed case also gives the peak that a call allocates.
+    memory: bool = False
     attributes: dict[str, Any] = {}
     #: For importing a module, and for a benchmark that names none.
     timeout: float = 60.0

@@ -5,11 +5,12 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 
 from pairbench.measure.discovery.search import Discoverer
-from pairbench.measure.engine import Bench, Job, Outcome, SideName, Workload
+from pairbench.measure.engine import Bench, Job, Outcome, SideName, Target, Workload
 from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.workers import Workers
 from pairbench.measure.rounds.groups import Groups
 from pairbench.measure.rounds.rounds import Rounds
+from pairbench.measure.tracing.attempts import Attempts, attempt
 from pairbench.measure.tracing.visits import run_once
 from pairbench.records.impact import Trace, Visit
 from pairbench.records.suite import Build, Discovery, Suite
@@ -32,6 +33,11 @@ class ProcessBench:
         self, jobs: Sequence[Job], visit: Visit
     ) -> Generator[tuple[Job, Trace], None, None]:
         return run_once(self._workers, self._groups, jobs, visit)
+
+    def attempt(
+        self, targets: Sequence[Target], side: SideName, watched: list[str], alone: bool
+    ) -> Attempts:
+        return attempt(self._workers, targets, side, watched, alone)
 
 
 class ProcessEngine:

@@ -62,6 +62,19 @@ class Trace(Struct, frozen=True, kw_only=True):
     trouble: str | None = None
 
 
+class Attempt(Struct, frozen=True, kw_only=True):
+    """An ordinary test's body under a profiler."""
+
+    seconds: float = 0.0
+    #: How many calls of any function it made.
+    calls: int = 0
+    #: The share of its time in each of the project's functions and their callees, by file and name.
+    shares: dict[str, dict[str, float]] = {}
+    #: Why it did not pass.
+    trouble: str | None = None
+    skipped: bool = False
+
+
 class Visit(Struct, frozen=True, kw_only=True):
     """How cases are to be run once."""
 

@@ -8,10 +8,15 @@ from msgspec import Struct
 from pairbench.records.impact import Difference
 from pairbench.records.protocol import Protocol, Stage
 from pairbench.records.settings import DEFAULT_THRESHOLD, Direction, Options, Settings
-from pairbench.records.suite import Environment
+from pairbench.records.suite import MEMORY, Environment
 from pairbench.records.text import doc
 
 FORMAT = 1
+# A peak moves by hundreds of bytes with a free list or a longer name. This is one page.
+_LEAST_BYTES = 4096
+# For an import or a command. Any new function adds a few percent to a small module's import, and
+# this is a twentieth of Python's own start.
+_LEAST_SECONDS = 0.0005
 
 Verdict = Literal[
     "worse",
@@ -169,6 +174,10 @@ class Case(Struct, kw_only=True):
         list[Difference] | None,
         doc("The changed things that it reaches, functions first; null where that is not known."),
     ] = None
+    suspect: Annotated[
+        Difference | None,
+        doc("For an ordinary test that was chosen: the change under which it is reported."),
+    ] = None
     suite_copy: Annotated[
         SuiteCopy, doc("The suite that ran: head's copy, base's, or each side's own.")
     ] = "head"
@@ -176,6 +185,18 @@ class Case(Struct, kw_only=True):
     protocol: Annotated[Protocol | None, doc("How it was measured, and why.")] = None
     cost: Cost | None = None
     rounds: Annotated[list[Round], doc("Those of its last stage, on which the verdict rests.")] = []
+
+    @property
+    def is_peak(self) -> bool:
+        """Whether `--memory` has added it."""
+        return self.type == "memory" and self.id.endswith(MEMORY)
+
+    @property
+    def least_change(self) -> float:
+        """In its unit. A smaller change does not count, however large a share it is."""
+        if self.is_peak:
+            return _LEAST_BYTES
+        return _LEAST_SECONDS if self.id.startswith(("import::", "command::")) else 0.0
 
 
 class Side(Struct, frozen=True, kw_only=True):
@@ -254,4 +275,7 @@ class Run(Struct, kw_only=True):
     unbenchmarked: Annotated[
         list[Difference] | None,
         doc("Changed functions that no selected case runs; null where that is not known."),
+    ] = None
+    tests: Annotated[
+        int | None, doc("How many ordinary tests there were to choose from; null without any.")
     ] = None

@@ -37,6 +37,9 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     budget: float | None = None
     affected: Annotated[bool, doc("Judge only the cases that the change can reach.")] = False
     jobs: Annotated[int | None, doc("The most cases that are screened at once.")] = None
+    memory: Annotated[bool, doc("Each timed case also gives the peak that a call allocates.")] = (
+        False
+    )
     ignore_broken: Annotated[
         bool, doc("A case that fails on both sides does not fail the run.")
     ] = False

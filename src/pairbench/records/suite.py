@@ -5,6 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
+#: Ends the id of the case in bytes that `--memory` adds to a timed one.
+MEMORY = " [memory]"
+
 
 class Environment(Struct, frozen=True, kw_only=True):
     """One cell of asv's matrix, as asv's result files describe it."""
@@ -33,11 +36,25 @@ class Build(Struct, frozen=True, kw_only=True):
 class Source(Struct, frozen=True):
     """A part of a suite that one adapter reads."""
 
-    #: "asv", "pytest", "pyperf" or "callables".
+    #: "asv", "pytest", "pyperf" or "callables" for benchmarks; or "tests", "imports" or "commands".
     adapter: str
     #: A file or a folder, relative to the suite's folder.
     path: str = ""
     arguments: tuple[str, ...] = ()
+    #: Where `path` holds the project's own code too: which files in it belong to the suite.
+    files: tuple[str, ...] | None = None
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path,) if self.files is None else self.files
+
+    @property
+    def has_benchmarks(self) -> bool:
+        return self.adapter not in ("tests", "imports", "commands")
+
+    @property
+    def uses_pytest(self) -> bool:
+        return self.adapter in ("pytest", "tests")
 
 
 class Suite(Struct, frozen=True, kw_only=True):
@@ -59,6 +76,16 @@ class Suite(Struct, frozen=True, kw_only=True):
     packages: tuple[str, ...] = ()
     #: Whether its checkout is one of the project, so that a side's can take its place.
     over_commits: bool = True
+
+    @property
+    def runs_in_checkout(self) -> bool:
+        """Whether a part of it works in the project's folder, and can import from there."""
+        return any(source.adapter not in ("asv", "callables") for source in self.sources)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files and folders that its sources name."""
+        return [self.folder / path for source in self.sources for path in source.paths]
 
 
 class Group(Struct, frozen=True, kw_only=True):
@@ -93,6 +120,8 @@ class FoundCase(Struct, frozen=True, kw_only=True):
     timeout: float | None = None
     #: Why `explain` cannot profile it.
     unprofilable: str | None = None
+    #: Its value is the peak that a call of the timed case at this address allocates.
+    is_peak: bool = False
     #: Only the adapter reads this.
     address: Any = None
 
@@ -115,5 +144,7 @@ class Discovery(Struct, frozen=True, kw_only=True):
     benchmarks: dict[str, dict[str, Any]] = {}
     #: Modules and benchmarks that could not be loaded.
     broken: dict[str, Trouble] = {}
+    #: Files of ordinary tests that could not be loaded, each with the reason. They fail no run.
+    left_out: dict[str, str] = {}
     #: Modules that were left alone, because no selected case is likely to be in them.
     unread: tuple[str, ...] = ()

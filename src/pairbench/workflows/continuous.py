@@ -85,6 +85,8 @@ def store_results(run: Run, folder: Path, record_samples: bool, append_samples: 
     from pairbench.store.asv.writing import Archive, write_side
 
     if run.state == "finished":
+        # asv has no benchmark for what --memory adds.
+        run = replace(run, cases=[case for case in run.cases if not case.is_peak])
         archive = Archive(folder, run.machine, run.benchmarks, record_samples, append_samples)
         write_side(archive, run, "base", run.base)
         write_side(archive, run, "head", run.head)

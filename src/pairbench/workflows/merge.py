@@ -44,6 +44,7 @@ def join(runs: Sequence[Run]) -> Run:
     """Shards that are known to belong together, as one run."""
     states = {run.state for run in runs}
     budgets = [run.budget for run in runs if run.budget is not None]
+    tests = [run.tests for run in runs if run.tests is not None]
     return replace(
         next((run for run in runs if not run.errors), runs[0]),
         cases=sorted((case for run in runs for case in run.cases), key=lambda case: case.name),
@@ -55,6 +56,7 @@ def join(runs: Sequence[Run]) -> Run:
         elapsed=sum(run.elapsed for run in runs),
         budget=sum(budgets) if budgets else None,
         unbenchmarked=_unbenchmarked(runs),
+        tests=sum(tests) if tests else None,
         errors=list(dict.fromkeys(error for run in runs for error in run.errors)),
         notes=list(
             dict.fromkeys([*(note for run in runs for note in run.notes), *_cpu_notes(runs)])
@@ -64,7 +66,7 @@ def join(runs: Sequence[Run]) -> Run:
 
 def _unbenchmarked(runs: Sequence[Run]) -> list[Difference] | None:
     """What no shard's cases run."""
-    known = [run.unbenchmarked for run in runs if run.cases or run.errors]
+    known = [run.unbenchmarked for run in runs if run.cases or run.errors or run.tests]
     if not known or None in known:
         return None
     everywhere = set.intersection(*(set(each or ()) for each in known))

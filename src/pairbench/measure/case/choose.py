@@ -36,6 +36,8 @@ def choose(seen: Seen, job: Job, before: Protocol | None) -> Protocol:
         return Protocol(pairing="apart", why=f"both sides use {shared[0]}")
     if before is not None:
         protocol = replace(before, exact=any(e.limits.cold and e.limits.counted for e in sides))
+    elif why := needs_new_processes(seen):
+        protocol = Protocol(pairing="turns", why=why, exact=True)
     elif _first_call_matters(seen):
         protocol = Protocol(pairing="turns", why=_FIRST_COUNTS, exact=True)
     elif why := _against_lockstep(seen):
@@ -68,6 +70,17 @@ def choose(seen: Seen, job: Job, before: Protocol | None) -> Protocol:
 def for_confirmation(protocol: Protocol, job: Job) -> Protocol:
     """Setups run as under the suite's own tool, unless the user has said otherwise."""
     return replace(protocol, setup_once=bool(job.setup_once))
+
+
+def needs_new_processes(seen: Seen) -> str | None:
+    """Why later calls cannot stand for the first. Work that both sides do alike hides no change."""
+    base, head = (each.only_first for each in seen.values())
+    if not (base.repeats and head.repeats):
+        return "it passes only once in a process"
+    noise = (_FRESH_FACTOR - 1) * (min(base.extra, head.extra) + max(base.second, head.second))
+    if base.work != head.work or abs(head.extra - base.extra) > noise + _LONG_FIRST_CALL:
+        return "the sides differ in work that it does only once in a process"
+    return None
 
 
 def _first_call_matters(seen: Seen) -> bool:

@@ -160,7 +160,7 @@ class Course:
         seen = probe(sides, self.job, self.takes_shortcuts)
         self.protocol = protocol = choose(seen, self.job, self.protocol)
         self._probed, self._first_calls = True, None if protocol.exact else first_calls(seen)
-        if sides.cold or self.job.setup_once:
+        if sides.cold or (self.job.setup_once and not protocol.exact):
             return protocol, warm_up(sides, protocol, control=True)
         return protocol, {side: each.repeated or each.fresh for side, each in seen.items()}
 

@@ -63,16 +63,21 @@ def most_samples(limits: Limits) -> int:
 
 
 def wants_pair(
-    found: Estimate, threshold: float, spent: float, overhead: float, screening: bool
+    found: Estimate,
+    threshold: float,
+    spent: float,
+    overhead: float,
+    screening: bool,
+    cold: bool = False,
 ) -> bool:
     """Whether a further pair is worth its time.
 
-    `overhead` is what a new round would cost before its first sample. Nothing here depends on which
-    side is slower, so stopping favours neither.
+    `overhead` is what a new round would cost before its first sample. `cold` calls need no warm-up.
+    Nothing here depends on which side is slower, so stopping favours neither.
     """
     # Only the number of rounds stands between a large change and its verdict.
     if found.pairs < _LEAST_PAIRS:
-        large = abs(found.value) > 10 * threshold
+        large = abs(found.value) > (2 if cold else 10) * threshold
         return screening or spent < max(ROUND_TIME, overhead * (1 if large else _MOST_OVERHEADS))
     if abs(found.value) > 3 * threshold + 5 * found.error:
         return False

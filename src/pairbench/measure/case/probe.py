@@ -5,11 +5,12 @@ from msgspec.structs import replace
 
 from pairbench.measure.case.choose import (
     may_repeat,
+    needs_new_processes,
     needs_profile,
     repeats_alike,
     sharing_hides_a_change,
 )
-from pairbench.measure.case.samples import Calls, Observation
+from pairbench.measure.case.samples import Calls, FirstCall, Observation
 from pairbench.measure.case.sides import Sides
 from pairbench.measure.engine import Job, SideName
 
@@ -21,7 +22,11 @@ _LOOKS = 3
 def probe(sides: Sides, job: Job, shortcuts: bool) -> dict[SideName, Observation]:
     """The sides were opened as watched. Without `shortcuts`, no setup is shared on trial."""
     seen = {side: Observation(limits=limits) for side, limits in sides.limits.items()}
-    if not sides.cold:
+    if any(limits.untried for limits in sides.limits.values()):
+        tried = sides.ask_all("watching.calls.try_twice", "warmup", lambda _: {"seed": sides.seed})
+        for side, reply in tried.items():
+            seen[side] = replace(seen[side], only_first=msgspec.convert(reply, FirstCall))
+    if not sides.cold and not needs_new_processes(seen):
         for side, first in sides.first_calls().items():
             fresh, filled = sides.settled(side)
             seen[side] = replace(seen[side], first=first, fresh=fresh, filling_calls=filled)

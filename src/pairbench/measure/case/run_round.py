@@ -59,7 +59,8 @@ def run_round(
             pairs[side].append(samples[-1])
             spent += sum(each.wall + each.hooks for each in samples)
         found = Estimate.of(pairs, pacing.alternates(protocol))
-        if not pacing.wants_pair(found, job.threshold, spent, overhead, job.stage == "screen"):
+        screening = job.stage == "screen"
+        if not pacing.wants_pair(found, job.threshold, spent, overhead, screening, sides.cold):
             break
     return pairs
 

@@ -31,6 +31,8 @@ class Limits(Struct, frozen=True):
     inner_loops: int = 1
     #: The calls that the suite's own tool times, where the very first is among them.
     counted: int = 0
+    #: Nothing says that a second call works, or does what the first did.
+    untried: bool = False
 
     @property
     def cold(self) -> bool:
@@ -86,6 +88,17 @@ class Outside(Struct, frozen=True):
     gpu: bool = False
 
 
+class FirstCall(Struct, frozen=True):
+    """What an untried case's first call did that its second did not."""
+
+    repeats: bool = True
+    #: A hash of the project's functions that it ran more often, with their code and their counts.
+    work: str = ""
+    #: How much longer it took than the second, and how long that took.
+    extra: float = 0.0
+    second: float = 0.0
+
+
 class Observation(Struct, frozen=True, kw_only=True):
     """What the probe saw of one side."""
 
@@ -97,6 +110,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     repeated: Sequence[Sample] = ()
     #: The calls that it took to fill a cache.
     filling_calls: int = 0
+    only_first: FirstCall = FirstCall()
     calls: Calls = Calls()
     outside: Outside = Outside()
 

@@ -16,7 +16,7 @@ from pairbench.measure.discovery.wanted import Wanted
 from pairbench.measure.engine import SideName
 from pairbench.measure.processes.process import Process, Troubled
 from pairbench.measure.processes.workers import Workers
-from pairbench.records.suite import Build, Discovery, FoundCase, Suite, Trouble
+from pairbench.records.suite import MEMORY, Build, Discovery, FoundCase, Suite, Trouble
 
 # The parts of a budget that may go to one module, and to all that no pattern seems to ask for.
 _MODULE_SHARE = 0.5
@@ -67,6 +67,7 @@ class _Search:
         self._cases: dict[str, FoundCase] = {}
         self._benchmarks: dict[str, dict[str, Any]] = {}
         self._broken: dict[str, Trouble] = {}
+        self._left_out: dict[str, str] = {}
         self._unread: list[_Module] = []
         #: They failed beside other modules, or beside the other side.
         self._doubtful: list[_Module] = []
@@ -100,6 +101,7 @@ class _Search:
                 name: replace(each, reason=restore(each.reason), detail=restore(each.detail))
                 for name, each in self._broken.items()
             },
+            left_out={name: restore(why) for name, why in self._left_out.items()},
             unread=tuple(module.name for module in self._unread),
         )
 
@@ -191,8 +193,18 @@ class _Search:
                 copies += 1
                 id_ = f"{case.id} #{copies}"
             self._cases[id_] = replace(case, id=id_, source=source)
+            if self._launcher.workload.memory and case.type == "time":
+                self._add_peak(self._cases[id_], found.benchmarks.get(case.name, {}))
         self._benchmarks.update(found.benchmarks)
         self._broken.update(found.broken)
+        self._left_out.update(found.left_out)
+
+    def _add_peak(self, timed: FoundCase, entry: dict[str, Any]) -> None:
+        id_, name = timed.id + MEMORY, timed.name + MEMORY
+        own: dict[str, Any] = {"name": name, "type": "memory", "unit": "bytes"}
+        why = "it measures bytes, not time"
+        self._cases[id_] = replace(timed, id=id_, is_peak=True, unprofilable=why, **own)
+        self._benchmarks[name] = {k: v for k, v in entry.items() if k != "pretty_name"} | own
 
     def _start(self, position: int, stack: contextlib.ExitStack) -> Process:
         launcher, source = self._launcher, self._suite.sources[position]

@@ -65,7 +65,8 @@ class Host(contextlib.ExitStack):
             process.timeout = timeout
         launcher = self._launcher
         opening = {"address": target.case.address, "attributes": launcher.attributes}
-        return CaseProcess(process, {**opening, "cwd": str(cwd)}, launcher.own(target.build))
+        opening |= {"cwd": str(cwd), "peak": target.case.is_peak}
+        return CaseProcess(process, opening, launcher.own(target.build))
 
     def unload(self) -> None:
         self._process = None

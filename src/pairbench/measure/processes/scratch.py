@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from pairbench.measure.engine import SideName
-from pairbench.measure.processes.view import View, runs_in_checkout
+from pairbench.measure.processes.view import View
 from pairbench.records.suite import Build, Suite
 
 
@@ -32,7 +32,7 @@ class Scratch:
             if key not in self._views:
                 # Numbers of one width, as the length of a path can move what is allocated after it.
                 view = View(suite, build, self.root / f"{next(self._numbers):05}")
-                if group is None or runs_in_checkout(suite):
+                if group is None or suite.runs_in_checkout:
                     view.make()
                 else:
                     view.make_beside(self._view(suite, build, side, None))

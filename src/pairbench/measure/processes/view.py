@@ -94,7 +94,7 @@ class View:
         """
         files = self._files
         code = (files.top / name for name in self._listing if name.endswith(".py"))
-        return runs_in_checkout(self._suite) or any(
+        return self._suite.runs_in_checkout or any(
             file.is_file() and b"__file__" in file.read_bytes() for file in code
         )
 
@@ -162,7 +162,7 @@ class View:
         for name in self._listing:
             self._copy(files.top, name)
         collage.make_folder(str(self.folder.relative_to(self.top)))
-        if runs_in_checkout(self._suite):
+        if self._suite.runs_in_checkout:
             homes = {
                 "packages": {p.package: p.homes(self.top) for p in self._places},
                 "suite": [str(self.top / part) for part in files.parts],
@@ -195,10 +195,6 @@ class View:
             self._collage.link(name, self._shared / name)
         else:
             self._collage.copy(source, name)
-
-
-def runs_in_checkout(suite: Suite) -> bool:
-    return any(source.adapter in ("pytest", "pyperf") for source in suite.sources)
 
 
 def _is_code(path: Path) -> bool:

@@ -21,6 +21,15 @@ class Failed(Exception):
         self.detail = detail
 
 
+class Elsewhere(NamedTuple):
+    """How to look into a call that does its work in another process. Each makes one call."""
+
+    #: In bytes.
+    peak: Callable[[], int]
+    #: The `functions` and `edges` of a Profile.
+    profile: Callable[[], dict[str, Any]] | None = None
+
+
 class Timed(NamedTuple):
     """A case that is set up, and whose calls are timed."""
 
@@ -49,6 +58,9 @@ class Timed(NamedTuple):
     #: those, and returns their mean.
     counted: int = 0
     exact: Callable[[], float] | None = None
+    #: Nothing says that a second call works, or does what the first did.
+    untried: bool = False
+    elsewhere: Elsewhere | None = None
 
     def exactly(self) -> Timed:
         """The case whose only sample is the calls that its own tool would make."""
@@ -77,6 +89,8 @@ class Adapter:
     machinery: tuple[str, ...] = ()
     #: The import names of the project, which must come from this side's build.
     packages: tuple[str, ...] = ()
+    #: Set before `run`: no process may make more calls than the suite itself would.
+    exact = False
     #: Whether `load` still works in a process that has discovered the module.
     loads_after_discovery = True
 

@@ -17,7 +17,7 @@ from .adapter import Adapter, Failed, OpenCase, Skipped, Timed, summarize
 from .process import folders, forking, randomness
 from .process.placement import Placement
 from .sampling.timing import TimeSampler
-from .sampling.values import ValueSampler
+from .sampling.values import ValueSampler, as_peak
 from .suites import labels
 from .watching import origins, readers
 
@@ -141,19 +141,28 @@ class Worker:
         self.adapter.prepare(address, folders.working)
 
     def open(
-        self, address: Any, attributes: dict[str, Any], cwd: str, seed: int, exact: bool = False
+        self,
+        address: Any,
+        attributes: dict[str, Any],
+        cwd: str,
+        seed: int,
+        exact: bool = False,
+        peak: bool = False,
     ) -> None:
         """Run a case. Its limits are the first reply; this method's own answers "close"."""
         folders.move_to(cwd)
         # Forks of one process would otherwise all have the same luck.
         randomness.shuffle_heap(seed)
         randomness.seed(seed)
-        self.adapter.run(address, attributes, lambda case: self._hold(case, exact))
+        self.adapter.exact = exact
+        self.adapter.run(address, attributes, lambda case: self._hold(case, exact, peak))
         if not hasattr(self, "sampler"):
             raise Skipped("it measured nothing")
 
-    def _hold(self, case: OpenCase, exact: bool) -> None:
-        if isinstance(case, Timed):
+    def _hold(self, case: OpenCase, exact: bool, peak: bool) -> None:
+        if isinstance(case, Timed) and peak:
+            self.sampler = ValueSampler(as_peak(case, exact))
+        elif isinstance(case, Timed):
             self.sampler = TimeSampler(case.exactly() if exact else case)
         else:
             self.sampler = ValueSampler(case)

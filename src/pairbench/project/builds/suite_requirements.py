@@ -49,7 +49,7 @@ def suite_requirements(project: Project) -> list[str]:
     try:
         groups = Groups(document, project.source_dir)
         members = workspace_of(project)
-        files = [project.suite.folder / source.path for source in project.suite.sources]
+        files = project.suite.files
         # The members with benchmarks, and the root if this is a member, have groups of their own.
         holders = {n: path for n, path in members.items() if any(path in f.parents for f in files)}
         around = [Groups(parse_toml(path / PYPROJECT), path) for path in holders.values()]
@@ -104,8 +104,7 @@ def _imported(project: Project, lists: Iterable[list[str]], present: Iterable[st
                 listed.setdefault(_name(text), text)
     if not listed:
         return []
-    suite, kinds = project.suite, Kinds(project.suite.folder)
-    files = (suite.folder / source.path for source in suite.sources)
+    files, kinds = project.suite.files, Kinds(project.suite.folder)
     modules: set[str] = set()
     for top, *inner in (name.split(".") for file in files for name in kinds.needed_modules(file)):
         if canonicalize_name(top) == canonicalize_name(project.name):

@@ -18,11 +18,14 @@ from pairbench.project.config.pyproject import (
     pairbench_table,
     read_pyproject,
 )
-from pairbench.project.config.settings import read_requirement, read_settings
+from pairbench.project.config.settings import read_module, read_requirement, read_settings
 from pairbench.project.config.text import blaming, locate_repo
 from pairbench.project.git.ignored import placed
 from pairbench.records.settings import Settings
+from pairbench.records.suite import Suite
 
+#: The settings that say what is measured. A flag for any of them replaces all.
+_CASES = ("suite", "tests", "imports", "commands")
 _PACKAGING = (PYPROJECT, "setup.py", "setup.cfg")
 # pytest and pyperf wait for ever. This only ends a hang before most CI services end the job.
 _PATIENCE = 1800.0
@@ -41,15 +44,28 @@ def load_project(
     *,
     repo: str | Path | None = None,
     suite: Sequence[str | Path] = (),
+    tests: Sequence[str] = (),
+    imports: Sequence[str] = (),
+    commands: Sequence[str] = (),
     requirements: Sequence[str] = (),
+    memory: bool | None = None,
+    needs_benchmarks: bool = True,
 ) -> Project:
-    """The project with its suite. The keywords are `--repo`, `--suite` and `--with`."""
+    """The project with its suite. The keywords are flags, and `requirements` is `--with`.
+
+    Unless it `needs_benchmarks`, a project that has none gets its import and its tests.
+    """
     project, values = _read(_locate(config, repo, needed=False), repo)
     added = [read_requirement(text, Path.cwd()) for text in requirements]
     recipe = replace(project.recipe, requirements=(*project.recipe.requirements, *added))
     project = replace(project, recipe=recipe)
-    if suite or values.get("suite") or not project.suite.sources:
-        project = _with_suite(project, list(map(str, suite)), values)
+    if memory is not None:
+        project = replace(project, settings=replace(project.settings, memory=memory))
+    flags = list(map(str, suite)), tests, list(map(read_module, imports)), commands
+    if any(flags):
+        values |= dict(zip(_CASES, flags, strict=True), suite_from=Path.cwd())
+    if any(map(values.get, _CASES)) or not project.suite.sources:
+        project = _with_suite(project, values, needs_benchmarks)
     elif not (project.suite.folder / "__init__.py").is_file():
         raise UserError(
             f"{project.suite.folder} has no __init__.py, so it is no asv suite; "
@@ -58,21 +74,37 @@ def load_project(
     return replace(project, suite=placed(project))
 
 
-def _with_suite(project: Project, given: Sequence[str], values: dict[str, Any]) -> Project:
-    from pairbench.project.config.suite_search import describe, find_suite
+def _with_suite(project: Project, values: dict[str, Any], needs_benchmarks: bool) -> Project:
+    from pairbench.project.config.stand_ins import stand_ins, usual_stand_ins
+    from pairbench.project.config.suite_search import NoBenchmarks, describe, find_suite
     from pairbench.project.config.suite_tools import tools_of
 
-    named = given or values.get("suite", ())
-    start = Path.cwd() if given else values.get("suite_from", project.root)
-    suite = find_suite(
-        project.source_dir if project.recipe.asv else project.root,
-        named,
-        pytest_args=values.get("pytest_args", ()),
-        relative_to=start,
-        not_suite=project.suite.not_suite,
-        asv_folder=project.suite.folder.resolve() if project.recipe.asv else None,
-    )
-    folders = [(start / name).resolve() for name in named if os.path.isdir(start / name)]
+    named, tests, imports, commands = (values.get(key, ()) for key in _CASES)
+    start, pytest_args = values.get("suite_from", project.root), values.get("pytest_args", ())
+    folder = project.source_dir if project.recipe.asv else project.root
+    suite = Suite(folder=folder.resolve(), sources=(), not_suite=project.suite.not_suite)
+    searched = [(start / name).resolve() for name in named if os.path.isdir(start / name)]
+    notes = []
+    if named or not (tests or imports or commands):
+        try:
+            suite = find_suite(
+                folder,
+                named,
+                pytest_args=pytest_args,
+                relative_to=start,
+                not_suite=suite.not_suite,
+                asv_folder=project.suite.folder.resolve() if project.recipe.asv else None,
+            )
+            if not named:
+                searched, notes = [suite.folder], [describe(suite)]
+        except NoBenchmarks:
+            if needs_benchmarks or not any((folder / n).exists() for n in (".git", *_PACKAGING)):
+                raise
+            sources, note = usual_stand_ins(suite, pytest_args)
+            suite, searched, notes = replace(suite, sources=sources), [suite.folder], [note]
+    paths = [start / os.path.expanduser(name) for name in tests]
+    others = stand_ins(suite, paths, imports, commands, pytest_args)
+    suite = replace(suite, sources=(*suite.sources, *others))
     settings = project.settings
     only_asv = all(source.adapter == "asv" for source in suite.sources)
     if not only_asv and "timeout" not in values and settings.timeout == Settings().timeout:
@@ -80,10 +112,10 @@ def _with_suite(project: Project, given: Sequence[str], values: dict[str, Any]) 
     return replace(
         project,
         suite=suite,
-        searched=tuple(folders) if named else (suite.folder,),
+        searched=tuple(searched),
         recipe=replace(project.recipe, suite_needs=tools_of(suite)),
         settings=settings,
-        notes=() if named else (describe(suite),),
+        notes=tuple(notes),
     )
 
 
@@ -125,8 +157,8 @@ def _settings_in(path: Path, beside_asv: bool) -> dict[str, Any]:
         return {}
     table = pairbench_table(path)
     if beside_asv:
-        # It names another suite, which the user has passed over by choosing the asv config.
-        table.pop("suite", None)
+        # They name another suite, which the user has passed over by choosing the asv config.
+        table = {key: value for key, value in table.items() if key not in _CASES}
     with blaming(path):
         return read_settings(table, TABLE, path.parent, others=OWN_KEYS)
 
@@ -151,7 +183,7 @@ def _locate(
     folders = [start] if config else _up_to_the_checkouts_top(start)
     packages = [f / PYPROJECT for f in folders if any((f / n).exists() for n in _PACKAGING)]
     for file in filter(_mentions_pairbench, packages):
-        if "suite" in pairbench_table(file):
+        if not pairbench_table(file).keys().isdisjoint(_CASES):
             return file
     for folder in folders:
         # One folder down too, as in benchmarks/.

@@ -52,7 +52,7 @@ def read_settings(
         **dict.fromkeys(others, lambda item: item),
     }
     values = _read_object(value, where, readers)
-    if "suite" in values:
+    if "suite" in values or "tests" in values:
         values["suite_from"] = folder
     if "benchmarks" in values:
         values["benchmarks"] = {
@@ -80,6 +80,15 @@ def read_requirement(text: str, folder: Path) -> str:
             f"{text!r} is no requirement; write one like numpy or 'numpy==2.1', or a path like "
             "./vendor, and give each its own --with"
         ) from None
+
+
+def read_module(text: str) -> str:
+    if not all(map(str.isidentifier, text.strip().split("."))):
+        raise UserError(
+            f"{text!r} is no module's name; write it as in an import statement, such as my_package "
+            "or my_package.cli"
+        )
+    return text.strip()
 
 
 def read_pattern(text: str) -> str:
@@ -194,6 +203,7 @@ _STANDING: _Readers = {
     "benchmarks": _by_pattern,
     "jobs": _jobs,
     "affected": _flag,
+    "memory": _flag,
     "ignore_broken": _flag,
     "setup_once": _flag,
     "launch_method": _one_of(get_args(LaunchMethod)),
@@ -201,6 +211,9 @@ _STANDING: _Readers = {
     "exclude": _each(read_pattern),
     "environments": _each(),
     "suite": _each(),
+    "tests": _each(),
+    "imports": _each(read_module),
+    "commands": _each(),
     "with": _each(),
     "extras": _each(),
     "groups": _each(),

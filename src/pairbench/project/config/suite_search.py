@@ -19,7 +19,8 @@ _NOT_OWN = frozenset({"vendor", "vendored", "_vendor", "third_party", "fixtures"
 _PLACES_NAMED = 3
 
 _EXAMPLES = """\
-Write one of these, or name yours with --suite PATH.
+Measure without any, by --tests PATH, --import MODULE or --command TEXT. Or name yours with
+--suite PATH, or write one of these.
 
   A pytest test that takes the `benchmark` fixture:
 
@@ -35,6 +36,10 @@ Write one of these, or name yours with --suite PATH.
 
       def time_sort():
           sorted(range(1000))"""
+
+
+class NoBenchmarks(UserError):
+    """The search of a whole project found none."""
 
 
 def find_suite(
@@ -72,10 +77,10 @@ def find_suite(
                 )
         found |= {(file, arguments): adapter for file, adapter in inside.items()}
     if not named:
-        inside = kinds.among(_own_files(folder, not_suite))
+        inside = kinds.among(own_files(folder, not_suite))
         found = {(file, ()): adapter for file, adapter in inside.items()}
         if not found:
-            raise UserError(f"no benchmarks in {folder}. {_EXAMPLES}")
+            raise NoBenchmarks(f"no benchmarks in {folder}. {_EXAMPLES}")
 
     _check_asv_folders([path for (path, _), adapter in found.items() if adapter == "asv"])
     folder = _holder(folder, [path for path, _ in found])
@@ -138,7 +143,7 @@ def _split(text: str, start: Path) -> tuple[Path, tuple[str, ...]]:
     )
 
 
-def _own_files(folder: Path, not_suite: Sequence[Path]) -> list[Path]:
+def own_files(folder: Path, not_suite: Sequence[Path]) -> list[Path]:
     """The Python files that git tracks or would track, which leaves out submodules and builds."""
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
         return list(_python_files(folder, not_suite))

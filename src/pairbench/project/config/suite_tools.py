@@ -7,7 +7,11 @@ from pairbench.project.config.suite_kinds import content_of
 from pairbench.records.suite import Suite
 
 #: asv adds pympler for `mem_` benchmarks.
-_RUNNERS = {"pytest": ("pytest",), "pyperf": ("pyperf",), "asv": ("asv_runner", "pympler")}
+_RUNNERS = {
+    **dict.fromkeys(("pytest", "tests"), ("pytest",)),
+    "pyperf": ("pyperf",),
+    "asv": ("asv_runner", "pympler"),
+}
 #: The words by which a suite or its settings show that they are written for a plugin.
 _PLUGINS = {
     "pytest-benchmark": rb"pytest.benchmark|--benchmark-|benchmark\.stats",
@@ -18,11 +22,11 @@ _BESIDE = ("conftest.py", "pyproject.toml", "pytest.ini", "pytest.toml", "setup.
 
 
 def tools_of(suite: Suite) -> tuple[str, ...]:
-    tools = {tool for source in suite.sources for tool in _RUNNERS[source.adapter]}
-    if tests := [Path(source.path) for source in suite.sources if source.adapter == "pytest"]:
+    tools = {tool for source in suite.sources for tool in _RUNNERS.get(source.adapter, ())}
+    if tests := [Path(path) for each in suite.sources if each.uses_pytest for path in each.paths]:
         beside = {folder / name for test in tests for folder in test.parents for name in _BESIDE}
         text = b"\n".join(content_of(suite.folder / file) for file in (*tests, *beside))
         tools |= {plugin for plugin, words in _PLUGINS.items() if re.search(words, text)}
-        if "pytest-codspeed" not in tools:
+        if "pytest-codspeed" not in tools and any(s.adapter == "pytest" for s in suite.sources):
             tools.add("pytest-benchmark")
     return tuple(sorted(tools))

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from pairbench.records.run import Case, Run
 from pairbench.records.standing import standing
-from pairbench.render.wording import summary
+from pairbench.render.wording import findings, summary
 from pairbench.render.wording.alerts import alerts
 from pairbench.render.wording.text import visible, visible_lines
 
@@ -60,6 +60,9 @@ class _Page:
         yield f"Base {base}, head {head}{where}. {summary.method(run)}."
         yield from _within_share([f"> {prose(note)}" for note in run.notes])
         yield from _within_share([_build_error(error) for error in run.errors])
+        if found := findings.findings(run):
+            lines = [f"- **{f.verdict}**: {code(f.place)}, {prose(f.text)}" for f in found]
+            yield from (f"{findings.TITLE}:", "\n".join(_within_share(lines, "- ")))
         yield from self._table(notable, self._limit)
         yield from _details(notable[: self._limit])
         yield from (prose(line, _MAX_OUTPUT) for line in summary.on_the_change(run))

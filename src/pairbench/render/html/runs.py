@@ -9,7 +9,7 @@ from pairbench.records.standing import Conclusion, is_lost_on_head
 from pairbench.render.html.code import describe_benchmarks, diff_lines
 from pairbench.render.html.prose import render_prose
 from pairbench.render.html.samples import describe_histogram, describe_rounds
-from pairbench.render.wording import impact, pairs, summary, units
+from pairbench.render.wording import findings, impact, pairs, summary, units
 from pairbench.render.wording.alerts import alerts
 from pairbench.render.wording.runs import (
     Facts,
@@ -54,7 +54,8 @@ class RunData:
             "base": self._side(run.base, labels.base),
             "head": self._side(run.head, labels.head),
             "facts": run_facts(run),
-            "notes": list(filter(None, [*run.notes, impact.saving(run)])),
+            "notes": list(filter(None, [*run.notes, findings.choice(run), impact.saving(run)])),
+            "findings": [each._asdict() for each in findings.findings(run)],
             "unbenchmarked": {
                 "text": impact.unbenchmarked(run),
                 "all": list(map(_difference, run.unbenchmarked or ())),

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from pairbench.records.run import Case, Run, Verdict
 from pairbench.records.standing import is_lost_on_head
-from pairbench.render.wording import summary
+from pairbench.render.wording import findings, summary
 from pairbench.render.wording.alerts import alerts
 from pairbench.render.wording.text import log_line, visible, visible_lines
 
@@ -70,6 +70,7 @@ class _RunPrinter:
         for alert in alerts(run):
             self._line(alert, "bold yellow", wrap=True)
         self._heading()
+        self._findings()
         self._table(listed)
         for line in left_out:
             self._line(line, "dim")
@@ -123,6 +124,13 @@ class _RunPrinter:
         if len(self._environments) == 1 and self._environments[0]:
             self._line(f"env:  {self._environments[0]}", "dim")
         if run.cases:
+            self._console.print()
+
+    def _findings(self) -> None:
+        if found := findings.findings(self._run):
+            self._line(f"{findings.TITLE}:", "bold")
+            for verdict, place, text in found[:MAX_ROWS]:
+                self._line(f"  {verdict:<6} {place}, {text}", STYLES[verdict])
             self._console.print()
 
     def _table(self, cases: list[Case]) -> None:

@@ -37,7 +37,12 @@ def unbenchmarked(run: Run) -> str | None:
     if not run.unbenchmarked:
         return None
     functions = format_count(len(run.unbenchmarked), "changed function")
-    return f"No selected benchmark runs {functions}: {places(run.unbenchmarked)}."
+    if run.tests is not None:
+        return f"No usable test was seen to run {functions}: {places(run.unbenchmarked)}."
+    return (
+        f"No selected benchmark runs {functions}: {places(run.unbenchmarked)}. "
+        "With --tests PATH, your ordinary tests can stand in."
+    )
 
 
 def saving(run: Run) -> str | None:
@@ -47,7 +52,7 @@ def saving(run: Run) -> str | None:
         return f"No case needed measuring: {'; '.join(reasons)}." if reasons else None
     idle = [case for case in run.cases if case.touched == [] and case.rounds]
     # A plain gate knows that of all its cases only where their traces were kept.
-    if not idle or run.unbenchmarked is None:
+    if not idle or run.unbenchmarked is None or run.tests is not None:
         return None
     seconds = min(run.elapsed, sum(case.cost.total for case in idle if case.cost))
     verb = "reaches" if len(idle) == 1 else "reach"

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pairbench.records.run import VERDICTS, Case, Cost, Run, Side, Verdict
+from pairbench.records.settings import DEFAULT_THRESHOLD
 from pairbench.records.standing import is_lost_on_head, standing
-from pairbench.render.wording import impact, units
+from pairbench.render.wording import findings, impact, units
 from pairbench.render.wording.alerts import alerts, decided_nothing
 
 #: Where the time went is worth a list when this many benchmarks take most of a run this long.
@@ -114,7 +115,7 @@ def run_notes(run: Run) -> list[str]:
 
 def on_the_change(run: Run) -> list[str]:
     """What the run says nothing about, and what it need not have measured."""
-    return list(filter(None, [impact.unbenchmarked(run), impact.saving(run)]))
+    return list(filter(None, [findings.choice(run), impact.unbenchmarked(run), impact.saving(run)]))
 
 
 def figures(case: Case) -> Figures:
@@ -143,7 +144,10 @@ def change_title(cases: Iterable[Case]) -> str:
 
 def reproductions(cases: Iterable[Case]) -> list[str]:
     """The commands that measure the `worse` cases again."""
-    commands = (case.reproduce for case in cases if case.verdict == "worse")
+    worse = [case for case in cases if case.verdict == "worse"]
+    # One test will do for each changed function.
+    firsts = {(case.suspect, case.is_peak): case for case in reversed(worse)}
+    commands = (c.reproduce for c in worse if not c.suspect or firsts[c.suspect, c.is_peak] is c)
     return list(dict.fromkeys(filter(None, commands)))
 
 
@@ -173,7 +177,10 @@ class Remarks:
             texts.append(reach)
         if case.rounds and case.direction == "higher":
             texts.append("higher is better")
-        if case.rounds and case.threshold != self._threshold:
+        if case.rounds and case.threshold != self._threshold and case.least_change:
+            least = units.format_value(case.least_change, case.unit)
+            texts += [f"a change of less than {least} does not count"] * (case.verdict == "same")
+        elif case.rounds and case.threshold != self._threshold:
             texts.append(f"its own threshold is {units.format_percent(case.threshold)}")
         return list(dict.fromkeys(texts + case.notes))
 
@@ -235,4 +242,7 @@ def _describe_cost(name: str, costs: list[Cost], total: float) -> str:
 
 
 def _usual_threshold(run: Run) -> float:
-    return Counter(case.threshold for case in run.cases).most_common(1)[0][0]
+    cases = [case for case in run.cases if not case.least_change]
+    if not cases:
+        return run.options.threshold or run.settings.threshold or DEFAULT_THRESHOLD
+    return Counter(case.threshold for case in cases).most_common(1)[0][0]

@@ -138,6 +138,8 @@ class _WholeRun:
 
     def add(self, index: int, task: Task[Run]) -> None:
         run = _from_host(task.result(), task.host)
+        if run.tests is not None and _keys(run.cases) <= _keys(self.shards[index]):
+            self.shards[index] = run.cases  # The tests that it did not choose are no cases.
         if not run.errors and _keys(run.cases) != _keys(self.shards[index]):
             raise _other_suite(task.host)
         self.runs[index] = run

@@ -53,8 +53,9 @@ def explain_verdicts(
 ) -> list[Difference] | None:
     """The same after a plain gate's rounds. It traces only the cases that have changed."""
     wanted = [trial.candidate for trial in trials if trial.case.verdict in _TO_EXPLAIN]
-    if not wanted or plan.kind not in ("gate", "continuous"):
+    if not any(each.is_benchmark for each in wanted) or plan.kind not in ("gate", "continuous"):
         return None
+    trials = [trial for trial in trials if trial.candidate.is_benchmark]
     everyone = [trial.candidate for trial in trials]
     unbenchmarked = _survey(bench, plan, everyone, wanted, job, progress, _budget(plan) - elapsed)
     for trial in trials:
@@ -102,7 +103,7 @@ def _survey(
             reached |= survey.mark(progress, lambda candidate: id(candidate) in wanted)
             changed |= analysis.changed_functions()
         complete &= survey.is_complete
-    return _located(plan, changed - reached) if complete else None
+    return located(plan, changed - reached) if complete else None
 
 
 class _Survey:
@@ -185,7 +186,7 @@ class _Survey:
         for key, candidate in self._candidates.items():
             case, found = candidate.case, touched.get(key)
             if found:
-                case.touched = _located(self._plan, found)
+                case.touched = located(self._plan, found)
             elif found is not None and key not in self._doubts and self._is_paired(key):
                 case.touched = []
                 if self._plan.options.affected and not case.rounds:
@@ -214,7 +215,7 @@ def _differ(case: Case, base: Trace, head: Trace) -> bool:
     return large > small * allowed or base.value * head.value < 0
 
 
-def _located(plan: Plan, differences: set[Difference]) -> list[Difference]:
+def located(plan: Plan, differences: set[Difference]) -> list[Difference]:
     """With paths from the repository's root, and functions first."""
 
     def locate(file: str) -> str:

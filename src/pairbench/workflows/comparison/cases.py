@@ -29,6 +29,14 @@ class Candidate:
         """None for a module that neither side could import."""
         return next((self.targets[s].case for s in SIDES[::-1] if s in self.targets), None)
 
+    @property
+    def is_test(self) -> bool:
+        return any(target.source.adapter == "tests" for target in self.targets.values())
+
+    @property
+    def is_benchmark(self) -> bool:
+        return all(target.source.has_benchmarks for target in self.targets.values())
+
 
 class Listed(NamedTuple):
     """What one build found in one copy of the suite."""

@@ -8,16 +8,19 @@ from msgspec.structs import replace
 from pairbench import __version__
 from pairbench.errors import BuildError
 from pairbench.measure.engine import Bench, Engine
+from pairbench.records.impact import Difference
 from pairbench.records.progress import Progress, Silent
 from pairbench.records.protocol import Stage
 from pairbench.records.run import Case, Rule, Run
 from pairbench.render.wording.units import format_count, format_duration
 from pairbench.store.pyperf_files import machine_metadata
 from pairbench.workflows.comparison.affected import explain_verdicts, mark_affected
+from pairbench.workflows.comparison.cases import Candidate
 from pairbench.workflows.comparison.docket import Docket
 from pairbench.workflows.comparison.fingerprints import hash_suite
 from pairbench.workflows.comparison.journal import Journal
 from pairbench.workflows.comparison.lineup import Lineup, workload_of
+from pairbench.workflows.comparison.ordinary_tests import ChosenTests
 from pairbench.workflows.comparison.plan import Plan
 from pairbench.workflows.comparison.reproducing import reproduce
 from pairbench.workflows.comparison.resuming import check_resumable
@@ -55,6 +58,7 @@ class Comparison:
         self._workload = workload_of(plan, self._run.options.seed or 0)
         self._cases: list[CaseTrials] = []
         self._scheduler: Scheduler | None = None
+        self._tests: ChosenTests | None = None
 
     def list_cases(self) -> list[Case]:
         if self._plan.errors:
@@ -82,6 +86,9 @@ class Comparison:
         for trial in (trial for each in self._cases for trial in each.trials):
             trial.judge.explain_doubt(cause if run.state == "finished" else "interrupted")
         self._take_stock()
+        if self._tests:
+            run.cases = self._tests.without_failures(run.cases)
+            run.notes += self._tests.notes()
         run.cases = [replace(case, reproduce=reproduce(case, self._plan)) for case in run.cases]
         if self._journal:
             self._journal.save(run)
@@ -97,18 +104,41 @@ class Comparison:
         for note in lineup.notes:
             self._progress.message(note)
         run.notes += lineup.notes
+        # Timing decides which tests are chosen, so shards agree only on those to choose from.
         mine = take_shard(lineup.chosen, run.options.shard)
+        self._tests = ChosenTests(bench, self._plan, self._resumed(mine), self._progress)
+        mine, run.tests = self._tests.candidates, self._tests.count
+        self._note_unreached(None)
         run.benchmarks = {each.case.name: each.entry for each in mine if each.found}
         if run.options.affected:
             everyone = [each for first in mine for each in (first, *first.others)]
-            run.unbenchmarked = mark_affected(
-                bench, self._plan, everyone, lineup.job, self._progress
+            unchosen = [each for each in everyone if not each.case.suspect]
+            self._note_unreached(
+                mark_affected(bench, self._plan, unchosen, lineup.job, self._progress)
             )
-        run.rule = Rule(family=self._family(lineup) * run.options.comparisons)
+        family = self._family(lineup.chosen if run.options.shard else mine)
+        run.rule = Rule(family=family * run.options.comparisons)
         before = self._earlier.cases if self._earlier else []
         earlier = {(case.id, case.env, case.suite_copy): case for case in before}
         self._cases = [CaseTrials(candidate, run, earlier) for candidate in mine]
         return lineup
+
+    def _resumed(self, candidates: list[Candidate]) -> list[Candidate]:
+        """A run that goes on chooses among the tests that it had chosen."""
+        before = {(case.id, case.env) for case in self._earlier.cases} if self._earlier else None
+        return [
+            each
+            for each in candidates
+            if not before or not each.is_test or (each.case.id, each.case.env) in before
+        ]
+
+    def _note_unreached(self, by_benchmarks: list[Difference] | None) -> None:
+        self._run.unbenchmarked = by_benchmarks
+        if self._tests and self._tests.count is not None:
+            untested = self._tests.untested
+            self._run.unbenchmarked = [
+                d for d in untested if by_benchmarks is None or d in by_benchmarks
+            ]
 
     def _advise_on_listing(self, seconds: float) -> None:
         """A pattern that may match anywhere in an id needs every module to be imported."""
@@ -119,13 +149,13 @@ class Comparison:
                 "the start of the id, as in -b '^MODULE', spares importing the other modules."
             )
 
-    def _family(self, lineup: Lineup) -> int:
+    def _family(self, candidates: list[Candidate]) -> int:
         """How many trials share the promise. A case's third only stands in for the other two."""
         # A shard does not know which of the other shards' cases are untouched.
         everything = self._run.options.shard is not None
         counts = (
             sum(everything or each.case.verdict != "untouched" for each in (first, *first.others))
-            for first in lineup.chosen
+            for first in candidates
         )
         return max(sum(min(count, 2) for count in counts), 1)
 
@@ -146,8 +176,10 @@ class Comparison:
             )
         if not run.options.affected:
             trials = [trial for each in self._cases for trial in each.trials]
-            run.unbenchmarked = explain_verdicts(
-                bench, self._plan, trials, lineup.job, self._progress, self._elapsed()
+            self._note_unreached(
+                explain_verdicts(
+                    bench, self._plan, trials, lineup.job, self._progress, self._elapsed()
+                )
             )
 
     def _announce(self, stage: Stage, cases: int, seconds: float) -> None:

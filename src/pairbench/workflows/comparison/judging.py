@@ -216,6 +216,8 @@ class Judge:
         case.head = median(each.head for each in self._evidence)
         if owns := [round_.own for round_ in case.rounds if round_.own]:
             case.own = median(own[0] for own in owns), median(own[1] for own in owns)
+        if case.least_change and not self._by_difference:
+            case.threshold = max(case.threshold, case.least_change / min(case.base, case.head))
         if self._options.quick:
             case.verdict, case.reason, self._final = "unsure", QUICK, True
             return

@@ -8,6 +8,7 @@ from pairbench.measure.engine import Bench, Job, SideName, Workload
 from pairbench.records.run import Case
 from pairbench.records.settings import BenchmarkSettings
 from pairbench.records.suite import Build, Discovery, Suite
+from pairbench.render.wording.alerts import named
 from pairbench.workflows.comparison.case_settings import settings_for
 from pairbench.workflows.comparison.cases import Candidate, Listed, match_axis, match_builds
 from pairbench.workflows.comparison.old_suite import add_old_cases, notes_on_old_suite
@@ -20,6 +21,7 @@ def workload_of(plan: Plan, seed: int) -> Workload:
     return Workload(
         seed=seed,
         quick=plan.options.quick,
+        memory=plan.settings.memory,
         attributes=plan.options.attributes,
         timeout=plan.settings.timeout,
         patterns=tuple(regex for each in plan.options.bench for regex in as_regexes(each)),
@@ -97,6 +99,12 @@ class Lineup:
 
     def _list(self, build: Build, suite: Suite, side: SideName) -> Listed:
         discovery = self._bench.discover(build, suite, side)
+        if discovery.left_out and side == "head":
+            file, reason = next(iter(discovery.left_out.items()))
+            self.notes.append(
+                f"Left out, as tests that do not load on head: {named(discovery.left_out)}. "
+                f"{file} gave: {reason}"
+            )
         if discovery.unread:
             self._whole = False
         return Listed(build, suite, discovery)

@@ -26,6 +26,8 @@ Survey = Callable[[Plan, Suite], Readers]
 _IMPORTED_TESTS = re.compile(rb"(?m)^\s*(?:from|import)\s+((?:\w+\.)*tests)\b")
 #: Each step of a path in a string.
 _SPELT = re.compile(rb"""(?<=["'/])[^"'/\s]+(?=["'/])""")
+#: In a shell command, with or without quotes.
+_WORD = re.compile(r"""(?<=["'])[^"']+(?=["'])|[^\s"'<>|;&=()]+""")
 
 
 def with_overlay(plan: Plan, project: Project, survey: Survey) -> Plan:
@@ -62,10 +64,11 @@ class _Overlay:
         """The working tree's, with all that it turns out to need."""
         if not self._placed.over_commits:
             return self._placed
-        inputs = [*self._imported_tests(), *self._pytest_settings()]
+        inputs = [*self._imported_tests(), *self._pytest_settings(), *self._commands_files()]
         helpers = [name for name in self._stale(self._beside) if name.endswith(".py")]
         self._sort(helpers, inputs)
-        if data := self._stale(self._spelt_data()):
+        has_benchmarks = any(source.has_benchmarks for source in self._placed.sources)
+        if has_benchmarks and (data := self._stale(self._spelt_data())):
             readers = self._survey(replace(self._placed, inputs=(*inputs, *helpers, *data)))
             holds = files_of(replace(self._placed, inputs=tuple(inputs))).holds
             read = [name for name in data if name in readers]
@@ -81,7 +84,9 @@ class _Overlay:
             return None
         base, head = self._checkouts
         folder = base / new.folder.relative_to(self._top)
-        sources = [source for source in new.sources if (folder / source.path).exists()]
+        sources = [
+            each for each in new.sources if each.has_benchmarks and (folder / each.path).exists()
+        ]
         edited = [name for name in self._doubtful if differ(base / name, head / name)]
         old = replace(
             new,
@@ -149,13 +154,23 @@ class _Overlay:
 
     def _pytest_settings(self) -> Iterator[str]:
         """These files hold much else, so a side keeps its own unless pytest's part differs."""
-        sources = zip(self._placed.sources, self._files.sources, strict=True)
-        tests = (name for source, name in sources if source.adapter == "pytest")
+        tests = (name for name, source in self._files.sources.items() if source.uses_pytest)
         for folder in {folder for name in tests for folder in PurePath(name).parents}:
             for name in (folder / file for file in ("pyproject.toml", "tox.ini", "setup.cfg")):
                 ours = _pytest_part(self._top / name)
                 if any(_pytest_part(checkout / name) != ours for checkout in self._checkouts):
                     yield str(name)
+
+    def _commands_files(self) -> Iterator[str]:
+        """A script or an input that a command names, where base has no copy of its own."""
+        suite = self._placed
+        texts = (text for s in suite.sources if s.adapter == "commands" for text in s.arguments)
+        for word in {word for text in texts for word in _WORD.findall(text)}:
+            name = os.path.relpath(suite.folder / word, self._top)
+            is_ours = not name.startswith("..") and not is_within(name, self._files.ignored)
+            is_ours = is_ours and os.path.isfile(self._top / name)
+            if is_ours and not (self._checkouts[0] / name).exists():
+                yield name
 
     def _deleted_sources(self, copy: Path) -> Iterator[Source]:
         """The files of benchmarks that only base's `copy` of the suite's folder has."""

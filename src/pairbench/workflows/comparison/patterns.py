@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from pairbench.records.run import Case
+from pairbench.records.suite import MEMORY
 from pairbench.render.wording.text import log_line
 
 # What "$ONE|$OTHER" becomes where a variable is unset.
@@ -17,18 +18,21 @@ class Patterns:
 
     def __init__(self, cases: Iterable[Case]) -> None:
         # As a regular expression, such an id would miss its own case and could match another.
-        self._ids = {text for case in cases if case.id != case.name for text in _spellings(case)}
+        odd = (case for case in cases if case.id != case.name or case.is_peak)
+        self._ids = {text for case in odd for text in _spellings(case)}
 
     def match(self, patterns: Iterable[str], case: Case) -> bool:
         return any(self._matches(pattern, case) for pattern in patterns)
 
     def _matches(self, pattern: str, case: Case) -> bool:
         """A regular expression is searched in the id. It may also end at the benchmark's name."""
-        if pattern.strip() in _spellings(case):
+        if pattern.strip() in _spellings(case) or (case.is_peak and pattern + MEMORY == case.id):
             return True
         regex = None if pattern.strip() in self._ids else _compiled(pattern)
         # The bare name would pass a pattern that rules out some parameters.
         texts = [case.id] if "(?!" in pattern else [case.id, case.name]
+        if case.is_peak:  # It goes with its timed case.
+            texts += [text.removesuffix(MEMORY) for text in texts]
         return isinstance(regex, re.Pattern) and any(map(regex.search, texts))
 
 

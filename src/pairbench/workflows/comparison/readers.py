@@ -33,6 +33,7 @@ def find_readers(progress: Progress, plan: Plan, suite: Suite) -> Readers:
     with tempfile.NamedTemporaryFile(prefix="pairbench-") as log:
         head = plan.builds[0].head
         head = replace(head, variables=head.variables | {LOG: log.name})
+        suite = replace(suite, sources=tuple(s for s in suite.sources if s.has_benchmarks))
         plan = replace(plan, suite=suite, old_suite=None, builds=[BuiltSides(head, head)])
         # The comparison meets the same trouble, and reports it.
         with suppress(UserError), ProcessEngine().open(workload_of(plan, 0)) as bench:

@@ -80,6 +80,11 @@ class SuiteEdits:
         return {file.stem for file in reached}
 
 
+def edited_functions(old: bytes, new: bytes, names: Collection[str]) -> set[str]:
+    """Those with one of these names that both versions of a file have, as "Class.name"."""
+    return set(_changed(_Outline(old, names).benchmarks, _Outline(new, names).benchmarks))
+
+
 class _Outline:
     """A file's statements, by the name that each binds."""
 

@@ -24,7 +24,8 @@ def export_commit(
     found: Iterable[tuple[Case, Node | None]],
 ) -> None:
     """Only for an asv suite. A case without a node failed, as its commit did not build."""
-    rows = [_measurement(case, node) for case, node in found if case.id in listing.found]
+    known = ((case, node) for case, node in found if case.id in listing.found and not case.is_peak)
+    rows = [_measurement(case, node) for case, node in known]
     if not rows or any(source.adapter != "asv" for source in project.suite.sources):
         return
     # asv starts a new line in its charts wherever a field differs, as after a new kernel.

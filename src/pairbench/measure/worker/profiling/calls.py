@@ -7,7 +7,7 @@ import functools
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..adapter import Timed
@@ -84,14 +84,20 @@ class CallProfiler:
 
 def sample(worker: Worker, number: int, seed: int, threaded: bool) -> dict[str, Any]:
     """A Profile, and whether it should have been `threaded`."""
+    randomness.seed(seed)
+    with worker.placement.released():
+        if (elsewhere := worker.timed.case.elsewhere) and elsewhere.profile:
+            return {**elsewhere.profile(), "number": 1, "missed_threads": False}
+        return profile_of(calls(worker.timed, number), threaded)
+
+
+def profile_of(batches: Iterable[tuple[Callable[[], Any], int]], threaded: bool) -> dict[str, Any]:
     make: Any = ThreadProfiler if threaded else CallProfiler
     profiler = make()
     made = 0
-    randomness.seed(seed)
-    with worker.placement.released():
-        for batch, size in calls(worker.timed, number):
-            profiler.run(batch)
-            made += size
+    for batch, size in batches:
+        profiler.run(batch)
+        made += size
     # The benchmark is called by nobody: the worker's own frames are no part of it.
     positions: dict[Any, int] = {}
 

@@ -11,12 +11,15 @@ import os
 import subprocess
 from collections.abc import Callable
 
+from ..adapter import Skipped
 from ..serve import Worker
 from .calls import calls
 
 
 def count(worker: Worker, warm: int, number: int, vgdb: list[str], dumps: str) -> float:
     """Instructions in one call, after `warm` calls that bring the interpreter to a steady state."""
+    if worker.timed.case.elsewhere:
+        raise Skipped("it does its work in another process")
     for batch, _ in calls(worker.timed, warm):
         batch()
     _instrument(vgdb)

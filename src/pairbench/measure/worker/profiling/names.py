@@ -27,8 +27,8 @@ def describe(code: CodeType | str) -> tuple[str, str, int, str]:
     # Code objects from different files can be equal.
     key = (code, code.co_filename)
     if key not in _names:
-        file = _import_path(code.co_filename)
-        _names[key] = _qualified_name(code), file, code.co_firstlineno, _fingerprint(code)
+        file = import_path(code.co_filename)
+        _names[key] = qualified_name(code), file, code.co_firstlineno, _fingerprint(code)
     return _names[key]
 
 
@@ -40,7 +40,7 @@ def _c_name(label: str) -> str:
 
 
 @functools.cache
-def _import_path(file: str) -> str:
+def import_path(file: str) -> str:
     """From the folder on sys.path that holds it, or else from above its outermost package."""
     if file.startswith("<"):
         return file
@@ -59,7 +59,7 @@ def _fingerprint(code: CodeType) -> str:
     return f"{zlib.crc32(text.encode()):08x}"
 
 
-def _qualified_name(code: CodeType) -> str:
+def qualified_name(code: CodeType) -> str:
     name = getattr(code, "co_qualname", None)  # From Python 3.11.
     if name is None:
         name = _names_in(code.co_filename).get((code.co_name, code.co_firstlineno), code.co_name)

@@ -56,6 +56,7 @@ class TimeSampler:
             "inner_loops": case.inner_loops,
             "resets": case.reset is not None,
             "counted": case.counted,
+            "untried": case.untried,
         }
 
     def reset(self) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import math
+from collections.abc import Callable
 from typing import Any
 
-from ..adapter import Skipped, Valued
+from ..adapter import Skipped, Timed, Valued
 from .timing import Taken
 
 
@@ -23,6 +25,40 @@ class ValueSampler:
             peak = _status("VmHWM")
             return Taken(max(peak, earlier), own=max(peak - resident, 0))
         return Taken(_as_number(self.case.call()))
+
+
+def as_peak(case: Timed, exact: bool) -> Valued:
+    """The case whose value is the peak that a call allocates. No ratio can be taken of 0 bytes."""
+
+    def peak() -> int:
+        if case.elsewhere:
+            return case.elsewhere.peak()
+        if exact or case.counted:
+            return allocated_by((exact and case.exact) or case.call)
+        case.call()  # What it imports and caches stays, and belongs to no one call.
+        if case.reset:
+            case.reset()
+        return allocated_by(case.call)
+
+    return Valued(lambda: max(1, peak()))
+
+
+def allocated_by(call: Callable[[], Any]) -> int:
+    """The most that it holds at once. NumPy reports its arrays to tracemalloc too."""
+    try:
+        import tracemalloc
+    except ImportError:
+        raise Skipped("this Python has no tracemalloc") from None
+    # So that collections come at the same points of the call in every process.
+    gc.collect()
+    gc.enable()
+    tracemalloc.start()
+    tracemalloc.clear_traces()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def _as_number(value: Any) -> float:

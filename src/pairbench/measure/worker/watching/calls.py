@@ -5,9 +5,12 @@ from __future__ import annotations
 import contextlib
 import cProfile
 import re
+import sys
+import zlib
 from typing import Any
 
 from ..process import randomness
+from ..sampling.clocks import Stopwatch
 from ..serve import Worker
 from .state import State
 
@@ -15,6 +18,8 @@ from .state import State
 _WALL_CLOCK = re.compile(
     r"built-in method (time\.(time|perf_counter|monotonic|clock_get)|(utc)?now)"
 )
+# inspect.CO_OPTIMIZED: a function's code, not a module's or a class's.
+_FUNCTION = 1
 
 #: The calls of each function, and its own time.
 _Profile = dict[Any, tuple[int, float]]
@@ -36,6 +41,39 @@ def inspect(worker: Worker, seed: int, repeat: bool) -> dict[str, Any]:
                 found["differing"] = max(_share_beyond(fresh, again), _share_beyond(again, fresh))
             worker.timed.setup_once = False
     return found
+
+
+def try_twice(worker: Worker, seed: int) -> dict[str, Any]:
+    """Profile the first two calls. The fields of FirstCall."""
+    from ..profiling.names import describe
+
+    cProfile.Profile().runcall(int)
+    first, cold = _timed_profile(worker, seed)
+    try:
+        second, warm = _timed_profile(worker, seed)
+    except BaseException:  # pytest's failures are no Exception.
+        return {"repeats": False}
+    work = []
+    for code, (calls, _) in first.items():
+        if getattr(code, "co_flags", 0) & _FUNCTION and calls > 2 * second.get(code, (0,))[0]:
+            name, file, _, body = describe(code)
+            is_library = code.co_filename.startswith((sys.prefix, sys.base_prefix, "<"))
+            if not is_library or re.split(r"[/.]", file)[0] in _tops(worker):
+                work.append((file, name, body, calls))
+    digest = f"{zlib.crc32(ascii(sorted(work)).encode()):08x}"
+    return {"work": digest, "extra": max(0.0, cold - warm), "second": warm}
+
+
+def _timed_profile(worker: Worker, seed: int) -> tuple[_Profile, float]:
+    worker.timed.reset()
+    watch = Stopwatch()
+    profile = _profile(worker, seed)
+    spent = watch.stop()
+    return profile, spent.wall - spent.lost
+
+
+def _tops(worker: Worker) -> set[str]:
+    return {package.partition(".")[0] for package in worker.adapter.packages}
 
 
 def _share_beyond(one: _Profile, other: _Profile) -> float:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import gc
 import sys
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
-from ...adapter import OpenCase, Skipped, Timed, Valued
+from ...adapter import Elsewhere, OpenCase, Skipped, Timed, Valued
 from ...process import folders, randomness
 from ...sampling.clocks import Clock
 from ..awaiting import AWAITED
@@ -96,12 +97,22 @@ def _timed(benchmark: Any, raw: bool, collects: bool, notes: tuple[str, ...]) ->
         notes=notes,
     )
     if raw:
-        return case._replace(time_calls=benchmark._get_timer(*arguments).timeit)
+        timer = benchmark._get_timer(*arguments)
+        return case._replace(time_calls=timer.timeit, elsewhere=Elsewhere(lambda: _raw_peak(timer)))
     # freezegun may have replaced asv_runner's default, which is the wall clock.
     default = sys.modules[runner.TIME.removesuffix(":")].wall_timer
     return case._replace(
         timer=None if benchmark.timer in (default, Clock.wall) else benchmark.timer
     )
+
+
+def _raw_peak(timer: Any) -> int:
+    """A `timeraw_` benchmark returns code for a new interpreter, with or without its setup."""
+    from ...process.children import in_new_python
+
+    code = timer.func()
+    statement, setup = map(textwrap.dedent, code if isinstance(code, tuple) else (code, ""))
+    return int(in_new_python("bytes", setup, statement, variables=getattr(timer, "env", None))[0])
 
 
 def _value(value: Any) -> Any:

@@ -15,7 +15,7 @@ from ..checkout import FileAdapter
 from ..missing import with_advice
 
 if TYPE_CHECKING:
-    from .session import FileSession
+    from .benchmarks import BenchmarkSession
 
 
 class SuiteAdapter(FileAdapter):
@@ -39,7 +39,7 @@ class SuiteAdapter(FileAdapter):
         self, address: Any, attributes: dict[str, Any], hold: Callable[[OpenCase], None]
     ) -> None:
         with self.at_root():
-            self._session.run(address, hold)
+            self._session.measure(address, hold)
 
     def skip_reason(self, error: BaseException) -> str | None:
         """`pytest.skip()` and `pytest.xfail()` may be called by the timed code itself."""
@@ -48,10 +48,10 @@ class SuiteAdapter(FileAdapter):
         return None
 
     @functools.cached_property
-    def _session(self) -> FileSession:
+    def _session(self) -> BenchmarkSession:
         try:
-            from .session import FileSession
+            from .benchmarks import BenchmarkSession
         except ModuleNotFoundError as error:
             raise Failed(with_advice(summarize(error), self.packages)) from None
         with self.at_root():
-            return FileSession(self.file, self.arguments, self.packages)
+            return BenchmarkSession([self.file], self.arguments, self.packages)

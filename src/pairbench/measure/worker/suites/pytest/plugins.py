@@ -17,10 +17,9 @@ from ...adapter import Failed
 #: A variable that names the folder of pairbench's own copy of pytest-benchmark.
 _SPARE = "PAIRBENCH_SPARE_PLUGIN"
 _PLUGINS = ("pytest_benchmark", "pytest_codspeed")
-#: As a conftest file must find them, since it may skip benchmarks by what it reads.
 OPTIONS: dict[str, Any] = {
-    **dict.fromkeys(("benchmark_enable", "benchmark_only", "no_cov"), True),
-    **dict.fromkeys(("benchmark_disable", "benchmark_skip", "usepdb", "trace"), False),
+    "no_cov": True,
+    **dict.fromkeys(("usepdb", "trace"), False),
     **dict.fromkeys(("benchmark_json", "benchmark_save", "benchmark_autosave"), None),
     **dict.fromkeys(("benchmark_compare", "benchmark_compare_fail", "benchmark_cprofile"), None),
     "benchmark_storage": "file://./.benchmarks",
@@ -30,6 +29,11 @@ OPTIONS: dict[str, Any] = {
     "tx": [],
     "maxfail": 0,
 }
+#: As a conftest file must find them, since it may skip benchmarks by what it reads.
+BENCHMARK_OPTIONS = {
+    **dict.fromkeys(("benchmark_enable", "benchmark_only"), True),
+    **dict.fromkeys(("benchmark_disable", "benchmark_skip"), False),
+}
 # The options of plugins that are turned off or replaced, which then need not be installed.
 _IDLE = ("--benchmark-", "--codspeed", "--cov", "--no-cov", "-n", "--numprocesses", "--dist")
 # Through faulthandler's copy of stderr each fork would write to its parent's; unraisableexception
@@ -38,6 +42,28 @@ _OFF = ("faulthandler", "unraisableexception", "rerunfailures")
 
 
 class Plugins:
+    """For any run of pytest."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: Any, parser: Any, args: Any) -> None:
+        self._register(early_config.pluginmanager)
+        for name in _OFF:
+            early_config.pluginmanager.set_blocked(name)
+        faulthandler.enable()
+        early_config.known_args_namespace.cov_source = []
+        unknown = parser.parse_known_and_unknown_args(args)[1]
+        args[:] = [each for each in args if not (each in unknown and each.startswith(_IDLE))]
+
+    def _register(self, manager: Any) -> None:
+        pass
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        for name in ("flaky", "codspeed_benchmark", "no_cover", "xdist_group"):
+            config.addinivalue_line("markers", f"{name}: known whether or not its plugin is")
+
+
+class BenchmarkPlugins(Plugins):
     def __init__(self) -> None:
         self._packages = [name for name in _PLUGINS if importlib.util.find_spec(name)]
         if not self._packages:
@@ -48,10 +74,8 @@ class Plugins:
             vars(importlib.import_module("pytest_benchmark.plugin"))["get_tag"] = str
             vars(importlib.import_module("pytest_benchmark.session"))["get_machine_id"] = str
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: Any, parser: Any, args: Any) -> None:
+    def _register(self, manager: Any) -> None:
         """A project may block a plugin for its everyday tests, or load none by default."""
-        manager = early_config.pluginmanager
         for package in self._packages:
             if not manager.is_registered(module := importlib.import_module(f"{package}.plugin")):
                 manager.register(module, f"pairbench-{package}")
@@ -59,19 +83,12 @@ class Plugins:
                 manager.set_blocked(module.__name__)  # A conftest file may ask for it again.
         if "pytest_codspeed" not in self._packages:
             manager.register(_WithoutCodSpeed())
-        for name in _OFF:
-            manager.set_blocked(name)
-        faulthandler.enable()
-        early_config.known_args_namespace.cov_source = []
-        unknown = parser.parse_known_and_unknown_args(args)[1]
-        args[:] = [each for each in args if not (each in unknown and each.startswith(_IDLE))]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: pytest.Config) -> None:
         """pytest-codspeed has read its flag by now, and the conftest files have not."""
         config.option.codspeed = True
-        for name in ("flaky", "codspeed_benchmark", "no_cover", "xdist_group"):
-            config.addinivalue_line("markers", f"{name}: known whether or not its plugin is")
+        super().pytest_configure(config)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:

@@ -1,4 +1,4 @@
-"""pytest's session for one file, taken apart so that it collects once and runs tests in forks."""
+"""pytest's session, taken apart so that it collects once and runs tests in forks."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import traceback
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Collection, Generator, Sequence
 from typing import Any
 
 import pytest
@@ -16,22 +16,27 @@ import pytest
 # `wrap_session`, unchanged from pytest 7 to 9.
 from _pytest.config import ConftestImportFailure, _prepareconfig
 
-from ...adapter import Failed, OpenCase, Skipped, summarize
+from ...adapter import Failed, Skipped, summarize
 from ...process import folders
 from ..labels import Shown, label_axis
 from ..missing import with_advice
 from . import sharing
-from .fixture import Measuring, is_benchmark
 from .plugins import OPTIONS, Plugins
 
-# Projects keep benchmarks out of their everyday test run with `-m "not benchmark"`.
-_EXCLUSION = re.compile(r"\bnot\s+(\w*(?:bench|codspeed|perf)\w*)")
 
+class Session:
+    """Collected tests. It is also the plugin that hears how collecting and running went."""
 
-class FileSession:
-    """A collected file. It is also the plugin that hears how collecting and running went."""
+    plugins = Plugins
 
-    def __init__(self, file: str, arguments: list[str], packages: Collection[str]) -> None:
+    def __init__(
+        self,
+        paths: Sequence[str],
+        arguments: list[str],
+        packages: Collection[str],
+        only: Sequence[str] = (),
+    ) -> None:
+        """It is configured as for `paths`, and collects `only` these files if there are any."""
         self._arguments, self._packages = arguments, packages
         self._troubles: list[Exception] = []
         self._pid = os.getpid()
@@ -40,7 +45,7 @@ class FileSession:
         # pairbench may itself run in a test under xdist, which would turn the benchmarks off.
         os.environ.pop("PYTEST_XDIST_WORKER", None)
         try:
-            self._session = self._collect(file)
+            self._session = self._collect(paths, only or paths)
         except ConftestImportFailure as error:
             cause = error.__context__ or error
             detail = traceback.format_exception(type(cause), cause, _below_pytest(cause))
@@ -51,26 +56,29 @@ class FileSession:
             reason = next((line for line in lines if "error: " in line), lines[0])
             raise self._failed(f"pytest: {reason.split('error: ')[-1]}", str(error)) from None
         self._raise_first_trouble()
-        items = list(filter(is_benchmark, self._session.items))
+        items = list(filter(self._is_case, self._session.items))
         # An id may hold an object's address, or the path of a side's own data file.
         self.items = dict(zip(label_axis([Shown(item.nodeid) for item in items]), items))
 
-    def _collect(self, file: str) -> pytest.Session:
+    def _is_case(self, item: Any) -> bool:
+        raise NotImplementedError
+
+    def _collect(self, paths: Sequence[str], collected: Sequence[str]) -> pytest.Session:
         options = [
             *self._arguments,
             # Output goes to the worker's own file, and pytest's would be shared by the forks.
             "--capture=no",
             f"--basetemp={self._temporary}",
             "--override-ini=required_plugins=",
-            # `Plugins` imports pytest-benchmark before pytest does.
+            # `BenchmarkPlugins` imports pytest-benchmark before pytest does.
             "-Wignore::pytest.PytestAssertRewriteWarning",
             "--color=no",
             "--no-header",
-            file,
+            *paths,
         ]
-        config = _prepareconfig(options, [self, Plugins()])
+        config = _prepareconfig(options, [self, self.plugins()])
         # `addopts` may name the everyday tests.
-        config.args = [file]
+        config.args = list(collected) or config.args
         self._adjust(config.option)
         session = pytest.Session.from_config(config)
         config._do_configure()
@@ -87,9 +95,6 @@ class FileSession:
         vars(option).update(OPTIONS, verbose=-2, tbstyle="short")
         if getattr(option, "randomly_seed", None) in ("default", "last"):
             option.randomly_seed = 0
-        for flag, name in (("-m", "markexpr"), ("-k", "keyword")):
-            if not any(argument.startswith(flag) for argument in self._arguments):
-                setattr(option, name, _EXCLUSION.sub(r"(\1 or not \1)", getattr(option, name)))
 
     def _finish(self, session: pytest.Session) -> None:
         try:
@@ -105,18 +110,22 @@ class FileSession:
         atexit.register(self._session._setupstate.teardown_exact, None)
         self._shared = sharing.set_up([self.items[key] for key in nodeids if key in self.items])
 
-    def run(self, nodeid: str, hold: Callable[[OpenCase], None]) -> None:
+    def take(self, nodeid: str) -> Any:
+        """The test, ready to run in this process."""
         item = self.items.get(nodeid)
         if item is None:
             raise Failed(
                 "pytest did not collect it again: its id must be the same in every process"
             )
         sharing.hand_over(item, self._shared, forked=os.getpid() != self._pid)
-        measuring = Measuring(item, hold)
-        item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+        self._pid = os.getpid()
+        return item
+
+    def run(self, item: Any, following: Any = None) -> None:
+        """With its fixtures, of which those stay that the `following` test needs too."""
+        self._troubles = []
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         self._raise_first_trouble()
-        if not measuring.held:
-            raise Skipped("the test does not call its benchmark fixture")
 
     def _raise_first_trouble(self) -> None:
         failures = [trouble for trouble in self._troubles if isinstance(trouble, Failed)]

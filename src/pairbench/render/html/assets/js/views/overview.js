@@ -13,11 +13,16 @@ import { failuresCard } from "report/parts/failure-table.js";
 import { card, facts, folded, heading, notes } from "report/parts/layout.js";
 import { outcome, unbenchmarked } from "report/parts/outcome.js";
 import { table } from "report/parts/table.js";
-import { tile } from "report/parts/verdict.js";
+import { badge, tile } from "report/parts/verdict.js";
 import { pairsCard } from "report/views/pair.js";
 import { profilesSummary } from "report/views/profile.js";
 
 const ROWS = 5;
+const FINDING_COLUMNS = [
+  { key: "verdict", title: "Verdict", cell: ({ verdict }) => badge(verdict) },
+  { key: "case", title: "What changed", cell: ({ place }) => h("b", place) },
+  { key: "levels", title: "Tests", cell: ({ text }) => text },
+];
 
 export const overview = () => [
   report.runs.map(runSummary),
@@ -42,6 +47,8 @@ function runSummary(run) {
     h("div.tiles", tiles),
     run.errors.length > 0 && card({ title: "Builds that failed" }, run.errors.map(output)),
     pairsCard(run),
+    run.findings.length > 0 &&
+      card({ title: "By changed function" }, table(FINDING_COLUMNS, run.findings)),
     movedCard(run),
     unbenchmarked(run),
     run.sinks.length > 0 &&

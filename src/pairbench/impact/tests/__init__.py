@@ -1,0 +1,1 @@
+"""Which of a project's ordinary tests to time for a change."""

@@ -1,0 +1,86 @@
+"""From attempts to the tests that are timed. No I/O."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from pairbench.impact.tests.subjects import Subject
+from pairbench.records.impact import Attempt
+
+# Seconds. A longer test is taken only where no other reaches the change, as it would take minutes.
+_LONG = 0.5
+# Tests for each change, by their share of time in it. One more is taken for its count of calls.
+_FEW = 2
+# Counts of calls differ by less than this through hashing and the lengths of paths.
+_OTHER_COUNT = 0.02
+
+
+class Tried(NamedTuple):
+    """A test that passes alone on both sides."""
+
+    base: Attempt
+    head: Attempt
+
+    def share(self, subject: Subject) -> float | None:
+        shares = [share for each in self if (share := subject.share_in(each.shares)) is not None]
+        return max(shares, default=None)
+
+    @property
+    def recount(self) -> float:
+        return abs(math.log(max(self.head.calls, 1) / max(self.base.calls, 1)))
+
+    def seconds_in(self, subject: Subject) -> list[float]:
+        return [each.seconds * (subject.share_in(each.shares) or 0.0) for each in self]
+
+
+def worth_trying(subject: Subject, known: Mapping[str, Attempt]) -> list[str]:
+    """The tests that reach it, the likeliest first.
+
+    A tiny test may spend all its time there and never leave the first branch, so those with the
+    largest share take turns with those that spend the most time. Each test function comes once
+    before any comes again with other parameters.
+    """
+    found = {id_: subject.share_in(each.shares) for id_, each in known.items() if not each.trouble}
+    if not subject.functions:
+        found = dict.fromkeys(found, 1.0)
+    shares = {id_: share for id_, share in found.items() if share is not None}
+    by_time = sorted(shares, key=lambda id_: -shares[id_] * known[id_].seconds)
+    by_share = sorted(by_time, key=lambda id_: -shares[id_])
+    turns = zip(_varied(by_share), _varied(by_time), strict=True)
+    ranked = dict.fromkeys(itertools.chain.from_iterable(turns))
+    return sorted(ranked, key=lambda id_: known[id_].seconds > _LONG)
+
+
+def _varied(ids: Sequence[str]) -> list[str]:
+    counters: dict[str, Iterator[int]] = {}
+    return sorted(
+        ids, key=lambda id_: next(counters.setdefault(id_.partition("[")[0], itertools.count()))
+    )
+
+
+def choose(subject: Subject, tried: Mapping[str, Tried]) -> list[str]:
+    """A function that is new is reached through one that was edited, so one test will do."""
+    found = {id_: each.share(subject) if subject.functions else 1.0 for id_, each in tried.items()}
+    shares = {id_: share for id_, share in found.items() if share is not None}
+    short = [id_ for id_ in shares if min(each.seconds for each in tried[id_]) <= _LONG]
+    ranked = sorted(short or shares, key=lambda id_: (-shares[id_], -tried[id_].base.seconds))
+    close = [id_ for id_ in ranked if 2 * shares[id_] >= shares[ranked[0]]]
+    chosen = _varied(close)[: 1 if subject.difference.how == "added" or not short else _FEW]
+    # The count is exact, and shows where the sides take different ways.
+    odd = max(ranked, key=lambda id_: min(tried[id_].recount, shares[id_]), default=None)
+    if odd is not None and odd not in chosen and tried[odd].recount > _OTHER_COUNT:
+        chosen.append(odd)
+    return chosen
+
+
+def suspect(subjects: Sequence[Subject], tried: Tried) -> Subject:
+    """Of those that it reaches, the innermost that holds most of the difference in time.
+
+    All of a new function's time is a difference, also where its code has only moved there.
+    """
+    edited = [each for each in subjects if each.functions and each.difference.how != "added"]
+    times = {each: tried.seconds_in(each) for each in edited or subjects}
+    gaps = {each: abs(head - base) for each, (base, head) in times.items()}
+    likely = [each for each in gaps if 2 * gaps[each] >= max(gaps.values())]
+    return min(likely, key=lambda each: (each.difference.kind != "function", max(times[each])))

@@ -1,0 +1,88 @@
+"""The changes for which tests are chosen, each with the functions in which it would show."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from pairbench.impact.delta import ChangedPiece, Delta, Outlines
+from pairbench.impact.inventory import CHECKOUT, Inventory
+from pairbench.impact.outline import Piece
+from pairbench.records.impact import Difference
+from pairbench.suite_files import files_of, is_test_code
+
+#: A file, and the qualified name of a function or class in it. The empty name stands for all.
+Function = tuple[str, str]
+
+
+class Subject(NamedTuple):
+    difference: Difference
+    #: Empty where no profile can show it, as for compiled code or a dependency.
+    functions: frozenset[Function] = frozenset()
+
+    def share_in(self, shares: Mapping[str, Mapping[str, float]]) -> float | None:
+        """None where the test runs none of its functions."""
+        found = (
+            share
+            for file, wanted in self.functions
+            for name, share in shares.get(file, {}).items()
+            if not wanted or f"{name}.".startswith(f"{wanted}.")
+        )
+        return max(found, default=None)
+
+
+def find_subjects(base: Inventory, head: Inventory) -> list[Subject]:
+    def source(file: str, digest: str) -> bytes | None:
+        return (head if head.files.get(file) == digest else base).content(file)
+
+    delta = Delta(base.contents(), head.contents(), Outlines(head, source, {}))
+    suite = files_of(head.suite)
+
+    def is_own(file: str) -> bool:
+        in_suite = file.startswith(CHECKOUT) and suite.holds(file.removeprefix(CHECKOUT))
+        return not in_suite and not is_test_code(file)
+
+    found: dict[Difference, set[Function]] = defaultdict(set)
+    for file in (f for f in delta.files if f.endswith(".py") and is_own(f)):
+        if not delta.is_code(file):
+            found[delta.whole(file)].add((file, ""))
+            continue
+        for changed in delta.pieces(file):
+            if functions := set(_showing(changed, delta, head)):
+                found[changed.difference] |= functions
+    unseen = [*map(delta.whole, filter(is_own, delta.assets)), *delta.dependencies]
+    subjects = [Subject(each, frozenset(functions)) for each, functions in found.items()]
+    # The same tests would be chosen for each of these.
+    return [*subjects, *map(Subject, unseen[:1])]
+
+
+def _showing(changed: ChangedPiece, delta: Delta, head: Inventory) -> Iterator[Function]:
+    """A name that only one side has is read by a function that has changed too, or by Python."""
+    piece, (kind, how) = changed.piece, (changed.difference.kind, changed.difference.how)
+    file = piece.outline.file
+    if kind == "function" and how != "removed":
+        yield _function(piece)
+    elif piece.scope or piece.role == "class":
+        owner = piece.scope[0] if piece.scope else piece.binds[0]
+        sides = (delta.outline(file, new).space.names for new in (False, True))
+        if all(owner in names for names in sides):
+            yield file, owner
+            yield from _readers(piece, delta, head)
+    elif how == "edited" or not piece.binds:
+        yield from set(_readers(piece, delta, head)) or [(file, "")]
+
+
+def _readers(piece: Piece, delta: Delta, head: Inventory) -> Iterator[Function]:
+    names = set(piece.binds)
+    files = [piece.outline.file] if piece.role == "import" else head.modules.values()
+    for file in files:
+        content = head.content(file) if file.endswith(".py") else None
+        if content and any(name.encode() in content for name in names):
+            for other in delta.outline(file).pieces:
+                nodes = ast.walk(other.node) if other.role == "function" else ()
+                if any(getattr(n, "id", getattr(n, "attr", None)) in names for n in nodes):
+                    yield _function(other)
+
+
+def _function(piece: Piece) -> Function:
+    return piece.outline.file, ".".join([*piece.scope, *piece.binds[:1]])

@@ -1,0 +1,110 @@
+"""Measuring work that is done in a child process."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from ..adapter import Failed, Skipped
+from . import folders
+
+# It imports only what is built into Python, so that the statement pays for all that it needs.
+_MEASURING = """\
+import os, sys, time
+result, what, setup, statement = int(sys.argv[1]), *sys.argv[2:]
+del sys.argv[1:], sys.path[: sys.path[0] == ""]
+os.set_inheritable(result, False)
+space, clock = {"__name__": "pairbench"}, time.perf_counter
+code = compile(statement, "<case>", "exec")
+exec(setup, space)
+if what == "bytes":
+    import _tracemalloc
+    _tracemalloc.start()
+began = clock()
+exec(code, space)
+value = _tracemalloc.get_traced_memory()[1] if what == "bytes" else clock() - began
+os.write(result, b"%r" % value)
+os._exit(0)
+"""
+# The program starts from a small shell, and this process adopts it.
+_ORPHANING = 'exec 3<&0; { read -r _ <&3 && exec "$@" 3<&- >/dev/null 2>&1; } & echo $!'
+_PR_SET_CHILD_SUBREAPER = 36
+_LAST_LINES = 20
+
+
+def in_new_python(
+    what: Literal["seconds", "bytes"],
+    setup: str,
+    statement: str,
+    options: Sequence[str] = (),
+    variables: dict[str, str] | None = None,
+) -> tuple[float, str]:
+    """The statement's time or its peak of allocations, and what was written to stderr."""
+    with _scratch_file() as result, _scratch_file() as errors:
+        arguments = [str(result.fileno()), what, setup, statement]
+        code = subprocess.call(
+            [sys.executable, *options, "-c", _MEASURING, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            pass_fds=[result.fileno()],
+            env={**os.environ, **(variables or {})},
+        )
+        value, said = _content(result), _content(errors)
+    if not value:
+        raise Failed((said.strip().splitlines() or [ending(code)])[-1][:300], last_lines(said))
+    return float(value), said
+
+
+def resident_peak(command: Sequence[str], **options: Any) -> tuple[int, int]:
+    """The exit code, and the peak resident bytes of the largest process.
+
+    Linux counts a process's size from before `exec` too, which for our own child is this Python's.
+    """
+    if sys.platform != "linux":
+        raise Skipped("a command's peak memory can be measured only on Linux")
+    import ctypes
+
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    pipe = subprocess.PIPE
+    words = ["/bin/sh", "-c", _ORPHANING, "sh", *command]
+    with subprocess.Popen(words, stdin=pipe, stdout=pipe, **options) as shell:
+        assert shell.stdin is not None
+        assert shell.stdout is not None
+        pid = int(shell.stdout.readline())
+        shell.wait()
+        shell.stdin.write(b"\n")
+    _, status, usage = os.wait4(pid, 0)
+    return os.waitstatus_to_exitcode(status), usage.ru_maxrss * 1024
+
+
+def failure(command: Sequence[str], code: int, **options: Any) -> Failed:
+    """Its output was discarded, so it is run once more to hear that."""
+    with _scratch_file() as output:
+        subprocess.call(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options)
+        said = last_lines(_content(output))
+    last = f": {said.splitlines()[-1][:300]}" if said else ""
+    return Failed(ending(code) + last, said)
+
+
+def ending(code: int) -> str:
+    return f"it exited with code {code}" if code >= 0 else f"it died of signal {-code}"
+
+
+def last_lines(text: str) -> str:
+    return "\n".join(line[:1000] for line in text.strip().splitlines()[-_LAST_LINES:])
+
+
+def _scratch_file() -> Any:
+    """No pipe, which a process that outlives the child would keep open."""
+    return tempfile.TemporaryFile(dir=folders.working)
+
+
+def _content(file: Any) -> str:
+    """Its last megabyte."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - (1 << 20)))
+    return str(file.read().decode(errors="replace"))

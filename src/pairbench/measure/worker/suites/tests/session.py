@@ -1,0 +1,35 @@
+"""pytest's session for ordinary tests."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pytest
+
+from ...adapter import Failed
+from ..pytest.fixture import FIXTURES, marker_options
+from ..pytest.session import Session
+
+
+class OrdinarySession(Session):
+    """A file that cannot be collected is left out, as long as another can."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self._uncollected: dict[str, Exception] = {}
+        super().__init__(*arguments)
+        failures = {k: each for k, each in self._uncollected.items() if isinstance(each, Failed)}
+        if failures and not self.items:
+            raise next(iter(failures.values()))
+        self.left_out = {name: str(failure) for name, failure in failures.items()}
+
+    def _is_case(self, item: Any) -> bool:
+        """Hypothesis draws its examples from the project's constants, and so by side."""
+        if not isinstance(item, pytest.Function) or marker_options(item) is not None:
+            return False
+        is_drawn = getattr(item.obj, "is_hypothesis_test", False)
+        return not is_drawn and set(FIXTURES).isdisjoint(item.fixturenames)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._hear(report)
+        if self._troubles:
+            self._uncollected[report.nodeid] = self._troubles.pop()

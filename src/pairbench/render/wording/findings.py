@@ -1,0 +1,55 @@
+"""The verdicts of ordinary tests by changed function, so that many slower tests read as one."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from pairbench.records.impact import Difference
+from pairbench.records.run import VERDICTS, Case, Run, Verdict
+from pairbench.render.wording import impact, units
+
+TITLE = "By changed function"
+
+
+class Finding(NamedTuple):
+    #: That of its test which is most in need of attention.
+    verdict: Verdict
+    place: str
+    text: str
+
+
+def findings(run: Run) -> list[Finding]:
+    groups: dict[tuple[Difference, bool], list[Case]] = defaultdict(list)
+    for case in run.cases:
+        if case.suspect and not run.options.quick:
+            groups[case.suspect, case.is_peak].append(case)
+    found = [_finding(*key, cases) for key, cases in groups.items()]
+    return sorted(found, key=lambda each: VERDICTS.index(each.verdict))
+
+
+def _finding(suspect: Difference, of_peaks: bool, cases: list[Case]) -> Finding:
+    counts = Counter(case.verdict for case in cases)
+    verdict = min(counts, key=VERDICTS.index)
+    tests = units.format_count(len(cases), "test")
+    text = f"in {tests}" if counts[verdict] == len(cases) else f"in {counts[verdict]} of {tests}"
+    ratios = sorted(case.ratio for case in cases if case.verdict == verdict and case.ratio)
+    if ratios and verdict in ("worse", "better"):
+        ends = " to ".join(dict.fromkeys(map(units.format_ratio, (ratios[0], ratios[-1]))))
+        text += f", at {ends} times the {'memory' if of_peaks else 'time'}"
+    elif of_peaks:
+        text += ", by memory"
+    return Finding(verdict, impact.place(suspect), text)
+
+
+def choice(run: Run) -> str | None:
+    if run.tests is None:
+        return None
+    tests = units.format_count(run.tests, "test")
+    if chosen := len(
+        {(case.id, case.env) for case in run.cases if case.suspect and not case.is_peak}
+    ):
+        return f"Chose {chosen} of {tests}, by their share of time in the changed code."
+    return (
+        None
+        if any(c.suspect for c in run.cases)
+        else f"Chose none of {tests}, as none that can be timed was seen to reach a change."
+    )

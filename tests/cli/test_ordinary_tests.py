@@ -1,0 +1,187 @@
+"""`--tests` and the bare gate. The slowdowns are a hundredfold, so no machine is too noisy."""
+
+import pytest
+
+from tests.support.shop import pairbench, shop, verdicts  # noqa: F401
+
+CODE = """\
+LIMIT = {limit}
+
+def total(n):
+    return n + sum(range({total})) * 0
+
+def label(n):
+    return str(n){label}
+
+def capped(n):
+    return min(n, LIMIT)
+
+def spare():
+    return {spare}
+"""
+TESTS = """\
+import pytest, shop
+
+@pytest.mark.parametrize("n", range(40))
+def test_total(n):
+    assert shop.total(n) == n
+
+def test_mostly_other_work():
+    sorted(range(200_000), key=abs)
+    assert shop.total(1) == 1
+
+def test_label():
+    assert shop.label(3) == "3"
+
+def test_capped():
+    assert shop.capped(3) == 3
+"""
+
+
+def code(total=100, label="", limit=10, spare=1):
+    return {"shop/__init__.py": CODE.format(total=total, label=label, limit=limit, spare=spare)}
+
+
+def test_a_bare_gate_judges_the_import_and_reports_slower_tests_as_one_finding(shop, pairbench):
+    shop(code() | {"tests/test_shop.py": TESTS}).write(code(total=100_000, spare=2))
+    status, cases, text = pairbench("gate", "--threshold", "100%")
+    assert status == 1
+    assert cases.pop("import::shop")["verdict"] == "same"
+    assert len(cases) == 2
+    assert {(c["verdict"], c["suspect"]["name"]) for c in cases.values()} == {
+        ("worse", "shop.total")
+    }
+    assert "Found no benchmarks, and the test file tests/test_shop.py." in text
+    assert f"worse shop.total (shop/__init__.py:3), in {len(cases)} tests, at " in text
+    assert f"Chose {len(cases)} of 43 tests" in text
+    assert "No usable test was seen to run 1 changed function: shop.spare" in text
+    assert text.count("pairbench gate --base") == 1
+
+
+def test_traces_are_kept_and_a_constant_leads_to_its_readers(shop, pairbench):
+    project = shop(code() | {"tests/test_kept.py": TESTS})
+    project.write(code(label="[:9]"))
+    _, _, text = pairbench("gate", "--tests", "tests", "--list")
+    assert "Tracing 43 tests" in text
+    assert "tests/test_kept.py::test_label It reaches these changes: shop.label" in text
+    project.write(code(limit=20))
+    _, _, text = pairbench("gate", "--tests", "tests", "--list")
+    assert "Tracing" not in text
+    assert "test_capped It reaches these changes: shop.LIMIT" in text
+    assert "test_label" not in text
+
+
+def test_a_kept_trace_does_not_hide_a_method_that_is_new(shop, pairbench):
+    tests = "import shop\ndef test_equal():\n    a = shop.Item()\n    assert a == a\n"
+    item = "class Item:\n    def __init__(self):\n        self.n = {}\n"
+    project = shop({"shop/__init__.py": item.format(0), "tests/test_item.py": tests})
+    project.write({"shop/__init__.py": item.format(1)})
+    assert "test_equal" in pairbench("gate", "--tests", "tests", "--list")[2]
+    equal = "    def __eq__(self, other):\n        return True\n"
+    project.write({"shop/__init__.py": item.format(0) + equal})
+    assert "shop.Item.__eq__" in pairbench("gate", "--tests", "tests", "--list")[2]
+
+
+def test_tests_that_fail_or_were_edited_are_named_and_left_out(shop, pairbench):
+    old = "import shop\ndef test_edited():\n    shop.label(1)\n"
+    same = (
+        "def test_breaks():\n    assert shop.label(1) == '1'\ndef test_fine():\n    shop.label(1)\n"
+    )
+    new = "def test_new():\n    assert shop.label(1) == '1!'\n"
+    project = shop(code() | {"tests/test_left.py": old + same})
+    edited = old.replace("shop.label(1)", "[shop.label(n) for n in range(999)]")
+    files = {"tests/test_left.py": edited + same + new, "tests/test_broken.py": "import nowhere"}
+    project.write(code(label=" + '!'") | files)
+    status, cases, text = pairbench("gate", "--tests", "tests", "--quick")
+    assert (status, list(cases)) == (0, ["tests/test_left.py::test_fine"])
+    assert "for the test job to report: tests/test_left.py::test_breaks." in text
+    assert "fail on base: tests/test_left.py::test_new." in text
+    assert "edited by the change: tests/test_left.py::test_edited." in text
+    assert "do not load on head: tests/test_broken.py." in text
+
+
+def test_a_gate_in_which_no_test_passes_on_either_side_does_not_pass(shop, pairbench):
+    shop(code() | {"tests/test_none.py": "def test_it():\n    import nowhere\n"}).write(code(5))
+    status, cases, text = pairbench("gate", "--tests", "tests")
+    assert (status, verdicts(cases)) == (3, {"tests/test_none.py::test_it": "failed"})
+    assert "--with nowhere" in text
+
+
+STATEFUL = {
+    "fixture": """\
+@pytest.fixture
+def items():
+    sum(range(300_000))
+    return [1]
+def test_it(items, tmp_path, capsys, caplog, monkeypatch):
+    print(shop.total(items.pop()))
+    assert capsys.readouterr().out == "1\\n"
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "made").touch()
+""",
+    "unittest": """\
+class TestIt(unittest.TestCase):
+    def setUp(self):
+        self.items = [sum(range(300_000))]
+    def test_it(self):
+        shop.total(self.items.pop())
+""",
+    "once": """\
+LEFT = [1]
+def test_it():
+    shop.total(LEFT.pop())
+""",
+    "cached": """\
+cached = functools.cache(shop.total)
+def test_it():
+    assert cached(1) == 1
+""",
+}
+
+
+@pytest.mark.parametrize("kind", STATEFUL)
+def test_a_test_that_changes_state_gets_what_it_needs(shop, pairbench, kind):
+    tests = f"import functools, pytest, shop, unittest\n{STATEFUL[kind]}"
+    shop(code() | {f"tests/test_{kind}.py": tests}).write(code(total=1_000_000))
+    status, cases, _ = pairbench("gate", "--tests", "tests")
+    (case,) = cases.values()
+    assert (status, case["verdict"]) == (1, "worse")
+    assert case["protocol"].get("exact", False) == (kind in ("once", "cached"))
+
+
+def test_tests_inside_the_package_do_not_bring_its_code_to_base(shop, pairbench):
+    shop(code() | {"shop/test_inside.py": TESTS}).write(code(total=100_000))
+    status, cases, _ = pairbench("gate", "--tests", "shop", "-b", r"total\[1\]")
+    assert (status, verdicts(cases)) == (1, {"shop/test_inside.py::test_total[1]": "worse"})
+
+
+def test_shards_choose_among_their_own_tests_and_merge(shop, tmp_path, capsys):
+    from pairbench import load_run
+    from pairbench.cli.main import run
+
+    shop(code() | {"tests/test_shards.py": TESTS}).write(code(label="[:9]", spare=2))
+    parts = [str(tmp_path / f"{n}.json") for n in (1, 2)]
+    for n, part in enumerate(parts, 1):
+        assert (
+            run(["gate", "--tests", "tests", "--quick", "--shard", f"{n}/2", "--json", part]) == 0
+        )
+    assert run(["merge", *parts, "-o", str(tmp_path / "all.json")]) == 0
+    whole = load_run(tmp_path / "all.json")
+    assert [case.id for case in whole.cases] == ["tests/test_shards.py::test_label"]
+    assert (whole.tests, [each.name for each in whole.unbenchmarked]) == (43, ["shop.spare"])
+
+
+@pytest.mark.parametrize(
+    ("path", "advice"),
+    [
+        ("nowhere", "neither a folder nor a Python file"),
+        ("shop", "holds no file named test_*.py"),
+        ("tests/test_shop.py::test_label", "--tests tests/test_shop.py --bench test_label"),
+        (" ", "--tests is empty"),
+    ],
+)
+def test_a_wrong_path_is_refused(shop, pairbench, path, advice):
+    shop(code() | {"tests/test_shop.py": TESTS})
+    status, _, text = pairbench("gate", "--tests", path)
+    assert status == 2
+    assert advice in text
