@@ -204,6 +204,20 @@ def test_a_config_that_would_measure_another_repository_is_refused(origin, tmp_p
     assert prepared(clone, repo=".").context["steps.prepare.outputs.base"] == origin.tip
 
 
+def test_a_project_without_benchmarks_names_its_tests_imports_and_commands(tmp_path):
+    test = "import demo\n\ndef test_work():\n    demo.work()\n"
+    project = make_project(tmp_path / "origin", {"asv.conf.json": None, "tests/test_a.py": test})
+    project.commit("Grow", {"demo/__init__.py": module().replace("(SIZE)", "(SIZE + 1)")})
+    inputs = {"tests": "tests", "imports": "demo", "commands": "true\ntest 1 = 1", "memory": "true"}
+    job = Job(
+        check_out(project, tmp_path, "main").root, tmp_path, {}, args="--quick", **inputs
+    ).run()
+    assert not job.failed, job.log
+    ids = ["tests/test_a.py::test_work", "import::demo", "command::true", "command::test 1 = 1"]
+    cases = load_run(tmp_path / "artifacts/pairbench/run.json").cases
+    assert {case.id for case in cases} == {*ids, *(f"{each} [memory]" for each in ids)}
+
+
 def test_a_pytest_project_needs_no_config(tmp_path):
     test = "import demo, helper\n\ndef test_{}(benchmark):\n    benchmark({})\n"
     files = {

@@ -66,7 +66,8 @@ def choose(subject: Subject, tried: Mapping[str, Tried]) -> list[str]:
     short = [id_ for id_ in shares if min(each.seconds for each in tried[id_]) <= _LONG]
     ranked = sorted(short or shares, key=lambda id_: (-shares[id_], -tried[id_].base.seconds))
     close = [id_ for id_ in ranked if 2 * shares[id_] >= shares[ranked[0]]]
-    chosen = _varied(close)[: 1 if subject.difference.how == "added" or not short else _FEW]
+    count = 1 if subject.difference.how == "added" or not short else _FEW
+    chosen = [*_varied(close), *ranked[len(close) :]][:count]
     # The count is exact, and shows where the sides take different ways.
     odd = max(ranked, key=lambda id_: min(tried[id_].recount, shares[id_]), default=None)
     if odd is not None and odd not in chosen and tried[odd].recount > _OTHER_COUNT:

@@ -77,7 +77,8 @@ def count_cases(counts: Sequence[tuple[int, str]]) -> str:
 
 
 def run_facts(run: Run) -> Facts:
-    thresholds = sorted({case.threshold for case in run.cases})
+    usual = [summary.usual_threshold(run)] if run.cases else []
+    thresholds = sorted({*usual, *(case.threshold for case in run.cases if not case.least_change)})
     return [
         ("Machine", describe_machine(run.machine) or str(run.metadata.get("hostname", ""))),
         ("Environment", ", ".join(summary.environments(run))),

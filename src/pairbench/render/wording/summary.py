@@ -102,7 +102,7 @@ def method(run: Run) -> str:
     if run.options.shard:
         parts.append(f"shard {run.options.shard.index}/{run.options.shard.count}")
     if run.cases and not run.options.quick:
-        parts.append(f"threshold {units.format_percent(_usual_threshold(run))}")
+        parts.append(f"threshold {units.format_percent(usual_threshold(run))}")
         level = units.format_percent(run.rule.confidence)
         parts.append(f"ratios are head over base, with {level} intervals")
     return "; ".join(parts)
@@ -163,7 +163,7 @@ class Remarks:
     """Numbers each distinct remark once, in the order in which a table meets them."""
 
     def __init__(self, run: Run) -> None:
-        self._threshold = _usual_threshold(run) if run.cases else None
+        self._threshold = usual_threshold(run) if run.cases else None
         self.numbers: dict[str, int] = {}
 
     def texts(self, case: Case) -> list[str]:
@@ -241,7 +241,7 @@ def _describe_cost(name: str, costs: list[Cost], total: float) -> str:
     )
 
 
-def _usual_threshold(run: Run) -> float:
+def usual_threshold(run: Run) -> float:
     cases = [case for case in run.cases if not case.least_change]
     if not cases:
         return run.options.threshold or run.settings.threshold or DEFAULT_THRESHOLD

@@ -18,6 +18,7 @@ from pairbench.measure.tracing.attempts import AttemptingBench
 from pairbench.records.impact import Attempt, Difference
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case
+from pairbench.records.standing import was_broken_before
 from pairbench.records.suite import MEMORY
 from pairbench.render.wording.alerts import named
 from pairbench.render.wording.units import format_count
@@ -68,7 +69,12 @@ class ChosenTests:
             self._dispensable |= {(c.case.id, env) for c in chosen if c.case.suspect}
 
     def without_failures(self, cases: Sequence[Case]) -> list[Case]:
-        """Less the chosen tests that have failed on head after all."""
+        """Less the chosen tests that have failed on head after all.
+
+        They passed a moment ago. If all now fail on both sides, no test job would report that.
+        """
+        if all(was_broken_before(case) for case in cases if case.suspect):
+            return list(cases)
         failed = [c for c in cases if c.verdict == "failed" and (c.id, c.env) in self._dispensable]
         self._left_out[_ON_HEAD] |= {case.id: case.reason or "" for case in failed}
         return [case for case in cases if case not in failed]

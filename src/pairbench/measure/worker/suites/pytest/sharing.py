@@ -93,6 +93,8 @@ def _needs(item: Any) -> list[_Need]:
         definition = definitions[-1]
         if name in indices and callspec and callspec._arg2scope[name].value == "function":
             break
+        if getattr(definition, "unittest", False):  # Before pytest 8.2 it needs a running test.
+            break
         # A class may override a fixture of the module.
         owner = item.parent.nodeid if definition.scope == "class" else definition.baseid
         needs.append((name, owner, indices.get(name, -1)))
