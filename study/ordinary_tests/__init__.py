@@ -1,0 +1,1 @@
+"""`pairbench gate --tests` on the commits of public projects."""

@@ -1,0 +1,80 @@
+"""One gate on one commit of a clone, whose working tree is moved to that commit."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from pairbench import Run, load_run
+from study.git import git
+from study.trials.records import StudyError
+
+Kind = Literal["ordinary", "gain", "reversed"]
+_ALONE = '[tool.pairbench.benchmarks]\n"." = { one_side_alive = true }\n'
+_LONG_RUN = ("--threshold", "0.5%", "--budget", "40s")
+
+
+class Timed(Struct):
+    id: str
+    verdict: str
+    ratio: float | None
+    suspect: str | None
+    #: For a `worse` on an ordinary commit: the interval of a long run with one side alive.
+    alone: tuple[float, float] | None = None
+
+
+class Gate(Struct):
+    project: str
+    kind: Kind
+    commit: str
+    #: Where its authors measured a gain.
+    function: str | None
+    #: Of the whole command, with its builds; and of one run of pytest, where that was timed.
+    seconds: float
+    pytest: float | None
+    cases: list[Timed]
+
+
+def run_gate(clone: Path, tests: str, kind: Kind, commit: str, function: str | None) -> Gate:
+    base, head = (commit, f"{commit}~1") if kind == "reversed" else (f"{commit}~1", commit)
+    git(clone, "checkout", "--detach", head)
+    flags = ["--base", base, "--tests", tests]
+    began = time.monotonic()
+    run = _gate(clone, *flags)
+    seconds = time.monotonic() - began
+    cases = [Timed(c.id, c.verdict, c.ratio, c.suspect and c.suspect.name) for c in run.cases]
+    if kind == "ordinary" and (worse := [case for case in cases if case.verdict == "worse"]):
+        alone = _alone(clone, [*flags, *(f"--bench={case.id}" for case in worse)])
+        for case in worse:
+            case.alone = next((c.interval for c in alone.cases if c.id == case.id), None)
+    return Gate(clone.name, kind, commit, function, seconds, None, cases)
+
+
+def time_pytest(clone: Path, tests: str) -> float:
+    """In the newest build, with the byte code of an earlier run."""
+    pythons = clone.glob(".pairbench/envs/*/*/builds/*/*/env/bin/python")
+    command = [max(pythons, key=lambda each: each.lstat().st_mtime), "-m", "pytest", tests]
+    for _ in range(2):
+        began = time.monotonic()
+        subprocess.run(command, cwd=clone, capture_output=True)
+    return time.monotonic() - began
+
+
+def _alone(clone: Path, flags: list[str]) -> Run:
+    with tempfile.NamedTemporaryFile("w", suffix=".toml", dir=clone) as config:
+        print(_ALONE, file=config, flush=True)
+        return _gate(clone, *flags, "--config", config.name, *_LONG_RUN)
+
+
+def _gate(clone: Path, *flags: str) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "run.json")
+        command = [sys.executable, "-P", "-m", "pairbench", "gate", *flags, "--json", str(file)]
+        done = subprocess.run(command, cwd=clone, capture_output=True, text=True)
+        if done.returncode > 1:
+            raise StudyError(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+        return load_run(file)
