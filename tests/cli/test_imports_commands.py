@@ -69,18 +69,30 @@ def test_the_timeout_ends_all_of_a_commands_children(shop, pairbench, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "expected", "advice"),
+    ("module", "advice"),
     [
-        ("shop/cli.py", 2, "is no module's name"),
-        ("shop; print(1)", 2, "is no module's name"),
-        ("shpo", 3, "check the name after --import, which for this project begins with shop"),
+        ("shop/cli.py", "is no module's name"),
+        ("shop; print(1)", "is no module's name"),
+        ("shpo", "check the name after --import, which for this project begins with shop"),
+        ("shop.nowhere", "No module named 'shop.nowhere'"),
     ],
 )
-def test_a_wrong_module_gets_advice(shop, pairbench, module, expected, advice):
+def test_a_wrong_module_gets_advice(shop, pairbench, module, advice):
     shop({})
     status, _, text = pairbench("gate", "--import", module)
-    assert status == expected
+    assert status == 2
     assert advice in text
+
+
+def test_a_module_may_be_new_removed_or_made_up_by_its_package(shop, pairbench):
+    shop({"shop/old.py": ""}).write({"shop/old.py": None, "shop/new.py": ""})
+    flags = (f"--import={name}" for name in ("shop.old", "shop.new", "os.path"))
+    _, cases, _ = pairbench("gate", "--quick", "--affected", *flags)
+    assert verdicts(cases) == {
+        "import::shop.old": "failed",
+        "import::shop.new": "new",
+        "import::os.path": "unsure",
+    }
 
 
 def test_bisect_finds_the_commit_that_slowed_an_import(shop, tmp_path):

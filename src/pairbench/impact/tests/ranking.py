@@ -10,6 +10,8 @@ from pairbench.records.impact import Attempt
 
 # Seconds. A longer test is taken only where no other reaches the change, as it would take minutes.
 _LONG = 0.5
+# Nor where the change has less than this share of it. A large slowdown raises that share itself.
+_LEAST_SHARE_OF_LONG = 0.1
 # Tests for each change, by their share of time in it. One more is taken for its count of calls.
 _FEW = 2
 # Counts of calls differ by less than this through hashing and the lengths of paths.
@@ -64,7 +66,8 @@ def choose(subject: Subject, tried: Mapping[str, Tried]) -> list[str]:
     found = {id_: each.share(subject) if subject.functions else 1.0 for id_, each in tried.items()}
     shares = {id_: share for id_, share in found.items() if share is not None}
     short = [id_ for id_ in shares if min(each.seconds for each in tried[id_]) <= _LONG]
-    ranked = sorted(short or shares, key=lambda id_: (-shares[id_], -tried[id_].base.seconds))
+    long = [id_ for id_ in shares if shares[id_] >= _LEAST_SHARE_OF_LONG]
+    ranked = sorted(short or long, key=lambda id_: (-shares[id_], -tried[id_].base.seconds))
     close = [id_ for id_ in ranked if 2 * shares[id_] >= shares[ranked[0]]]
     count = 1 if subject.difference.how == "added" or not short else _FEW
     chosen = [*_varied(close), *ranked[len(close) :]][:count]

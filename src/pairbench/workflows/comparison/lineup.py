@@ -5,6 +5,7 @@ from functools import partial
 
 from pairbench.errors import UserError
 from pairbench.measure.engine import Bench, Job, SideName, Workload
+from pairbench.measure.worker.suites.imports import NO_SUCH_MODULE
 from pairbench.records.run import Case
 from pairbench.records.settings import BenchmarkSettings
 from pairbench.records.suite import Build, Discovery, Suite
@@ -82,6 +83,9 @@ class Lineup:
             pool.shutdown(wait=False)
             head = self._list(builds.head, plan.suite, "head")
             base = listing.result()
+        for name, trouble in head.discovery.broken.items() if plan.kind == "gate" else ():
+            if NO_SUCH_MODULE in trouble.reason and name in base.discovery.broken:
+                raise UserError(f"{name} fails on both sides with {trouble.reason}")
         candidates = match_builds(base, head)
         if plan.old_suite is None:
             return candidates

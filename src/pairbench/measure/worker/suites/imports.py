@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import sys
@@ -16,6 +17,7 @@ from .named import NamedCases
 
 # A wheel may hold these beside the package that its users import.
 _NOT_PUBLIC = re.compile(r"_.*|tests?|docs?|examples?|benchmarks?|scripts|setup|conftest")
+NO_SUCH_MODULE = "check the name after --import"
 _MARK = "pairbench: the import begins"
 
 
@@ -30,6 +32,25 @@ class SuiteAdapter(NamedCases):
         found = [name for name in public if PathFinder.find_spec(name.partition(".")[0], path)]
         return [self.prefix + name for name in self.arguments or sorted(found)]
 
+    def discover(self, module: str) -> dict[str, Any]:
+        """A package may make up a module, as `os` does `os.path`, so only an import can say no."""
+        name, path = module.removeprefix(self.prefix), [*sys.path, *self._uninstalled]
+        for part in name.split("."):
+            if (spec := PathFinder.find_spec(part, path)) is None:
+                break
+            # Iterating over a namespace package's path would look its parent up in sys.modules.
+            path = (
+                getattr(spec.submodule_search_locations, "_path", spec.submodule_search_locations)
+                or []
+            )
+        try:
+            if spec is None:
+                self._measure(name, "seconds")
+        except Failed as error:
+            if NO_SUCH_MODULE in str(error):
+                raise
+        return super().discover(module)
+
     def code(self, address: str) -> str:
         return f"import {address}"
 
@@ -41,13 +62,7 @@ class SuiteAdapter(NamedCases):
     def run(
         self, address: Any, attributes: dict[str, Any], hold: Callable[[OpenCase], None]
     ) -> None:
-        setup = f"import sys; sys.path += {self._uninstalled!r}"
-
-        def measure(what: Any, more: str = "", *options: str) -> tuple[float, str]:
-            try:
-                return in_new_python(what, setup + more, self.code(address), options)
-            except Failed as error:
-                raise Failed(self._with_advice(str(error), address), error.detail) from None
+        measure = functools.partial(self._measure, address)
 
         def profile() -> dict[str, Any]:
             from ..profiling.children import of_imports
@@ -65,9 +80,16 @@ class SuiteAdapter(NamedCases):
             )
         )
 
+    def _measure(self, name: str, what: Any, more: str = "", *options: str) -> tuple[float, str]:
+        setup = f"import sys; sys.path += {self._uninstalled!r}{more}"
+        try:
+            return in_new_python(what, setup, self.code(name), options)
+        except Failed as error:
+            raise Failed(self._with_advice(str(error), name), error.detail) from None
+
     def _with_advice(self, reason: str, module: str) -> str:
         missing = re.search(r"No module named '([\w.]+)'", reason)
         if missing and f"{module}.".startswith(f"{missing[1]}."):
             own = f", which for this project begins with {' or '.join(sorted(self.packages))}"
-            return f"{reason}; check the name after --import{own if self.packages else ''}"
+            return f"{reason}; {NO_SUCH_MODULE}{own if self.packages else ''}"
         return with_advice(reason, self.packages)

@@ -1,0 +1,45 @@
+"""Which tests are chosen, from what their attempts showed."""
+
+from pairbench.impact.tests.ranking import Tried, choose, suspect
+from pairbench.impact.tests.subjects import Subject
+from pairbench.records.impact import Attempt, Difference
+
+
+def subject(name, how="edited"):
+    return Subject(Difference(kind="function", name=name, how=how), frozenset({("m.py", name)}))
+
+
+def attempt(seconds=0.001, calls=100, **shares):
+    return Attempt(seconds=seconds, calls=calls, shares={"m.py": shares})
+
+
+def alike(**fields):
+    return Tried(attempt(**fields), attempt(**fields))
+
+
+def test_the_largest_shares_are_chosen_and_one_whose_calls_differ():
+    tried = {f"test_{share}": alike(f=share) for share in (0.1, 0.9, 0.5, 0.8)}
+    tried |= {
+        "test_other": alike(ff=1.0),
+        "test_odd": Tried(attempt(f=0.2), attempt(calls=200, f=0.3)),
+    }
+    assert choose(subject("f"), tried) == ["test_0.9", "test_0.8", "test_odd"]
+
+
+def test_another_test_function_comes_before_another_parameter():
+    tried = {"a[1]": alike(f=0.9), "a[2]": alike(f=0.9), "b": alike(f=0.6), "c": alike(f=0.1)}
+    assert choose(subject("f"), tried) == ["a[1]", "b"]
+
+
+def test_a_long_test_is_chosen_only_where_it_could_show_the_change():
+    assert choose(subject("f"), {"long": alike(seconds=3, f=0.001)}) == []
+    slowed = Tried(attempt(seconds=3, f=0.001), attempt(seconds=4, f=0.25))
+    assert choose(subject("f"), {"long": slowed}) == ["long"]
+    assert choose(subject("f"), {"long": alike(seconds=3, f=1), "short": alike(f=0.2)}) == ["short"]
+
+
+def test_the_suspect_is_the_innermost_edited_function_that_holds_the_difference():
+    base = attempt(seconds=1, outer=1.0, inner=0.2, harmless=0.1)
+    head = attempt(seconds=2, outer=1.0, inner=0.6, harmless=0.05, helper=0.55)
+    subjects = [*map(subject, ("outer", "inner", "harmless")), subject("helper", "added")]
+    assert suspect(subjects, Tried(base, head)) == subject("inner")
