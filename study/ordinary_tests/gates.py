@@ -46,7 +46,9 @@ def run_gate(clone: Path, tests: str, kind: Kind, commit: str, function: str | N
     began = time.monotonic()
     run = _gate(clone, *flags)
     seconds = time.monotonic() - began
-    cases = [Timed(c.id, c.verdict, c.ratio, c.suspect and c.suspect.name) for c in run.cases]
+    cases = [
+        Timed(c.id, c.verdict, c.ratio, c.suspect.name if c.suspect else None) for c in run.cases
+    ]
     if kind == "ordinary" and (worse := [case for case in cases if case.verdict == "worse"]):
         alone = _alone(clone, [*flags, *(f"--bench={case.id}" for case in worse)])
         for case in worse:
@@ -57,7 +59,7 @@ def run_gate(clone: Path, tests: str, kind: Kind, commit: str, function: str | N
 def time_pytest(clone: Path, tests: str) -> float:
     """In the newest build, with the byte code of an earlier run."""
     pythons = clone.glob(".pairbench/envs/*/*/builds/*/*/env/bin/python")
-    command = [max(pythons, key=lambda each: each.lstat().st_mtime), "-m", "pytest", tests]
+    command = [str(max(pythons, key=lambda each: each.lstat().st_mtime)), "-m", "pytest", tests]
     for _ in range(2):
         began = time.monotonic()
         subprocess.run(command, cwd=clone, capture_output=True)
