@@ -71,7 +71,7 @@ def test_a_few_hundred_bytes_are_no_change(
 
 
 def test_a_pattern_takes_a_case_with_its_peak_and_a_peak_without_its_case(shop, pairbench):
-    shop({}, more="memory = true\nimports = ['shop', 'shop.inner']\n")
+    shop({"shop/inner.py": ""}, more="memory = true\nimports = ['shop', 'shop.inner']\n")
 
     def listed(*flags):
         said = pairbench("gate", "--list", *flags)[2]
