@@ -5,8 +5,9 @@ import json
 import pytest
 
 from pairbench.cli.main import run
-from tests.support.layouts import benchmarks, package, repository, settings
+from tests.support.layouts import benchmarks
 from tests.support.projects import fingerprint, make_project, module, shared_env_dir
+from tests.support.shop import shop  # noqa: F401
 
 READS = """\
 import demo, os, sys
@@ -36,17 +37,6 @@ def asv_project(tmp_path, tmp_path_factory, monkeypatch):
         demo = make_project(tmp_path / "demo", files, env_dir=shared_env_dir(tmp_path_factory))
         monkeypatch.chdir(demo.root)
         return demo
-
-    return make
-
-
-@pytest.fixture
-def pytest_project(tmp_path, tmp_path_factory, monkeypatch):
-    def make(files, more=""):
-        own = package("shop", more=settings(tmp_path_factory) + more) | {"shop/__init__.py": ""}
-        project = repository(tmp_path / "shop", own | files)
-        monkeypatch.chdir(project.root)
-        return project
 
     return make
 
@@ -86,7 +76,7 @@ def test_a_side_that_reads_the_other_sides_copy_stops_the_run(asv_project, pairb
     assert "on a side whose commit has another tool.py" in text
 
 
-def test_nothing_is_written_in_the_checkout_or_kept_for_the_next_run(pytest_project, pairbench):
+def test_nothing_is_written_in_the_checkout_or_kept_for_the_next_run(shop, pairbench):
     writes = (
         "from pathlib import Path\nimport shop\n"
         "NAMES = 'data/a', 'downloads/b', Path(shop.__file__).with_name('c')\n"
@@ -97,7 +87,7 @@ def test_nothing_is_written_in_the_checkout_or_kept_for_the_next_run(pytest_proj
         "    return SEEN\n"
     )
     files = dict.fromkeys(["data/a", "downloads/b", "shop/c"], "1") | {".gitignore": "downloads"}
-    project = pytest_project(files | {"tests/test_a.py": benchmarks({"a": "spoil()"}, writes)})
+    project = shop(files | {"tests/test_a.py": benchmarks({"a": "spoil()"}, writes)})
     before = fingerprint(project.root)
     for _ in ("made", "kept"):
         _, (case,), _ = pairbench("gate", "--quick", "--base", "HEAD")
@@ -105,8 +95,8 @@ def test_nothing_is_written_in_the_checkout_or_kept_for_the_next_run(pytest_proj
     assert fingerprint(project.root) == before
 
 
-def test_old_commits_get_what_the_suite_has_come_to_need(pytest_project, pairbench):
-    project = pytest_project({"shop/__init__.py": "N = 1"})
+def test_old_commits_get_what_the_suite_has_come_to_need(shop, pairbench):
+    project = shop({"shop/__init__.py": "N = 1"})
     project.commit(files={"shop/__init__.py": "N = 3"})
     imports = "import shop, near\nfrom tests.helper import M\nK = int(open('data/k.txt').read())\n"
     ini = '[tool.pytest.ini_options]\npythonpath = ["."]\n'
@@ -123,9 +113,9 @@ def test_old_commits_get_what_the_suite_has_come_to_need(pytest_project, pairben
     assert (case["base"], case["head"]) == pytest.approx((0.07, 0.21))
 
 
-def test_a_deleted_file_of_benchmarks_is_gone(pytest_project, pairbench):
+def test_a_deleted_file_of_benchmarks_is_gone(shop, pairbench):
     tests = benchmarks({"it": "1"})
-    pytest_project({"a/test_a.py": tests, "b/test_b.py": tests}).write({"b/test_b.py": None})
+    shop({"a/test_a.py": tests, "b/test_b.py": tests}).write({"b/test_b.py": None})
     _, cases, _ = pairbench("gate", "--quick")
     assert [case["id"] for case in cases if case["verdict"] == "gone"] == ["b/test_b.py::test_it"]
 

@@ -15,7 +15,7 @@ FORMAT = 1
 # A peak moves by hundreds of bytes with a free list or a longer name. This is one page.
 _LEAST_BYTES = 4096
 # For an import or a command. Any new function adds a few percent to a small module's import, and
-# this is a twentieth of Python's own start.
+# this is small beside Python's own start, which took about 19 ms in the study.
 _LEAST_SECONDS = 0.0005
 
 Verdict = Literal[

@@ -14,8 +14,8 @@ from pairbench.measure.case.samples import Calls, FirstCall, Observation
 from pairbench.measure.case.sides import Sides
 from pairbench.measure.engine import Job, SideName
 
-# After a slow setup one call is all that was seen, and in a third of django-asv's runs one of those
-# was slow by chance. Another look costs one setup, where to give up sharing costs dozens.
+# After a slow setup one call is all that was seen, and one run of django-asv in five took four
+# times as long for it. Another look costs one setup, where to give up sharing costs dozens.
 _LOOKS = 3
 
 

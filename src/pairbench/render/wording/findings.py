@@ -44,12 +44,9 @@ def choice(run: Run) -> str | None:
     if run.tests is None:
         return None
     tests = units.format_count(run.tests, "test")
-    if chosen := len(
-        {(case.id, case.env) for case in run.cases if case.suspect and not case.is_peak}
-    ):
-        return f"Chose {chosen} of {tests}, by their share of time in the changed code."
-    return (
-        None
-        if any(c.suspect for c in run.cases)
-        else f"Chose none of {tests}, as none that can be timed was seen to reach a change."
-    )
+    chosen = [case for case in run.cases if case.suspect]
+    if not chosen:
+        return f"Chose none of {tests}, as none that can be timed was seen to reach a change."
+    if timed := sum(not case.is_peak for case in chosen):
+        return f"Chose {timed} of {tests}, by their share of time in the changed code."
+    return None

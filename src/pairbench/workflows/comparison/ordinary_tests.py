@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -51,7 +52,6 @@ class ChosenTests:
         #: The changed functions that no test was seen to run.
         self.untested: list[Difference] = []
         self._left_out: dict[str, dict[str, str]] = defaultdict(dict)
-        self._dispensable: set[tuple[str, str]] = set()
         has_tests = any(source.adapter == "tests" for source in plan.suite.sources)
         readable = all(can_be_read(build) for pair in plan.builds for build in pair)
         if not has_tests or not readable or plan.options.ids or plan.options.axis:
@@ -62,11 +62,9 @@ class ChosenTests:
             env = builds.head.environment.name
             tests = [each for each in candidates if each.is_test and each.case.env == env]
             choice = _Choice(bench, plan, builds, tests, progress, self._left_out)
-            chosen = list(choice.make())
             self.count += len(choice.tests)
-            self.candidates += chosen
+            self.candidates += choice.make()
             self.untested += [each for each in choice.untested if each not in self.untested]
-            self._dispensable |= {(c.case.id, env) for c in chosen if c.case.suspect}
 
     def without_failures(self, cases: Sequence[Case]) -> list[Case]:
         """Less the chosen tests that have failed on head after all.
@@ -75,7 +73,7 @@ class ChosenTests:
         """
         if all(was_broken_before(case) for case in cases if case.suspect):
             return list(cases)
-        failed = [c for c in cases if c.verdict == "failed" and (c.id, c.env) in self._dispensable]
+        failed = [case for case in cases if case.verdict == "failed" and case.suspect]
         self._left_out[_ON_HEAD] |= {case.id: case.reason or "" for case in failed}
         return [case for case in cases if case not in failed]
 
@@ -102,8 +100,10 @@ class _Choice:
         self._bench, self._plan, self._builds, self._progress = bench, plan, builds, progress
         self._candidates, self._left_out = candidates, left_out
         #: By id. A peak stands for its test where the selection has only that.
-        self.tests = {_id(c): c for c in reversed(candidates) if "head" in c.targets}
-        self.tests = dict(reversed(self.tests.items()))
+        self.tests: dict[str, Candidate] = {}
+        for candidate in candidates:
+            if "head" in candidate.targets:
+                self.tests.setdefault(_id(candidate), candidate)
         self.untested: list[Difference] = []
         self._inventories: dict[SideName, Inventory] = {
             "base": Inventory(builds.base, plan.suite),
@@ -162,7 +162,7 @@ class _Choice:
             ids: dict[str, None] = {}
             for subject in (each for each in subjects if not ranking.choose(each, self._tried)):
                 usable = filter(self._is_usable, (i for i in waiting[subject] if i not in seen))
-                ids |= dict.fromkeys(id_ for _, id_ in zip(range(count), usable, strict=False))
+                ids |= dict.fromkeys(itertools.islice(usable, count))
             if not ids:
                 return
             seen.update(ids)

@@ -60,8 +60,8 @@ def in_new_python(
     return float(value), said
 
 
-def resident_peak(command: Sequence[str], **options: Any) -> tuple[int, int]:
-    """The exit code, and the peak resident bytes of the largest process.
+def resident_peak(command: Sequence[str], **options: Any) -> int:
+    """The peak resident bytes of its largest process.
 
     Linux counts a process's size from before `exec` too, which for our own child is this Python's.
     """
@@ -79,7 +79,9 @@ def resident_peak(command: Sequence[str], **options: Any) -> tuple[int, int]:
         shell.wait()
         shell.stdin.write(b"\n")
     _, status, usage = os.wait4(pid, 0)
-    return os.waitstatus_to_exitcode(status), usage.ru_maxrss * 1024
+    if code := os.waitstatus_to_exitcode(status):
+        raise failure(command, code, **options)
+    return usage.ru_maxrss * 1024
 
 
 def failure(command: Sequence[str], code: int, **options: Any) -> Failed:

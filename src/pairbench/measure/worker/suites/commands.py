@@ -61,16 +61,15 @@ class _Command:
 
     def run(self) -> None:
         self._shell.stdin.write(b"\n")
-        self._check(self.end_shell())
+        if code := self.end_shell():
+            raise failure(self._words, code, cwd=self._folder, env=self._variables)
 
     def end_shell(self) -> int:
         self._shell.stdin.close()
         return int(self._shell.wait())
 
     def peak(self) -> int:
-        code, peak = resident_peak(self._words, cwd=self._folder, env=self._variables)
-        self._check(code)
-        return peak
+        return resident_peak(self._words, cwd=self._folder, env=self._variables)
 
     def profile(self) -> dict[str, Any]:
         from ..profiling.children import of_command
@@ -80,7 +79,3 @@ class _Command:
             self.run()
 
         return of_command(run)
-
-    def _check(self, code: int) -> None:
-        if code:
-            raise failure(self._words, code, cwd=self._folder, env=self._variables)

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ...adapter import Elsewhere, Failed, OpenCase, Timed, Valued
-from ...process.children import failure, resident_peak
+from ...process.children import resident_peak
 from ...sampling.clocks import Clock
 from ..awaiting import time_awaits
 
@@ -59,7 +59,7 @@ class Offer(NamedTuple):
         function, args = self.function, self.args
         if self.method == "bench_command":
             case = self._timed(functools.partial(_run_command, function))
-            yield case._replace(elsewhere=Elsewhere(functools.partial(_peak_of, function)))
+            yield case._replace(elsewhere=Elsewhere(functools.partial(resident_peak, function)))
         elif self.method == "bench_async_func" or inspect.iscoroutinefunction(function):
             with _event_loop(self.options.get("loop_factory")) as loop:
 
@@ -173,13 +173,6 @@ def _refuse_arguments(message: str) -> None:
 def _run_command(command: list[str]) -> None:
     nothing = subprocess.DEVNULL
     subprocess.run(command, stdin=nothing, stdout=nothing, check=True)
-
-
-def _peak_of(command: list[str]) -> int:
-    code, peak = resident_peak(command)
-    if code:
-        raise failure(command, code)
-    return peak
 
 
 @contextlib.contextmanager
