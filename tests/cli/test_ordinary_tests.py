@@ -100,6 +100,82 @@ def test_tests_that_fail_or_were_edited_are_named_and_left_out(shop, pairbench):
     assert "do not load on head: tests/test_broken.py." in text
 
 
+def listed(pairbench):
+    return pairbench("gate", "--tests", "tests", "--list")[2]
+
+
+@pytest.mark.parametrize("importer", ["tests/test_old.py", "tests/conftest.py"])
+def test_importing_a_new_name_does_not_turn_off_the_old_tests(shop, pairbench, importer):
+    files = {"tests/test_old.py": "import shop\ndef test_old():\n    shop.total(1)\n"}
+    files["tests/test_other.py"] = "def test_other():\n    pass\n"
+    project = shop(code() | files)
+    project.write(code(total=100_000, spare="1\ndef mean():\n    pass"))
+    project.write({importer: "from shop import mean\n" + files.get(importer, "")})
+    status, cases, _ = pairbench("gate", "--tests", "tests")
+    assert (status, verdicts(cases)) == (1, {"tests/test_old.py::test_old": "worse"})
+    assert cases["tests/test_old.py::test_old"]["suite_copy"] == "base"
+
+
+def test_a_further_parameter_is_no_edit_of_the_others(shop, pairbench):
+    project = shop(code() | {"tests/test_more.py": TESTS})
+    project.write(code(total=5) | {"tests/test_more.py": TESTS.replace("(40)", "(41)")})
+    assert "test_total[" in (text := listed(pairbench))
+    assert "edited by the change" not in text
+
+
+def test_a_test_that_does_not_end_on_head_fails_the_gate(shop, pairbench):
+    project = shop(code() | {"tests/test_stuck.py": TESTS}, more='timeout = "3s"\n')
+    project.write(code(total=10**14))
+    status, cases, text = pairbench("gate", "--tests", "tests")
+    assert (status, list(verdicts(cases).values())) == (1, ["failed"])
+    assert "did not end within 3" in text
+
+
+def test_tests_are_named_also_where_none_loads_on_head(shop, pairbench):
+    shop(code() | {"tests/test_gone.py": TESTS}).write({"shop/__init__.py": "import nowhere"})
+    assert "for the test job to report: tests/test_gone.py::" in listed(pairbench)
+
+
+def test_the_tests_that_run_the_changed_lines_are_chosen(shop, pairbench):
+    branches = "def f(n):\n    if n == 77:\n        return {}\n    if n < 0:\n        return {}\n"
+    tests = (
+        "import pytest, shop\n@pytest.mark.parametrize('n', range(60))\n"
+        "def test_usual(n):\n    shop.f(n)\n"
+        "def test_rare():\n    sum(range(9999))\n    shop.f(77)\n"
+    )
+    project = shop({"shop/__init__.py": branches.format(1, 1), "tests/test_lines.py": tests})
+    project.write({"shop/__init__.py": branches.format(2, 1)})
+    assert "test_rare" in (text := listed(pairbench))
+    assert "test_usual" not in text
+    project.write({"shop/__init__.py": branches.format(1, 2)})
+    _, cases, text = pairbench("gate", "--tests", "tests")
+    assert not cases
+    assert "No usable test was seen to run 1 changed function: shop.f" in text
+
+
+def test_a_skip_is_not_kept(shop, pairbench, monkeypatch):
+    skip = "import os\npytestmark = pytest.mark.skipif('SHOP_OFF' in os.environ, reason='off')\n"
+    shop(code() | {"tests/test_skip.py": TESTS + skip}).write(code(label="[:9]"))
+    monkeypatch.setenv("SHOP_OFF", "1")
+    assert "test_label" not in listed(pairbench)
+    monkeypatch.delenv("SHOP_OFF")
+    assert "test_label" in listed(pairbench)
+
+
+def test_a_module_that_is_only_named_like_a_test_stays_each_sides_own(shop, pairbench):
+    tests = {"tests/test_t.py": "from shop import t_test\ndef test_t():\n    t_test.welch()\n"}
+    welch = "def welch():\n    return {}\n"
+    shop(tests | {"shop/t_test.py": welch.format(1)}).write({"shop/t_test.py": welch.format(2)})
+    assert "reaches these changes: shop.t_test.welch" in pairbench("gate", "--list")[2]
+
+
+def test_a_file_without_tests_is_refused(shop, pairbench):
+    shop(code() | {"tests/test_empty.py": ""})
+    status, _, text = pairbench("gate", "--tests", "tests")
+    assert status == 2
+    assert "found no test that pytest collects" in text
+
+
 def test_a_gate_in_which_no_test_passes_on_either_side_does_not_pass(shop, pairbench):
     shop(code() | {"tests/test_none.py": "def test_it():\n    import nowhere\n"}).write(code(5))
     status, cases, text = pairbench("gate", "--tests", "tests")
@@ -126,6 +202,13 @@ class TestIt(unittest.TestCase):
     def test_it(self):
         shop.total(self.items.pop())
 """,
+    "asyncio": """\
+class TestIt(unittest.IsolatedAsyncioTestCase):
+    async def asyncSetUp(self):
+        self.items = [sum(range(300_000))]
+    async def test_it(self):
+        shop.total(self.items.pop())
+""",
     "once": """\
 LEFT = [1]
 def test_it():
@@ -147,6 +230,15 @@ def test_a_test_that_changes_state_gets_what_it_needs(shop, pairbench, kind):
     (case,) = cases.values()
     assert (status, case["verdict"]) == (1, "worse")
     assert case["protocol"].get("exact", False) == (kind in ("once", "cached"))
+
+
+def test_an_edited_function_that_works_only_in_its_first_call_is_timed_there(shop, pairbench):
+    lazy = "KEPT = []\ndef index():\n    if not KEPT:\n        KEPT.append(sum(range({})))\n"
+    tests = {"tests/test_lazy.py": "import shop\ndef test_it():\n    shop.index()\n"}
+    project = shop(tests | {"shop/__init__.py": lazy.format(200_000)})
+    project.write({"shop/__init__.py": lazy.format(200_001)})
+    _, cases, _ = pairbench("gate", "--tests", "tests", "--threshold", "100%")
+    assert [case["protocol"]["exact"] for case in cases.values()] == [True]
 
 
 def test_tests_inside_the_package_do_not_bring_its_code_to_base(shop, pairbench):

@@ -1,6 +1,7 @@
 """Which tests are chosen, from what their attempts showed."""
 
-from pairbench.impact.tests.ranking import Tried, choose, suspect
+from pairbench.impact.tests.lines import Coverage
+from pairbench.impact.tests.ranking import Tried, choose_all, suspect
 from pairbench.impact.tests.subjects import Subject
 from pairbench.records.impact import Attempt, Difference
 
@@ -15,6 +16,32 @@ def attempt(seconds=0.001, calls=100, **shares):
 
 def alike(**fields):
     return Tried(attempt(**fields), attempt(**fields))
+
+
+def choose(one, tried, *hunks):
+    return choose_all({one: Coverage(tuple(map(frozenset, hunks)))}, tried)[one]
+
+
+def test_only_tests_that_run_changed_lines_are_chosen_and_each_hunk_gets_one():
+    tried = {"idle": alike(f=1.0), "a": alike(f=0.9), "b": alike(f=0.8), "rare": alike(f=0.1)}
+    assert choose(subject("f"), tried, {"a", "b"}, {"rare"}) == ["a", "b", "rare"]
+
+
+def test_many_changes_get_one_test_each_and_share_those_that_are_nearly_as_good():
+    tried = {
+        "inner": alike(f=0.5, outer=0.9, g=0.1),
+        "outer": alike(outer=1.0),
+        "g1": alike(g=0.9),
+        "g2": alike(g=0.8),
+        "h": alike(h=1.0),
+    }
+    picks = choose_all({subject(name): Coverage() for name in ("outer", "f", "g", "h")}, tried)
+    assert {each.difference.name: ids for each, ids in picks.items()} == {
+        "outer": ["inner"],
+        "f": ["inner"],
+        "g": ["g1"],
+        "h": ["h"],
+    }
 
 
 def test_the_largest_shares_are_chosen_and_one_whose_calls_differ():

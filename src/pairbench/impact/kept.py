@@ -1,15 +1,11 @@
 """Traces that are kept between runs, with enough of their builds to tell whether they hold."""
 
-import contextlib
-import gzip
-import zlib
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from pairbench.errors import PairbenchError
-from pairbench.files import write_atomically
+from pairbench.impact.cache_file import read_cache, write_cache
 from pairbench.impact.inventory import Contents
 from pairbench.records.impact import Footprint
 
@@ -17,8 +13,6 @@ from pairbench.records.impact import Footprint
 _FORMAT = 2
 #: Each costs a comparison of two builds in every run. Beyond this, tracing again is cheaper.
 _MOST_BATCHES = 12
-#: Files in the folder, each for one environment and suite.
-_MOST_FILES = 16
 
 
 class Batch(Struct):
@@ -44,13 +38,8 @@ class KeptTraces(Struct):
 
 def read_kept(folder: Path | None, key: str) -> KeptTraces:
     """Empty where the file is missing, damaged, or made for something else."""
-    if folder is not None:
-        with contextlib.suppress(OSError, EOFError, zlib.error, msgspec.MsgspecError):
-            data = gzip.decompress((folder / f"{key}.gz").read_bytes())
-            kept = msgspec.msgpack.decode(data, type=KeptTraces)
-            if (kept.format, kept.key) == (_FORMAT, key):
-                return kept
-    return KeptTraces(key=key)
+    kept = folder and read_cache(folder / f"{key}.gz", KeptTraces)
+    return kept if kept and (kept.format, kept.key) == (_FORMAT, key) else KeptTraces(key=key)
 
 
 def keep(folder: Path, key: str, batch: Batch, sources: dict[str, bytes]) -> None:
@@ -64,9 +53,4 @@ def keep(folder: Path, key: str, batch: Batch, sources: dict[str, bytes]) -> Non
     kept.batches = [each for each in (batch, *largest) if each.cases][:_MOST_BATCHES]
     needed = {digest for each in kept.batches for digest in each.contents.files.values()}
     kept.sources = {d: text for d, text in (kept.sources | sources).items() if d in needed}
-    # A cache that cannot be written must not fail a gate.
-    with contextlib.suppress(PairbenchError, OSError, UnicodeError):
-        data = gzip.compress(msgspec.msgpack.encode(kept), compresslevel=1)
-        write_atomically(folder / f"{key}.gz", data)
-        for stale in sorted(folder.glob("*.gz"), key=lambda f: -f.stat().st_mtime)[_MOST_FILES:]:
-            stale.unlink()
+    write_cache(folder / f"{key}.gz", kept)

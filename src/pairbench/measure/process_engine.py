@@ -10,7 +10,7 @@ from pairbench.measure.processes.launcher import Launcher
 from pairbench.measure.processes.workers import Workers
 from pairbench.measure.rounds.groups import Groups
 from pairbench.measure.rounds.rounds import Rounds
-from pairbench.measure.tracing.attempts import Attempts, attempt
+from pairbench.measure.tracing.attempts import Attempts, Look, attempt
 from pairbench.measure.tracing.visits import run_once
 from pairbench.records.impact import Trace, Visit
 from pairbench.records.suite import Build, Discovery, Suite
@@ -35,9 +35,9 @@ class ProcessBench:
         return run_once(self._workers, self._groups, jobs, visit)
 
     def attempt(
-        self, targets: Sequence[Target], side: SideName, watched: list[str], alone: bool
+        self, targets: Sequence[Target], side: SideName, watched: list[str], look: Look
     ) -> Attempts:
-        return attempt(self._workers, targets, side, watched, alone)
+        return attempt(self._workers, targets, side, watched, look)
 
 
 class ProcessEngine:

@@ -1,6 +1,6 @@
 """What differs between two builds, and what a case was seen to run."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -62,6 +62,14 @@ class Trace(Struct, frozen=True, kw_only=True):
     trouble: str | None = None
 
 
+class Hunk(NamedTuple):
+    """Changed lines of a function on head."""
+
+    file: str
+    first: int
+    last: int
+
+
 class Attempt(Struct, frozen=True, kw_only=True):
     """An ordinary test's body under a profiler."""
 
@@ -70,9 +78,13 @@ class Attempt(Struct, frozen=True, kw_only=True):
     calls: int = 0
     #: The share of its time in each of the project's functions and their callees, by file and name.
     shares: dict[str, dict[str, float]] = {}
+    #: In place of those, where hunks were asked for: the lines that it ran near them, by file.
+    lines: dict[str, list[int]] = {}
     #: Why it did not pass.
     trouble: str | None = None
     skipped: bool = False
+    #: It was stopped after `seconds`.
+    timed_out: bool = False
 
 
 class Visit(Struct, frozen=True, kw_only=True):

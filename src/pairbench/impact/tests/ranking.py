@@ -5,15 +5,20 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from pairbench.impact.tests.lines import Coverage
 from pairbench.impact.tests.subjects import Subject
 from pairbench.records.impact import Attempt
 
 # Seconds. A longer test is taken only where no other reaches the change, as it would take minutes.
-_LONG = 0.5
+LONG = 0.5
 # Nor where the change has less than this share of it. A large slowdown raises that share itself.
 _LEAST_SHARE_OF_LONG = 0.1
 # Tests for each change, by their share of time in it. One more is taken for its count of calls.
 _FEW = 2
+# Beyond so many changes each gets one test, as each case takes about a second to confirm.
+_MOST_WITH_FEW = 3
+# Shares under a profiler differ by this much from run to run.
+_NEARLY = 0.75
 # Counts of calls differ by less than this through hashing and the lengths of paths.
 _OTHER_COUNT = 0.02
 
@@ -27,6 +32,10 @@ class Tried(NamedTuple):
     def share(self, subject: Subject) -> float | None:
         shares = [share for each in self if (share := subject.share_in(each.shares)) is not None]
         return max(shares, default=None)
+
+    @property
+    def is_long(self) -> bool:
+        return min(self.base.seconds, self.head.seconds) > LONG
 
     @property
     def recount(self) -> float:
@@ -51,7 +60,7 @@ def worth_trying(subject: Subject, known: Mapping[str, Attempt]) -> list[str]:
     by_share = sorted(by_time, key=lambda id_: -shares[id_])
     turns = zip(_varied(by_share), _varied(by_time), strict=True)
     ranked = dict.fromkeys(itertools.chain.from_iterable(turns))
-    return sorted(ranked, key=lambda id_: known[id_].seconds > _LONG)
+    return sorted(ranked, key=lambda id_: known[id_].seconds > LONG)
 
 
 def _varied(ids: Sequence[str]) -> list[str]:
@@ -61,21 +70,41 @@ def _varied(ids: Sequence[str]) -> list[str]:
     )
 
 
-def choose(subject: Subject, tried: Mapping[str, Tried]) -> list[str]:
-    """A function that is new is reached through one that was edited, so one test will do."""
+def reaching(subject: Subject, coverage: Coverage, tried: Mapping[str, Tried]) -> dict[str, float]:
+    """The tests that could be timed for it, with their shares, the largest first."""
     found = {id_: each.share(subject) if subject.functions else 1.0 for id_, each in tried.items()}
-    shares = {id_: share for id_, share in found.items() if share is not None}
-    short = [id_ for id_ in shares if min(each.seconds for each in tried[id_]) <= _LONG]
+    shares = {i: share for i, share in found.items() if share is not None and coverage.allows(i)}
+    short = [id_ for id_ in shares if not tried[id_].is_long]
     long = [id_ for id_ in shares if shares[id_] >= _LEAST_SHARE_OF_LONG]
     ranked = sorted(short or long, key=lambda id_: (-shares[id_], -tried[id_].base.seconds))
-    close = [id_ for id_ in ranked if 2 * shares[id_] >= shares[ranked[0]]]
-    count = 1 if subject.difference.how == "added" or not short else _FEW
-    chosen = [*_varied(close), *ranked[len(close) :]][:count]
-    # The count is exact, and shows where the sides take different ways.
-    odd = max(ranked, key=lambda id_: min(tried[id_].recount, shares[id_]), default=None)
-    if odd is not None and odd not in chosen and tried[odd].recount > _OTHER_COUNT:
-        chosen.append(odd)
-    return chosen
+    return {id_: shares[id_] for id_ in ranked}
+
+
+def choose_all(
+    covered: Mapping[Subject, Coverage], tried: Mapping[str, Tried]
+) -> dict[Subject, list[str]]:
+    """A test that is timed anyway serves where it is nearly as good as the best."""
+    picks: dict[Subject, list[str]] = {}
+    shares = {subject: reaching(subject, covered[subject], tried) for subject in covered}
+    few = _FEW if sum(map(bool, shares.values())) <= _MOST_WITH_FEW else 1
+    # Inner functions have the smaller shares, and their tests often run the outer ones too.
+    for subject in sorted(shares, key=lambda each: max(shares[each].values(), default=0.0)):
+        own, taken = shares[subject], {id_ for ids in picks.values() for id_ in ids}
+        best = max(own.values(), default=0.0)
+        close = _varied([id_ for id_ in own if 2 * own[id_] >= best])
+        close.sort(key=lambda id_: id_ not in taken or own[id_] < _NEARLY * best)
+        ranked = [*close, *list(own)[len(close) :]]
+        # A function that is new is reached through one that was edited, so one test will do.
+        single = subject.difference.how == "added" or any(tried[id_].is_long for id_ in own)
+        picks[subject] = chosen = ranked[: 1 if single else few]
+        # The count is exact, and shows where the sides take different ways.
+        odd = max(ranked, key=lambda id_: min(tried[id_].recount, own[id_]), default=None)
+        if odd is not None and odd not in chosen and tried[odd].recount > _OTHER_COUNT:
+            chosen.append(odd)
+        for tests in covered[subject].hunks:
+            if tests.isdisjoint(chosen):
+                chosen += [id_ for id_ in ranked if id_ in tests][:1]
+    return picks
 
 
 def suspect(subjects: Sequence[Subject], tried: Tried) -> Subject:

@@ -78,7 +78,8 @@ def needs_new_processes(seen: Seen) -> str | None:
     if not (base.repeats and head.repeats):
         return "it passes only once in a process"
     noise = (_FRESH_FACTOR - 1) * (min(base.extra, head.extra) + max(base.second, head.second))
-    if base.work != head.work or abs(head.extra - base.extra) > noise + _LONG_FIRST_CALL:
+    edited = any(base.bodies.get(f) != head.bodies.get(f) for f in (*base.emptied, *head.emptied))
+    if edited or base.work != head.work or abs(head.extra - base.extra) > noise + _LONG_FIRST_CALL:
         return "the sides differ in work that it does only once in a process"
     return None
 

@@ -94,6 +94,10 @@ class FirstCall(Struct, frozen=True):
     repeats: bool = True
     #: A hash of the project's functions that it ran more often, with their code and their counts.
     work: str = ""
+    #: A hash of the code of each of the project's functions that it ran.
+    bodies: dict[str, int] = {}
+    #: Those of them that had next to nothing left to do in the second call.
+    emptied: list[str] = []
     #: How much longer it took than the second, and how long that took.
     extra: float = 0.0
     second: float = 0.0

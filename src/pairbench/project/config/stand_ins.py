@@ -11,6 +11,8 @@ from pairbench.project.config.suite_search import own_files
 from pairbench.records.suite import Source, Suite
 from pairbench.suite_files import TEST_FILE, TEST_FOLDER, files_of
 
+_DEFINES_TEST = re.compile(rb"(?m)^\s*(async\s+)?def\s+test|^class\s.*Test")
+
 
 def stand_ins(
     suite: Suite,
@@ -41,8 +43,8 @@ def usual_stand_ins(suite: Suite, pytest_args: Sequence[str]) -> tuple[tuple[Sou
     place = os.path.relpath(os.path.commonpath(files), suite.folder)
     found = f"the test file {place}" if len(files) == 1 else f"{len(files)} test files in {place}/"
     return tuple(sources), (
-        f"Found no benchmarks, and {found}. Judging the project's import, and the tests that "
-        "reach the change."
+        f"Found no benchmarks, and {found}. Judging the tests that reach the change, and the "
+        "import of each package that the project installs."
     )
 
 
@@ -74,4 +76,6 @@ def _test_files(suite: Suite, folder: Path) -> list[Path]:
     """pytest decides what is run. These are only the files that both sides get one copy of."""
     files = [file for file in own_files(folder, suite.not_suite) if file.is_file()]
     named = [file for file in files if TEST_FILE.search(file.name) or file.name == "tests.py"]
+    # A module such as t_test.py may be the project's own code, which each side must keep.
+    named = [f for f in named if f.name.startswith("test") or _DEFINES_TEST.search(f.read_bytes())]
     return named or (files if TEST_FOLDER.fullmatch(folder.name) and folder != suite.folder else [])

@@ -36,7 +36,10 @@ def reaches(case: Case) -> str | None:
 def unbenchmarked(run: Run) -> str | None:
     if not run.unbenchmarked:
         return None
-    functions = format_count(len(run.unbenchmarked), "changed function")
+    only_functions = all(each.kind == "function" for each in run.unbenchmarked)
+    functions = format_count(
+        len(run.unbenchmarked), "changed function" if only_functions else "change"
+    )
     if run.tests is not None:
         return f"No usable test was seen to run {functions}: {places(run.unbenchmarked)}."
     return (

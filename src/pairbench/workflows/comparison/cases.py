@@ -65,6 +65,11 @@ def match_builds(base: Listed, head: Listed) -> list[Candidate]:
             for key, candidate in found.items():
                 if side not in candidate.targets and (key == name or _covers(name, candidate)):
                     candidate.troubles[side] = trouble
+    for candidate in found.values() if base.discovery.left_out else ():
+        if "base" not in candidate.targets:
+            for file, reason in base.discovery.left_out.items():
+                if candidate.case.id.startswith((f"{file}::", f"{file}/")):
+                    candidate.troubles["base"] = Trouble(reason=reason)
     return sorted(found.values(), key=lambda candidate: candidate.case.name)
 
 

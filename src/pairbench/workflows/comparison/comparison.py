@@ -20,7 +20,7 @@ from pairbench.workflows.comparison.docket import Docket
 from pairbench.workflows.comparison.fingerprints import hash_suite
 from pairbench.workflows.comparison.journal import Journal
 from pairbench.workflows.comparison.lineup import Lineup, workload_of
-from pairbench.workflows.comparison.ordinary_tests import ChosenTests
+from pairbench.workflows.comparison.ordinary.chosen import ChosenTests
 from pairbench.workflows.comparison.plan import Plan
 from pairbench.workflows.comparison.reproducing import reproduce
 from pairbench.workflows.comparison.resuming import check_resumable

@@ -1,9 +1,10 @@
 """The cases of a plan: discovered on both sides, matched, selected and given their settings."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from pairbench.errors import UserError
+from pairbench.errors import NothingSelected, UserError
 from pairbench.measure.engine import Bench, Job, SideName, Workload
 from pairbench.measure.worker.suites.imports import NO_SUCH_MODULE
 from pairbench.records.run import Case
@@ -12,7 +13,11 @@ from pairbench.records.suite import Build, Discovery, Suite
 from pairbench.render.wording.alerts import named
 from pairbench.workflows.comparison.case_settings import settings_for
 from pairbench.workflows.comparison.cases import Candidate, Listed, match_axis, match_builds
-from pairbench.workflows.comparison.old_suite import add_old_cases, notes_on_old_suite
+from pairbench.workflows.comparison.old_suite import (
+    add_old_cases,
+    notes_on_old_suite,
+    use_old_tests,
+)
 from pairbench.workflows.comparison.patterns import as_regexes
 from pairbench.workflows.comparison.plan import BuiltSides, Plan
 from pairbench.workflows.comparison.selection import Selection
@@ -32,6 +37,17 @@ def workload_of(plan: Plan, seed: int) -> Workload:
     )
 
 
+def _on_both(
+    list_: Callable[[Build, Suite, SideName], Listed], builds: BuiltSides, base: Suite, head: Suite
+) -> tuple[Listed, Listed]:
+    pool = ThreadPoolExecutor(1)
+    listing = pool.submit(list_, builds.base, base, "base")
+    # Not waited for on Ctrl-C: the engine ends its processes, and with them the thread.
+    pool.shutdown(wait=False)
+    on_head = list_(builds.head, head, "head")
+    return listing.result(), on_head
+
+
 class Lineup:
     """Raises NothingSelected."""
 
@@ -41,6 +57,11 @@ class Lineup:
         self._whole = True
         self.notes: list[str] = []
         everything = [candidate for builds in plan.builds for candidate in self._find(builds)]
+        if not everything and not any(each.has_benchmarks for each in plan.suite.sources):
+            raise NothingSelected(
+                "no case was selected: found no test that pytest collects, and no package to "
+                "import; check the path after --tests, or use --import or --command"
+            )
         selection = Selection(everything, plan.settings, plan.options, self._whole)
         self._patterns = selection.patterns
         #: Of all shards.
@@ -77,16 +98,14 @@ class Lineup:
         if builds.base == builds.head and not plan.base_suite:
             base = head = self._list(builds.head, plan.suite, "head")
         else:
-            pool = ThreadPoolExecutor(1)
-            listing = pool.submit(self._list, builds.base, plan.base_suite or plan.suite, "base")
-            # Not waited for on Ctrl-C: the engine ends its processes, and with them the thread.
-            pool.shutdown(wait=False)
-            head = self._list(builds.head, plan.suite, "head")
-            base = listing.result()
+            base, head = _on_both(self._list, builds, plan.base_suite or plan.suite, plan.suite)
         for name, trouble in head.discovery.broken.items() if plan.kind == "gate" else ():
             if NO_SUCH_MODULE in trouble.reason and name in base.discovery.broken:
                 raise UserError(f"{name} fails on both sides with {trouble.reason}")
         candidates = match_builds(base, head)
+        unloaded = [each for each in candidates if each.is_test and "base" in each.troubles]
+        if unloaded and (tests := plan.old_tests):
+            use_old_tests(unloaded, *_on_both(self._list_old, builds, tests, tests))
         if plan.old_suite is None:
             return candidates
         on_head = partial(self._list_old, builds.head, plan.old_suite, "head")
@@ -103,7 +122,7 @@ class Lineup:
 
     def _list(self, build: Build, suite: Suite, side: SideName) -> Listed:
         discovery = self._bench.discover(build, suite, side)
-        if discovery.left_out and side == "head":
+        if discovery.left_out and side == "head" and suite is self._plan.suite:
             file, reason = next(iter(discovery.left_out.items()))
             self.notes.append(
                 f"Left out, as tests that do not load on head: {named(discovery.left_out)}. "

@@ -47,6 +47,16 @@ def add_old_cases(
     return sorted(by_id.values(), key=lambda candidate: candidate.case.name)
 
 
+def use_old_tests(unloaded: Sequence[Candidate], base: Listed, head: Listed) -> None:
+    """A file that imports a new name does not load on base, yet most of its tests are not new."""
+    on_base, on_head = ({t.case.id: t for t in side.targets()} for side in (base, head))
+    for candidate in unloaded:
+        if (id_ := candidate.case.id) in on_base and id_ in on_head:
+            candidate.targets, candidate.troubles = {"base": on_base[id_], "head": on_head[id_]}, {}
+            candidate.case.suite_copy = "base"
+            candidate.case.notes.append(_USED["base"])
+
+
 def _add_missing(by_id: dict[str, Candidate], was: Target, old: Listed, head: Listed) -> None:
     """It is gone, or head has broken the module that holds it."""
     if not set(head.discovery.unread).isdisjoint((was.case.module, *was.case.within)):

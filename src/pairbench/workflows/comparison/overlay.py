@@ -1,6 +1,7 @@
 """What is laid over the sides' checkouts: the working tree's suite, and base's where it differs."""
 
 import configparser
+import glob
 import os
 import re
 import tomllib
@@ -35,8 +36,10 @@ def with_overlay(plan: Plan, project: Project, survey: Survey) -> Plan:
     if not plan.builds:
         return plan
     overlay = _Overlay(project, *plan.builds[0], partial(survey, plan))
-    old = overlay.old_suite if plan.kind == "gate" else None
-    return replace(plan, suite=overlay.suite, old_suite=old)
+    plan = replace(plan, suite=overlay.suite)
+    if plan.kind != "gate":
+        return plan
+    return replace(plan, old_suite=overlay.old(tests=False), old_tests=overlay.old(tests=True))
 
 
 class _Overlay:
@@ -76,29 +79,30 @@ class _Overlay:
             self._sort([name for name in read if name not in inputs], inputs)
         return replace(self._placed, inputs=tuple(sorted(inputs)))
 
-    @cached_property
-    def old_suite(self) -> Suite | None:
-        """Base's own copy, if it has one that differs."""
+    def old(self, tests: bool) -> Suite | None:
+        """Base's own copy of the benchmarks or of the ordinary tests, if that differs."""
         new = self.suite
         if not self._project.suite.over_commits or not self._checkouts:
             return None
         base, head = self._checkouts
         folder = base / new.folder.relative_to(self._top)
-        sources = [
-            each for each in new.sources if each.has_benchmarks and (folder / each.path).exists()
-        ]
+        wanted = (s for s in new.sources if (s.adapter == "tests" if tests else s.has_benchmarks))
+        sources = [each for each in wanted if (folder / each.path).exists()]
+        sources += () if tests else self._deleted_sources(folder)
+        if not sources:
+            return None
         edited = [name for name in self._doubtful if differ(base / name, head / name)]
         old = replace(
             new,
             folder=folder,
-            sources=(*sources, *self._deleted_sources(folder)),
+            sources=tuple(sources),
             inputs=(*new.inputs, *(name for name in edited if (base / name).exists())),
             top=base,
             home=self._top,
         )
         names = {*files_of(old).listing(), *files_of(new).listing()}
         differs = any(differ(base / name, self._top / name) for name in names)
-        return old if old.sources and differs else None
+        return old if differs else None
 
     def _sort(self, names: Sequence[str], inputs: list[str]) -> None:
         """A file that neither side has is no difference between them, and can be lent to both."""
@@ -162,15 +166,16 @@ class _Overlay:
                     yield str(name)
 
     def _commands_files(self) -> Iterator[str]:
-        """A script or an input that a command names, where base has no copy of its own."""
+        """The scripts and inputs that a command names, where base has no copy of its own."""
         suite = self._placed
         texts = (text for s in suite.sources if s.adapter == "commands" for text in s.arguments)
         for word in {word for text in texts for word in _WORD.findall(text)}:
-            name = os.path.relpath(suite.folder / word, self._top)
-            is_ours = not name.startswith("..") and not is_within(name, self._files.ignored)
-            is_ours = is_ours and os.path.isfile(self._top / name)
-            if is_ours and not (self._checkouts[0] / name).exists():
-                yield name
+            for path in {word, *glob.glob(word, root_dir=suite.folder)}:
+                name = os.path.relpath(suite.folder / path, self._top)
+                is_ours = not name.startswith("..") and not is_within(name, self._files.ignored)
+                is_ours = is_ours and os.path.exists(self._top / name)
+                if is_ours and not (self._checkouts[0] / name).exists():
+                    yield name
 
     def _deleted_sources(self, copy: Path) -> Iterator[Source]:
         """The files of benchmarks that only base's `copy` of the suite's folder has."""

@@ -31,6 +31,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     base_suite: Suite | None = None
     #: The copy of the suite in base's commit, where it differs.
     old_suite: Suite | None = None
+    #: The same for the ordinary tests.
+    old_tests: Suite | None = None
     #: Where traces are kept between runs.
     state_dir: Path | None = None
     #: Turns the path of an installed file into the one to show.

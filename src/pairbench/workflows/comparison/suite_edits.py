@@ -80,9 +80,12 @@ class SuiteEdits:
         return {file.stem for file in reached}
 
 
-def edited_functions(old: bytes, new: bytes, names: Collection[str]) -> set[str]:
-    """Those with one of these names that both versions of a file have, as "Class.name"."""
-    return set(_changed(_Outline(old, names).benchmarks, _Outline(new, names).benchmarks))
+def edited_tests(old: bytes, new: bytes, names: Collection[str]) -> set[str]:
+    """Those with one of these names that both versions of a file have, as "Class.name".
+
+    Other parameters make other tests, and leave those with the old ones as they were.
+    """
+    return set(_changed(_Outline(old, names).bodies, _Outline(new, names).bodies))
 
 
 class _Outline:
@@ -90,6 +93,8 @@ class _Outline:
 
     def __init__(self, text: bytes, benchmarks: Collection[str]) -> None:
         self.benchmarks: dict[str, str] = {}
+        #: The same without their decorators.
+        self.bodies: dict[str, str] = {}
         #: Under "" are the statements that bind no one name.
         self.shared = {"": ""}
         try:
@@ -115,6 +120,8 @@ class _Outline:
                 self._take_benchmarks(node, f"{prefix}{node.name}.", benchmarks)
             elif isinstance(node, _FUNCTIONS) and node.name in benchmarks:
                 self.benchmarks[prefix + node.name] = ast.dump(node)
+                node.decorator_list = []
+                self.bodies[prefix + node.name] = ast.dump(node)
                 scope.body.remove(node)
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import math
-from collections.abc import Callable
 from typing import Any
 
 from ..adapter import Skipped, Timed, Valued
+from .allocations import allocated_by
 from .timing import Taken
 
 
@@ -33,32 +32,14 @@ def as_peak(case: Timed, exact: bool) -> Valued:
     def peak() -> int:
         if case.elsewhere:
             return case.elsewhere.peak()
-        if exact or case.counted:
-            return allocated_by((exact and case.exact) or case.call)
-        case.call()  # What it imports and caches stays, and belongs to no one call.
-        if case.reset:
-            case.reset()
-        return allocated_by(case.call)
+        # Nothing says that a test's second call does what its first did.
+        if not (exact or case.counted or case.untried):
+            case.call()  # What it caches stays, and belongs to no one call.
+            if case.reset:
+                case.reset()
+        return allocated_by((exact and case.exact) or case.call, case.time_calls is not None)
 
     return Valued(lambda: max(1, peak()))
-
-
-def allocated_by(call: Callable[[], Any]) -> int:
-    """The most that it holds at once. NumPy reports its arrays to tracemalloc too."""
-    try:
-        import tracemalloc
-    except ImportError:
-        raise Skipped("this Python has no tracemalloc") from None
-    # So that collections come at the same points of the call in every process.
-    gc.collect()
-    gc.enable()
-    tracemalloc.start()
-    tracemalloc.clear_traces()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def _as_number(value: Any) -> float:

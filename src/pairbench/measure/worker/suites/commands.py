@@ -10,6 +10,7 @@ from typing import Any
 
 from ..adapter import Elsewhere, OpenCase, Timed
 from ..process.children import failure, resident_peak
+from . import labels
 from .named import NamedCases
 
 # The shell says that it has started, and waits for the clock.
@@ -22,7 +23,7 @@ class SuiteAdapter(NamedCases):
     def run(
         self, address: Any, attributes: dict[str, Any], hold: Callable[[OpenCase], None]
     ) -> None:
-        command = _Command(address, self.folder)
+        command = _Command(labels.in_copy(address), self.folder)
         command.start_shell()
         try:
             hold(

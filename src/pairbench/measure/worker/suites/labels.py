@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections import Counter
@@ -18,6 +19,15 @@ def name_places(copy: str, original: str) -> None:
     """A parameter may be a data file beside the suite, or in the installed project."""
     _places.update({path: "site-packages" for path in sys.path if path.endswith("/site-packages")})
     _places[copy] = original
+
+
+def in_copy(text: str) -> str:
+    """With each path into the user's checkout led into this side's copy of it."""
+    for copy, original in _places.items():
+        if os.path.isabs(original):
+            whole = rf"(?<![\w./-]){re.escape(original)}(?![\w.-])"
+            text = re.sub(whole, copy.replace("\\", "\\\\"), text)
+    return text
 
 
 class Shown(str):

@@ -20,6 +20,9 @@ _WALL_CLOCK = re.compile(
 )
 # inspect.CO_OPTIMIZED: a function's code, not a module's or a class's.
 _FUNCTION = 1
+# Cold caches make a function's first call a few times slower, and a fork's page faults add less
+# than this many seconds to it.
+_EMPTIED, _COLD_FUNCTION = 10, 0.001
 
 #: The calls of each function, and its own time.
 _Profile = dict[Any, tuple[int, float]]
@@ -53,21 +56,30 @@ def try_twice(worker: Worker, seed: int) -> dict[str, Any]:
         second, warm = _timed_profile(worker, seed)
     except BaseException:  # pytest's failures are no Exception.
         return {"repeats": False}
-    work = []
-    for code, (calls, _) in first.items():
-        if getattr(code, "co_flags", 0) & _FUNCTION and calls > 2 * second.get(code, (0,))[0]:
-            name, file, _, body = describe(code)
-            is_library = code.co_filename.startswith((sys.prefix, sys.base_prefix, "<"))
-            if not is_library or re.split(r"[/.]", file)[0] in _tops(worker):
-                work.append((file, name, body, calls))
+    bodies: dict[str, int] = {}
+    work, emptied = [], []
+    for code, (calls, seconds) in first.items():
+        if not code.co_flags & _FUNCTION:
+            continue
+        name, file, _, body = describe(code)
+        is_library = code.co_filename.startswith((sys.prefix, sys.base_prefix, "<"))
+        if not is_library or re.split(r"[/.]", file)[0] in _tops(worker):
+            later_calls, later_seconds = second.get(code, (0, 0.0))
+            key = f"{file}:{name}"
+            bodies[key] = bodies.get(key, 0) + int(body, 16)
+            if calls > 2 * later_calls:
+                work.append((key, body, calls))
+            if seconds > _EMPTIED * later_seconds + _COLD_FUNCTION:
+                emptied.append(key)
     digest = f"{zlib.crc32(ascii(sorted(work)).encode()):08x}"
-    return {"work": digest, "extra": max(0.0, cold - warm), "second": warm}
+    times = {"extra": max(0.0, cold - warm), "second": warm}
+    return {"work": digest, "bodies": bodies, "emptied": emptied, **times}
 
 
 def _timed_profile(worker: Worker, seed: int) -> tuple[_Profile, float]:
     worker.timed.reset()
     watch = Stopwatch()
-    profile = _profile(worker, seed)
+    profile = _profile(worker, seed, builtins=False)
     spent = watch.stop()
     return profile, spent.wall - spent.lost
 
@@ -85,8 +97,8 @@ def _share_beyond(one: _Profile, other: _Profile) -> float:
     return extra / max(sum(seconds for _, seconds in one.values()), 1e-9)
 
 
-def _profile(worker: Worker, seed: int) -> _Profile:
-    profile = cProfile.Profile(subcalls=False)
+def _profile(worker: Worker, seed: int, builtins: bool = True) -> _Profile:
+    profile = cProfile.Profile(subcalls=False, builtins=builtins)
     for _ in worker.timed.batches(1):
         randomness.seed(seed)
         profile.runcall(worker.timed.case.call)

@@ -35,7 +35,8 @@ class SuiteAdapter(FileAdapter):
 
     def load(self, module: str, addresses: list[Any]) -> None:
         if addresses and not hasattr(self, "session"):
-            self._collect(sorted({os.path.join(self.folder, file) for _, file in addresses}))
+            files = sorted({os.path.join(self.folder, file) for _, file in addresses})
+            self._collect(files, [nodeid for nodeid, _ in addresses])
         if addresses:
             with self.at_root():
                 self.session.share([nodeid for nodeid, _ in addresses])
@@ -48,7 +49,7 @@ class SuiteAdapter(FileAdapter):
         with self.at_root():
             (hold_in_forks if self.exact else hold_repeating)(self.session, address[0], hold)
 
-    def _collect(self, only: Sequence[str] = ()) -> None:
+    def _collect(self, only: Sequence[str] = (), nodeids: Sequence[str] = ()) -> None:
         try:
             from .session import OrdinarySession
         except ModuleNotFoundError as error:
@@ -58,4 +59,4 @@ class SuiteAdapter(FileAdapter):
         # Rewriting the asserts takes most of the time to collect, and adds to a test's own.
         arguments = [*self.arguments, "--assert=plain"]
         with self.at_root():
-            self.session = OrdinarySession(paths, arguments, self.packages, only)
+            self.session = OrdinarySession(nodeids, paths, arguments, self.packages, only)

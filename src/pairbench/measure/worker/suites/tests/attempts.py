@@ -1,11 +1,15 @@
-"""The request that runs a test under a profiler, to see where its time goes."""
+"""The requests that run a test to see where its time goes, or which lines it runs."""
 
 from __future__ import annotations
 
 import contextlib
 import cProfile
+import dis
 import functools
-from types import CodeType
+import os
+import sys
+from collections.abc import Callable
+from types import CodeType, FrameType
 from typing import Any
 
 from ...process import randomness
@@ -19,15 +23,15 @@ from .bodies import Body, instead_of_body
 __tracebackhide__ = True
 # A first call is mostly page faults, so a short test is repeated so often, or for so many seconds.
 _MORE_CALLS, _ENOUGH = 3, 0.05
+# Whether a function has lines in the hunks, which are the same for all tests of a process.
+_in_hunks: dict[tuple[str, int, str], bool] = {}
 
 
 def attempt(
     worker: Worker, address: Any, following: Any, own: dict[str, Any], seed: int, repeat: bool
 ) -> dict[str, Any]:
     """The fields of an Attempt. The `following` test may share this one's fixtures."""
-    adapter = worker.adapter
-    assert isinstance(adapter, SuiteAdapter)
-    session, watched = adapter.session, _watched(tuple(own["own"]), own["build"], own["around"])
+    watched = _watched(tuple(own["own"]), own["build"], own["around"])
     profiles: list[tuple[float, cProfile.Profile]] = []
 
     def profile(body: Body) -> None:
@@ -46,10 +50,48 @@ def attempt(
                     body.reset()
                 profile(body)
 
-    with adapter.at_root():
-        instead_of_body(item := session.take(address[0]), handle)
-        session.run(item, following and session.items.get(following[0]))
+    _run(worker, address, following, handle)
     return _summary(profiles, watched) if profiles else {"trouble": "its body did not run"}
+
+
+def cover(
+    worker: Worker, address: Any, following: Any, seed: int, hunks: list[tuple[str, int, int]]
+) -> dict[str, Any]:
+    """The same, with the lines that ran in these hunks' functions. Their files lack folders."""
+    lines: dict[str, set[int]] = {}
+
+    def on_call(frame: FrameType, event: str, _: Any) -> Any:
+        code = frame.f_code
+        if (key := (code.co_filename, code.co_firstlineno, code.co_name)) not in _in_hunks:
+            name = os.path.basename(code.co_filename)
+            spans = [range(first, last + 1) for file, first, last in hunks if file == name]
+            own = dis.findlinestarts(code) if spans else ()
+            _in_hunks[key] = any(line in span for _, line in own for span in spans)
+        return on_line if _in_hunks[key] else None
+
+    def on_line(frame: FrameType, event: str, _: Any) -> Any:
+        if event == "line":
+            lines.setdefault(frame.f_code.co_filename, set()).add(frame.f_lineno)
+        return on_line
+
+    def handle(body: Body) -> None:
+        randomness.seed(seed)
+        sys.settrace(on_call)
+        try:
+            body.call()
+        finally:
+            sys.settrace(None)
+
+    _run(worker, address, following, handle)
+    return {"lines": {file: sorted(own) for file, own in lines.items()}}
+
+
+def _run(worker: Worker, address: Any, following: Any, handle: Callable[[Body], None]) -> None:
+    adapter = worker.adapter
+    assert isinstance(adapter, SuiteAdapter)
+    with adapter.at_root():
+        instead_of_body(item := adapter.session.take(address[0]), handle)
+        adapter.session.run(item, following and adapter.session.items.get(following[0]))
 
 
 @functools.cache

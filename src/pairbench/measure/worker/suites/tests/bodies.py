@@ -58,9 +58,24 @@ def instead_of_body(item: Any, handle: Callable[[Body], None]) -> None:
         item.obj = test
         runtest()
 
+    def of_async_test_case() -> None:
+        """Only these methods of unittest's reach the test's event loop."""
+        case = item.instance
+        call = case._callTestMethod
+
+        def set_up_again() -> None:
+            case._callTearDown()
+            case.doCleanups()
+            case._callSetUp()
+
+        case._callTestMethod = lambda test: handle(Body(lambda: call(test), set_up_again, state))
+        runtest()
+
     def run() -> None:
         awaits = inspect.iscoroutinefunction(item.obj)
-        if not awaits and isinstance(item.instance, unittest.TestCase):
+        if hasattr(item.instance, "asyncSetUp") and hasattr(item.instance, "_callTestMethod"):
+            of_async_test_case()
+        elif not awaits and isinstance(item.instance, unittest.TestCase):
             of_test_case()
         elif not awaits and type(item).runtest is pytest.Function.runtest:
             plain()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import pytest
@@ -14,7 +15,10 @@ from ..pytest.session import Session
 class OrdinarySession(Session):
     """A file that cannot be collected is left out, as long as another can."""
 
-    def __init__(self, *arguments: Any) -> None:
+    def __init__(self, nodeids: Sequence[str], *arguments: Any) -> None:
+        """With `nodeids`, no other test is made, which would take most of a round's start."""
+        tests = (each.partition("::")[2].partition("[")[0] for each in nodeids)
+        self._names = {name for test in tests for name in test.split("::")}
         self._uncollected: dict[str, Exception] = {}
         super().__init__(*arguments)
         failures = {k: each for k, each in self._uncollected.items() if isinstance(each, Failed)}
@@ -28,6 +32,11 @@ class OrdinarySession(Session):
             return False
         is_drawn = getattr(item.obj, "is_hypothesis_test", False)
         return not is_drawn and set(FIXTURES).isdisjoint(item.fixturenames)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: Any, name: str) -> list[Any] | None:
+        is_other = self._names and name not in self._names
+        return [] if is_other and collector.funcnamefilter(name) else None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._hear(report)

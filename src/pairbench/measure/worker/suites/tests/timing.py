@@ -12,8 +12,8 @@ from typing import Any
 from ...adapter import Elsewhere, Failed, OpenCase, Skipped, Timed
 from ...process import forking
 from ...process.children import ending
+from ...sampling.allocations import allocated_by
 from ...sampling.clocks import Clock
-from ...sampling.values import allocated_by
 from .bodies import Body, instead_of_body
 from .session import OrdinarySession
 

@@ -1,0 +1,1 @@
+"""Choosing, from a project's ordinary tests, the few that are timed."""
