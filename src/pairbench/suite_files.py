@@ -52,6 +52,8 @@ class SuiteFiles:
         for name, source in self.sources.items():
             above = PurePath(name).parents
             folders = [] if source.path == "" else list(filter(self._holds_only_tests, above))
+            # A package's `perf` may be its own code, with a test beside it.
+            folders = [f for f in folders if source.adapter != "tests" or "test" in f.name.lower()]
             parts.add(str(folders[-1]) if folders else name)
             if source.uses_pytest:
                 parts.update(str(folder / own) for folder in above for own in _PYTESTS_OWN)

@@ -38,6 +38,16 @@ def test_a_command_runs_its_own_build_in_its_own_checkout(shop, pairbench, tmp_p
     assert not (project.root / "made").exists()
 
 
+def test_a_path_into_the_checkout_leads_to_each_side_and_new_inputs_are_lent(
+    shop, pairbench, tmp_path
+):
+    project = shop({"side.txt": "base ", "old/a.txt": ""})
+    project.write({"side.txt": "head ", "new/a.txt": "", "old/b.csv": "new\n"})
+    command = f"ls new/ && cat {project.root}/side.txt old/*.csv >> {tmp_path}/log"
+    assert pairbench("gate", "--command", command, "--quick")[0] == 0
+    assert set((tmp_path / "log").read_text().splitlines()) == {"base new", "head new"}
+
+
 def test_a_slower_command_is_worse_and_explain_looks_into_its_python(shop, pairbench):
     shop({}, more="commands = ['python -c \"import shop\"']\n").write(SLOW)
     status, cases, _ = pairbench("gate")

@@ -37,6 +37,29 @@ def test_each_kind_of_case_gives_its_peak(shop, pairbench):
     assert (status, list(verdicts(cases).values()).count("worse")) == (1, 5)
 
 
+def test_a_tests_peak_is_that_of_its_first_call_less_its_imports(shop, pairbench):
+    lazy = "import functools\n@functools.cache\ndef work():\n    import shop.large\n"
+    lazy += "    return len(b'x' * SIZE)\nSIZE = {}\n"
+    files = {"tests/test_lazy.py": "import shop\ndef test_it():\n    shop.work()\n"}
+    files |= {"shop/large.py": code(0, 20 * MB), "shop/__init__.py": lazy.format(MB)}
+    shop(files).write({"shop/__init__.py": lazy.format(2 * MB)})
+    (case,) = pairbench("gate", "--tests=tests", *ONLY_PEAKS)[1].values()
+    assert (case["base"], case["head"]) == pytest.approx((MB, 2 * MB), rel=0.01)
+
+
+def test_pyperfs_setup_is_no_part_of_a_peak_and_its_commands_have_one(shop, pairbench):
+    script = (
+        "import pyperf, sys\nrunner = pyperf.Runner()\n"
+        "runner.timeit('work', 'shop.work()', 'import shop; n = 9 * 10**6; kept = b\"x\" * n')\n"
+        "runner.bench_command('start', [sys.executable, '-c', 'import shop'])\n"
+    )
+    project = shop({"bench/script.py": script, "shop/__init__.py": code(MB, 10 * MB)})
+    project.write({"shop/__init__.py": code(2 * MB, 40 * MB)})
+    start, work = pairbench("gate", "--suite=bench/script.py", *ONLY_PEAKS)[1].values()
+    assert (work["base"], work["head"]) == pytest.approx((MB, 2 * MB), rel=0.01)
+    assert start["head"] - start["base"] == pytest.approx(30 * MB, rel=0.05)
+
+
 SUITE = """\
 import demo
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from pairbench import load_run
+from pairbench.cli.main import run
 from tests.support.shop import pairbench, shop, verdicts  # noqa: F401
 
 CODE = """\
@@ -94,7 +96,7 @@ def test_tests_that_fail_or_were_edited_are_named_and_left_out(shop, pairbench):
     project.write(code(label=" + '!'") | files)
     status, cases, text = pairbench("gate", "--tests", "tests", "--quick")
     assert (status, list(cases)) == (0, ["tests/test_left.py::test_fine"])
-    assert "for the test job to report: tests/test_left.py::test_breaks." in text
+    assert "to run first: tests/test_left.py::test_breaks." in text
     assert "fail on base: tests/test_left.py::test_new." in text
     assert "edited by the change: tests/test_left.py::test_edited." in text
     assert "do not load on head: tests/test_broken.py." in text
@@ -127,13 +129,13 @@ def test_a_test_that_does_not_end_on_head_fails_the_gate(shop, pairbench):
     project = shop(code() | {"tests/test_stuck.py": TESTS}, more='timeout = "3s"\n')
     project.write(code(total=10**14))
     status, cases, text = pairbench("gate", "--tests", "tests")
-    assert (status, list(verdicts(cases).values())) == (1, ["failed"])
+    assert (status, list(verdicts(cases).values())) == (3, ["failed"])
     assert "did not end within 3" in text
 
 
 def test_tests_are_named_also_where_none_loads_on_head(shop, pairbench):
     shop(code() | {"tests/test_gone.py": TESTS}).write({"shop/__init__.py": "import nowhere"})
-    assert "for the test job to report: tests/test_gone.py::" in listed(pairbench)
+    assert "to run first: tests/test_gone.py::" in listed(pairbench)
 
 
 def test_the_tests_that_run_the_changed_lines_are_chosen(shop, pairbench):
@@ -162,11 +164,40 @@ def test_a_skip_is_not_kept(shop, pairbench, monkeypatch):
     assert "test_label" in listed(pairbench)
 
 
+def test_an_input_outside_the_tests_is_the_same_on_both_sides(shop, pairbench):
+    test = "import shop\ndef test_it():\n    shop.total(len(open('examples/in.txt').read()))\n"
+    test += "    assert open('examples/in.txt').read() == 'longer'\n"
+    project = shop(code() | {"tests/test_input.py": test, "examples/in.txt": "short"})
+    project.write(code(total=101) | {"examples/in.txt": "longer"})
+    assert "test_it It reaches" in listed(pairbench)
+
+
+def test_a_resumed_run_keeps_its_choice_or_makes_the_one_it_never_got_to(shop, tmp_path):
+    shop(code() | {"tests/test_resumed.py": TESTS}).write(code(total=100_000))
+    file = tmp_path / "run.json"
+    gate = ["gate", "--tests", "tests", "--json", str(file)]
+    assert run([*gate, "--budget", "0.01s"]) == 3
+    assert run([*gate, "--resume"]) == 1
+    first = load_run(file)
+    assert run([*gate, "--resume"]) == 1
+    again = load_run(file)
+    assert [(c.id, c.suspect) for c in again.cases] == [(c.id, c.suspect) for c in first.cases]
+    assert again.tests == 43
+
+
 def test_a_module_that_is_only_named_like_a_test_stays_each_sides_own(shop, pairbench):
     tests = {"tests/test_t.py": "from shop import t_test\ndef test_t():\n    t_test.welch()\n"}
     welch = "def welch():\n    return {}\n"
     shop(tests | {"shop/t_test.py": welch.format(1)}).write({"shop/t_test.py": welch.format(2)})
     assert "reaches these changes: shop.t_test.welch" in pairbench("gate", "--list")[2]
+
+
+def test_so_does_a_folder_that_is_named_like_benchmarks(shop, pairbench):
+    test = "from shop.perf import count\ndef test_count():\n    count()\n"
+    count = "def count():\n    return {}\n"
+    project = shop({"shop/perf/test_count.py": test, "shop/perf/__init__.py": count.format(1)})
+    project.write({"shop/perf/__init__.py": count.format(2)})
+    assert "reaches these changes: shop.perf.count" in pairbench("gate", "--list")[2]
 
 
 def test_a_file_without_tests_is_refused(shop, pairbench):
@@ -248,9 +279,6 @@ def test_tests_inside_the_package_do_not_bring_its_code_to_base(shop, pairbench)
 
 
 def test_shards_choose_among_their_own_tests_and_merge(shop, tmp_path, capsys):
-    from pairbench import load_run
-    from pairbench.cli.main import run
-
     shop(code() | {"tests/test_shards.py": TESTS}).write(code(label="[:9]", spare=2))
     parts = [str(tmp_path / f"{n}.json") for n in (1, 2)]
     for n, part in enumerate(parts, 1):

@@ -174,7 +174,8 @@ class _Search:
             if time.monotonic() - began < allowed or allowed == self._launcher.import_timeout:
                 trouble, likely = error.trouble, True
             else:
-                trouble = replace(error.trouble, reason=f"{error} of the budget; raise --budget")
+                reason = f"timed out after {allowed:.2g} s of the budget; raise --budget"
+                trouble = replace(error.trouble, reason=reason)
         process.timeout = self._launcher.import_timeout
         if reply is not None:
             self._take(msgspec.convert(reply, Discovery), module.source)

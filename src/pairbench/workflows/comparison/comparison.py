@@ -65,6 +65,8 @@ class Comparison:
             raise BuildError("\n".join(self._plan.errors))
         with self._engine.open(self._workload) as bench:
             self._line_up(bench)
+        for note in self._tests.notes() if self._tests else ():
+            self._progress.message(note)
         return [trials.planned for trials in self._cases]
 
     def measure(self) -> Run:
@@ -106,7 +108,7 @@ class Comparison:
         run.notes += lineup.notes
         # Timing decides which tests are chosen, so shards agree only on those to choose from.
         mine = take_shard(lineup.chosen, run.options.shard)
-        self._tests = ChosenTests(bench, self._plan, self._resumed(mine), self._progress)
+        self._tests = ChosenTests(bench, self._plan, mine, self._progress, self._earlier)
         mine, run.tests = self._tests.candidates, self._tests.count
         self._note_unreached(None)
         run.benchmarks = {each.case.name: each.entry for each in mine if each.found}
@@ -122,15 +124,6 @@ class Comparison:
         earlier = {(case.id, case.env, case.suite_copy): case for case in before}
         self._cases = [CaseTrials(candidate, run, earlier) for candidate in mine]
         return lineup
-
-    def _resumed(self, candidates: list[Candidate]) -> list[Candidate]:
-        """A run that goes on chooses among the tests that it had chosen."""
-        before = {(case.id, case.env) for case in self._earlier.cases} if self._earlier else None
-        return [
-            each
-            for each in candidates
-            if not before or not each.is_test or (each.case.id, each.case.env) in before
-        ]
 
     def _note_unreached(self, by_benchmarks: list[Difference] | None) -> None:
         self._run.unbenchmarked = by_benchmarks

@@ -70,9 +70,10 @@ class _Overlay:
         inputs = [*self._imported_tests(), *self._pytest_settings(), *self._commands_files()]
         helpers = [name for name in self._stale(self._beside) if name.endswith(".py")]
         self._sort(helpers, inputs)
-        has_benchmarks = any(source.has_benchmarks for source in self._placed.sources)
-        if has_benchmarks and (data := self._stale(self._spelt_data())):
-            readers = self._survey(replace(self._placed, inputs=(*inputs, *helpers, *data)))
+        data = self._stale(self._spelt_data())
+        if data and (sources := tuple(self._may_read(data))):
+            surveyed = (*self._files.parts, *inputs, *helpers, *data)
+            readers = self._survey(replace(self._placed, sources=sources, inputs=surveyed))
             holds = files_of(replace(self._placed, inputs=tuple(inputs))).holds
             read = [name for name in data if name in readers]
             inputs += [name for name in read if all(map(holds, readers[name]))]
@@ -147,6 +148,22 @@ class _Overlay:
 
         data = (name for name in self._others if not name.endswith(".py"))
         return [name for name in data if name in beside or is_spelt(name)]
+
+    def _may_read(self, data: Sequence[str]) -> Iterator[Source]:
+        """All benchmarks. To run all tests takes long, so only those that name a file or folder."""
+        yield from (source for source in self._placed.sources if source.has_benchmarks)
+        steps = {os.fsencode(step) for name in data for step in name.split("/")}
+        for source in (each for each in self._placed.sources if each.adapter == "tests"):
+            code = (self._top / name for name in self._files.listing() if name.endswith(".py"))
+            naming = [
+                os.path.relpath(file, self._placed.folder)
+                for file in code
+                if file.is_file() and not steps.isdisjoint(_SPELT.findall(file.read_bytes()))
+            ]
+            if len(naming) == 1 and naming[0] in source.paths:
+                yield Source(source.adapter, naming[0], source.arguments)
+            elif naming:
+                yield source
 
     def _imported_tests(self) -> Iterator[str]:
         """Benchmarks borrow their inputs from the tests' helpers."""

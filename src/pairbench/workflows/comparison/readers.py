@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from pairbench.errors import UserError
 from pairbench.measure.process_engine import ProcessEngine
+from pairbench.measure.tracing.attempts import AttemptingBench, Look
 from pairbench.measure.tracing.visits import TracingBench
 from pairbench.measure.worker.watching.readers import LOG
 from pairbench.records.impact import Visit
@@ -33,16 +34,22 @@ def find_readers(progress: Progress, plan: Plan, suite: Suite) -> Readers:
     with tempfile.NamedTemporaryFile(prefix="pairbench-") as log:
         head = plan.builds[0].head
         head = replace(head, variables=head.variables | {LOG: log.name})
-        suite = replace(suite, sources=tuple(s for s in suite.sources if s.has_benchmarks))
-        plan = replace(plan, suite=suite, old_suite=None, builds=[BuiltSides(head, head)])
+        builds = [BuiltSides(head, head)]
+        plan = replace(plan, suite=suite, old_suite=None, old_tests=None, builds=builds)
         # The comparison meets the same trouble, and reports it.
         with suppress(UserError), ProcessEngine().open(workload_of(plan, 0)) as bench:
             assert isinstance(bench, TracingBench)
+            assert isinstance(bench, AttemptingBench)
             lineup = Lineup(bench, plan)
             runnable = [each for each in lineup.chosen if "head" in each.targets]
-            jobs = [lineup.job(key, each) for key, each in enumerate(runnable)]
-            with closing(bench.run_once(jobs, Visit(side="head"))) as visits:
-                any(time.monotonic() > deadline for _ in visits)
+            jobs = [lineup.job(key, each) for key, each in enumerate(runnable) if not each.is_test]
+            tests = defaultdict(list)
+            for target in (each.targets["head"] for each in runnable if each.is_test):
+                tests[target.case.source].append(target)
+            attempts = (bench.attempt(own, "head", [], Look()) for own in tests.values())
+            for run in (bench.run_once(jobs, Visit(side="head")), *attempts):
+                with closing(run):
+                    any(time.monotonic() > deadline for _ in run)
         for file, reader in map(json.loads, log):
             readers[file].add(reader)
     return readers

@@ -31,7 +31,7 @@ def test_frozen(benchmark):
 
 @pytest.mark.flaky(reruns=3)
 @pytest.mark.timeout(0.01)
-def test_beside_others(benchmark, worker_id, no_cover):
+def test_beside_others(benchmark, worker_id, cov):
     import sys, threading
     log(worker_id, sys.gettrace(), threading.active_count())
     benchmark(time.sleep, 0.05)

@@ -8,7 +8,7 @@ from pairbench.measure.engine import Bench
 from pairbench.measure.tracing.attempts import AttemptingBench
 from pairbench.records.impact import Difference
 from pairbench.records.progress import Progress
-from pairbench.records.run import Case
+from pairbench.records.run import Case, Run
 from pairbench.records.standing import was_broken_before
 from pairbench.render.wording.alerts import named
 from pairbench.workflows.comparison.cases import Candidate
@@ -21,7 +21,12 @@ class ChosenTests:
     """Where the cases are named one by one, or two builds cannot be read, all tests stay."""
 
     def __init__(
-        self, bench: Bench, plan: Plan, candidates: Sequence[Candidate], progress: Progress
+        self,
+        bench: Bench,
+        plan: Plan,
+        candidates: Sequence[Candidate],
+        progress: Progress,
+        earlier: Run | None,
     ) -> None:
         #: The chosen tests, and all other cases.
         self.candidates = list(candidates)
@@ -36,6 +41,9 @@ class ChosenTests:
             return
         assert isinstance(bench, AttemptingBench)
         self.count, self.candidates = 0, [each for each in candidates if not each.is_test]
+        if earlier and any(case.suspect for case in earlier.cases):
+            self._keep(earlier, candidates)
+            return
         for builds in plan.builds:
             env = builds.head.environment.name
             tests = [each for each in candidates if each.is_test and each.case.env == env]
@@ -44,6 +52,15 @@ class ChosenTests:
             self.count += len(runner.tests)
             self.candidates += choice.make(tests)
             self.untested += [each for each in choice.untested if each not in self.untested]
+
+    def _keep(self, earlier: Run, candidates: Sequence[Candidate]) -> None:
+        """A run that goes on times the tests that it had chosen."""
+        self.count, self.untested = earlier.tests, earlier.unbenchmarked or []
+        chosen = {(case.id, case.env): case for case in earlier.cases}
+        for each in candidates:
+            if each.is_test and (was := chosen.get((each.case.id, each.case.env))):
+                each.case.suspect, each.case.touched = was.suspect, was.touched
+                self.candidates.append(each)
 
     def without_failures(self, cases: Sequence[Case]) -> list[Case]:
         """Less the chosen tests that have failed on head after all.

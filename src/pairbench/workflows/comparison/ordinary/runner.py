@@ -20,7 +20,7 @@ from pairbench.workflows.comparison.fingerprints import hash_suite
 from pairbench.workflows.comparison.plan import BuiltSides, Plan
 from pairbench.workflows.comparison.suite_edits import edited_tests
 
-ON_HEAD = "fail on head, which is for the test job to report"
+ON_HEAD = "fail on head, or need other tests to run first"
 _ON_BASE = "fail on base"
 _EDITED = "were edited by the change"
 # A test that is near its timeout on base may pass it on head by chance.

@@ -44,8 +44,9 @@ _OFF = ("faulthandler", "unraisableexception", "rerunfailures")
 class Plugins:
     """For any run of pytest."""
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: Any, parser: Any, args: Any) -> None:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self, early_config: Any, parser: Any, args: Any) -> Any:
+        """Only a wrapper comes before pytest-cov, which would start its tracer here."""
         self._register(early_config.pluginmanager)
         for name in _OFF:
             early_config.pluginmanager.set_blocked(name)
@@ -53,6 +54,7 @@ class Plugins:
         early_config.known_args_namespace.cov_source = []
         unknown = parser.parse_known_and_unknown_args(args)[1]
         args[:] = [each for each in args if not (each in unknown and each.startswith(_IDLE))]
+        yield
 
     def _register(self, manager: Any) -> None:
         pass
