@@ -5,7 +5,14 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from pairbench.measure.case.pacing import ALONE_TIME, LONG_SAMPLE, SLICE, TURN
-from pairbench.measure.case.samples import Observation, Sample, call_time, level, setup_time
+from pairbench.measure.case.samples import (
+    FirstCall,
+    Observation,
+    Sample,
+    call_time,
+    level,
+    setup_time,
+)
 from pairbench.measure.engine import Job, SideName
 from pairbench.records.protocol import Protocol
 
@@ -78,10 +85,19 @@ def needs_new_processes(seen: Seen) -> str | None:
     if not (base.repeats and head.repeats):
         return "it passes only once in a process"
     noise = (_FRESH_FACTOR - 1) * (min(base.extra, head.extra) + max(base.second, head.second))
-    edited = any(base.bodies.get(f) != head.bodies.get(f) for f in (*base.emptied, *head.emptied))
-    if edited or base.work != head.work or abs(head.extra - base.extra) > noise + _LONG_FIRST_CALL:
+    slower = abs(head.extra - base.extra) > noise + _LONG_FIRST_CALL
+    if slower or max(_other_work(base, head), _other_work(head, base)) > _MOST_DIFFERING_WORK:
         return "the sides differ in work that it does only once in a process"
     return None
+
+
+def _other_work(one: FirstCall, other: FirstCall) -> float:
+    """The share of a first call that no later one repeats, and the other side does otherwise."""
+    return sum(
+        share
+        for name, (calls, share) in one.work.items()
+        if one.bodies[name] != other.bodies.get(name) or calls != other.work.get(name, (0,))[0]
+    )
 
 
 def _first_call_matters(seen: Seen) -> bool:

@@ -92,12 +92,11 @@ class FirstCall(Struct, frozen=True):
     """What an untried case's first call did that its second did not."""
 
     repeats: bool = True
-    #: A hash of the project's functions that it ran more often, with their code and their counts.
-    work: str = ""
     #: A hash of the code of each of the project's functions that it ran.
     bodies: dict[str, int] = {}
-    #: Those of them that had next to nothing left to do in the second call.
-    emptied: list[str] = []
+    #: Those that had far less to do in the second call, each with its share of the first call's
+    #: time. Before that stands its number of calls, if the second made far fewer, and else 0.
+    work: dict[str, tuple[int, float]] = {}
     #: How much longer it took than the second, and how long that took.
     extra: float = 0.0
     second: float = 0.0

@@ -74,7 +74,10 @@ def settle(worker: Worker, number: int, length: float, seconds: float) -> tuple[
     """Samples once any cache that the calls fill is full; and how many calls that took, or 0."""
     with worker.placement.released():
         found, half = _Series(worker.timed, number, length), seconds / 2
-        if found.run(half) * 2 * _TELLING_CALLS > _MOST_LOOKING or not found.keeps_objects(half):
+        if found.run(half) * 2 * _TELLING_CALLS > _MOST_LOOKING:
+            return found.rows, 0
+        # A test fills no cache in its one real run, and pytest keeps objects for each setup.
+        if not found.keeps_objects(half) or worker.timed.case.untried:
             return found.rows, 0
         deadline, calls, entries = Clock.wall() + _MOST_FILLING, found.calls, _entries()
         keeps = found.keeps_objects(half)

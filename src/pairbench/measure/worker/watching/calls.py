@@ -6,7 +6,6 @@ import contextlib
 import cProfile
 import re
 import sys
-import zlib
 from typing import Any
 
 from ..process import randomness
@@ -24,8 +23,9 @@ _FUNCTION = 1
 # than this many seconds to it.
 _EMPTIED, _COLD_FUNCTION = 10, 0.001
 
-#: The calls of each function, and its own time.
-_Profile = dict[Any, tuple[int, float]]
+#: The calls of each function, its own time, and that with its callees.
+_Profile = dict[Any, tuple[int, float, float]]
+_NEVER = 0, 0.0, 0.0
 
 
 def inspect(worker: Worker, seed: int, repeat: bool) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def inspect(worker: Worker, seed: int, repeat: bool) -> dict[str, Any]:
         worker.timed.reset()
         before = State(worker) if repeat else None
         fresh = _profile(worker, seed)
-        reads = (n for code, (n, _) in fresh.items() if _WALL_CLOCK.search(str(code)))
+        reads = (n for code, (n, _, _) in fresh.items() if _WALL_CLOCK.search(str(code)))
         found: dict[str, Any] = {"clock_reads": sum(reads), "functions": len(fresh)}
         if before is not None and not State(worker).differs_from(before):
             worker.timed.setup_once = True
@@ -57,23 +57,18 @@ def try_twice(worker: Worker, seed: int) -> dict[str, Any]:
     except BaseException:  # pytest's failures are no Exception.
         return {"repeats": False}
     bodies: dict[str, int] = {}
-    work, emptied = [], []
-    for code, (calls, seconds) in first.items():
-        if not code.co_flags & _FUNCTION:
-            continue
+    work = {}
+    for code, (calls, seconds, with_callees) in first.items():
         name, file, _, body = describe(code)
         is_library = code.co_filename.startswith((sys.prefix, sys.base_prefix, "<"))
-        if not is_library or re.split(r"[/.]", file)[0] in _tops(worker):
-            later_calls, later_seconds = second.get(code, (0, 0.0))
-            key = f"{file}:{name}"
+        is_own = not is_library or re.split(r"[/.]", file)[0] in _tops(worker)
+        if is_own and code.co_flags & _FUNCTION:
+            key, (later_calls, later_seconds, _) = f"{file}:{name}", second.get(code, _NEVER)
             bodies[key] = bodies.get(key, 0) + int(body, 16)
-            if calls > 2 * later_calls:
-                work.append((key, body, calls))
-            if seconds > _EMPTIED * later_seconds + _COLD_FUNCTION:
-                emptied.append(key)
-    digest = f"{zlib.crc32(ascii(sorted(work)).encode()):08x}"
-    times = {"extra": max(0.0, cold - warm), "second": warm}
-    return {"work": digest, "bodies": bodies, "emptied": emptied, **times}
+            more = calls if calls > 2 * later_calls else 0
+            if more or seconds > _EMPTIED * later_seconds + _COLD_FUNCTION:
+                work[key] = more, with_callees / max(cold, 1e-9)
+    return {"work": work, "bodies": bodies, "extra": max(0.0, cold - warm), "second": warm}
 
 
 def _timed_profile(worker: Worker, seed: int) -> tuple[_Profile, float]:
@@ -91,10 +86,10 @@ def _tops(worker: Worker) -> set[str]:
 def _share_beyond(one: _Profile, other: _Profile) -> float:
     """The share of the time that is in function calls which the other does not make."""
     extra = sum(
-        seconds * max(0.0, 1 - other.get(code, (0, 0.0))[0] / calls)
-        for code, (calls, seconds) in one.items()
+        seconds * max(0.0, 1 - other.get(code, _NEVER)[0] / calls)
+        for code, (calls, seconds, _) in one.items()
     )
-    return extra / max(sum(seconds for _, seconds in one.values()), 1e-9)
+    return extra / max(sum(seconds for _, seconds, _ in one.values()), 1e-9)
 
 
 def _profile(worker: Worker, seed: int, builtins: bool = True) -> _Profile:
@@ -102,4 +97,4 @@ def _profile(worker: Worker, seed: int, builtins: bool = True) -> _Profile:
     for _ in worker.timed.batches(1):
         randomness.seed(seed)
         profile.runcall(worker.timed.case.call)
-    return {entry.code: (entry.callcount, entry.inlinetime) for entry in profile.getstats()}
+    return {e.code: (e.callcount, e.inlinetime, e.totaltime) for e in profile.getstats()}

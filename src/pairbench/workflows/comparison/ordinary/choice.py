@@ -63,10 +63,13 @@ class Choice:
         for id_, test in tests.items():
             if known := kept.get(id_, test.targets["head"].case.version):
                 self._known[id_] = known
-        stale = [id_ for id_ in self._known if not kept.is_current(id_)]
+        stale = {id_ for id_ in self._known if not kept.is_current(id_)}
         self._trace_all([id_ for id_ in tests if id_ not in self._known])
-        if not all(ranking.worth_trying(subject, self._known) for subject in subjects):
-            self._trace_all(stale)
+        # A new function is most often called by one that was edited.
+        near = [i for s in subjects for i in ranking.worth_trying(s, self._known)[:_MOST_IN_ALL]]
+        for ids in (stale.intersection(near), stale.difference(near)):
+            if not all(ranking.worth_trying(subject, self._known) for subject in subjects):
+                self._trace_all([id_ for id_ in tests if id_ in ids])
 
     def _trace_all(self, ids: Sequence[str]) -> None:
         if ids:

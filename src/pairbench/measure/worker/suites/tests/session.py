@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,7 +21,11 @@ class OrdinarySession(Session):
         tests = (each.partition("::")[2].partition("[")[0] for each in nodeids)
         self._names = {name for test in tests for name in test.split("::")}
         self._uncollected: dict[str, Exception] = {}
-        super().__init__(*arguments)
+        gc.disable()  # Thousands of tests are made, and none is garbage.
+        try:
+            super().__init__(*arguments)
+        finally:
+            gc.enable()
         failures = {k: each for k, each in self._uncollected.items() if isinstance(each, Failed)}
         if failures and not self.items:
             raise next(iter(failures.values()))
