@@ -5,20 +5,16 @@ It takes about three minutes of a quiet machine.
 
 import argparse
 import json
-import math
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from statistics import fmean, stdev
 from typing import NamedTuple
-
-from scipy.stats import t
 
 from pairbench.files import write_atomically
 from study.alone import sides
-from study.trials.figures import provenance, table
+from study.trials.figures import provenance, ratio_alone, table
 from study.trials.records import Outcome, StudyError, Trial
 from study.trials.running import exit_on_error, stamped
 from study.trials.tools import Tools
@@ -34,11 +30,7 @@ class Alone(NamedTuple):
 
 
 def estimate(what: str, base: list[float], head: list[float]) -> Alone:
-    """Student's 99% interval, on the log ratios of processes that ran one after the other."""
-    logs = [math.log(new / old) for old, new in zip(base, head, strict=True)]
-    mean = fmean(logs)
-    half = t.ppf(0.995, len(logs) - 1) * stdev(logs) / math.sqrt(len(logs))
-    return Alone(what, math.exp(mean), (math.exp(mean - half), math.exp(mean + half)))
+    return Alone(what, *ratio_alone(base, head))
 
 
 def agreement(paired: Outcome, alone: Alone) -> str:

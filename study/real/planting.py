@@ -9,7 +9,8 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from study.real.workplace import MARKER, Workplace
+from study.real.workplace import Workplace
+from study.trials.clean_commit import MARKER
 from study.trials.records import StudyError
 
 #: In percent. They rotate, so that in four runs each benchmark meets each.

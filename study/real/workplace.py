@@ -1,8 +1,6 @@
 """A copy of the project with one more commit, and configs for it. The clone is never changed."""
 
 import json
-import re
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from subprocess import CalledProcessError
@@ -12,13 +10,10 @@ import json5
 
 from pairbench.files import write_atomically
 from study.git import git
+from study.trials.clean_commit import add_unused_functions, package_file
 from study.trials.records import StudyError
 
 BASE, HEAD = "study-base", "study-head"
-#: Only the added commit's package has this attribute.
-MARKER = "_study_head"
-# No benchmark runs these, but they move what is allocated after them, as any commit does.
-_UNRELATED = "".join(f"\n\ndef _study_{n}(value):\n    return value + {n}\n" for n in range(20))
 
 
 @dataclass(frozen=True)
@@ -74,24 +69,12 @@ def create(config: Path, repository: Path | None, folder: Path) -> Workplace:
     if not (source / ".git").exists():
         raise StudyError(f"{named} is no local clone; clone the project, and name it with --repo")
     name = document.get("project", source.name)
-    start = _package(git(source, "ls-files").splitlines(), name)
+    start = package_file(source, name)
     suite = (config.parent / document.get("benchmark_dir", "benchmarks")).resolve()
     place = Workplace(folder, start.parent.name, suite, source)
     _add_commit(place, start)
     _write_configs(place, document, config.parent)
     return place
-
-
-def _package(files: list[str], project: str) -> PurePosixPath:
-    """The `__init__.py` of the top-level package named as the project is, or else the largest."""
-    paths = list(map(PurePosixPath, files))
-    packages = {path.parent for path in paths if path.name == "__init__.py"}
-    sizes = Counter(folder for path in paths for folder in path.parents)
-    words = [project.lower().replace("-", "_"), *re.split(r"[-_.]", project.lower())]
-    tops = sorted(folder for folder in packages if folder.parent not in packages)
-    if not tops:
-        raise StudyError(f"{project} has no package with an __init__.py, to add a commit to")
-    return max(tops, key=lambda top: (top.name.lower() in words, sizes[top])) / "__init__.py"
 
 
 def _add_commit(place: Workplace, start: PurePosixPath) -> None:
@@ -104,10 +87,7 @@ def _add_commit(place: Workplace, start: PurePosixPath) -> None:
         return
     git(root, "checkout", "--force", "-B", HEAD, base)
     git(root, "branch", "--force", BASE, base)
-    with (root / start).open("a", encoding="utf-8") as stream:
-        stream.write(f"{_UNRELATED}\n\n{MARKER} = True\n")
-    date = git(root, "log", "-1", "--format=%cI").strip()
-    git(root, "commit", "--all", "--message", "Add functions that nothing calls", date=date)
+    add_unused_functions(root, start)
 
 
 def _write_configs(place: Workplace, document: dict[str, Any], beside: Path) -> None:

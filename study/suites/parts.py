@@ -3,32 +3,24 @@
 import json
 import re
 import shutil
-import subprocess
-import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from pairbench.project.builds.builder import Builder
 from pairbench.project.config.loading import load_project
-from pairbench.project.git.revisions import Repository
-from pairbench.records.progress import Silent
 from pairbench.records.settings import DEFAULT_THRESHOLD
-from pairbench.records.suite import Build
 from study.git import git
-from study.trials.records import Outcome, Result, StudyError, Tool, Trial
+from study.trials.installed import Installed
+from study.trials.records import Outcome, Result, Tool, Trial
+from study.trials.rivals import pyperf, pytest_benchmark
 from study.trials.tools import Tools
-from study.verdicts.parts import branches, read_pyperf
+from study.verdicts.parts import branches
 from study.verdicts.subject import PLANTED, config_of
 
 RECORDS = Path("reports/study/suites.jsonl.gz")
-#: pytest-benchmark has no default check. Noise moves the least time less than its other figures.
-CHECK = f"min:{DEFAULT_THRESHOLD:.0%}"
 #: With these, one build of a commit serves all tools. The project's config has pyperf.
 _PLUGINS = ("pytest", "pytest-benchmark", "pytest-codspeed")
-_FAILED_CHECK = re.compile(r"test_work\[(\w+)\] \(.*Field 'min' has failed")
-_VERSION = "import importlib.metadata, sys; print(importlib.metadata.version(sys.argv[1]))"
 _WORK = """\
 from subject import arrays, compiled, inputs, interpreted
 
@@ -97,7 +89,7 @@ class Suites:
             self._tools(trial).build(trial, *self._sides(trial))
             return
         for commit in self._sides(trial):
-            self._python(commit, "-c", "")
+            self._installed.python(commit, "-c", "")
 
     def run(self, trial: Trial) -> Result:
         base, head = self._sides(trial)
@@ -111,7 +103,7 @@ class Suites:
                 "pyperf": self._pyperf,
             }
             cases, seconds = rivals[trial.tool](base, head)
-            version = self._python(base, "-c", _VERSION, trial.tool)[0].strip()
+            version = self._installed.version(base, trial.tool)
             result = Result(trial=trial, seconds=seconds, cases=cases, version=version)
         for kind, outcome in result.cases.items():
             outcome.truth = 1 + PLANTED[trial.change].get(kind, 0) / 100
@@ -125,33 +117,15 @@ class Suites:
         flags = [f"--with={name}" for name in _PLUGINS]
         return Tools(self._config, [f"--suite=speed/{PARTS[trial.part].file}", *flags])
 
-    def _built(self, commit: str) -> AbstractContextManager[Build]:
+    @cached_property
+    def _installed(self) -> Installed:
         suite = [self._root / "speed/test_work.py"]
         project = load_project(self._config, suite=suite, requirements=_PLUGINS)
-        builder = Builder(project, [], Silent())
-        return builder.build(Repository(project).resolve(commit), builder.environments[0])
-
-    def _python(self, commit: str, *arguments: str | Path) -> tuple[str, float]:
-        """What the commit's interpreter prints, and the seconds that it takes."""
-        with self._built(commit) as build:
-            start = time.monotonic()
-            command = [build.executable, *arguments]
-            done = subprocess.run(command, cwd=self._apart, capture_output=True, text=True)
-            seconds = time.monotonic() - start
-        output = done.stdout + done.stderr
-        if done.returncode and not _FAILED_CHECK.search(output):
-            raise StudyError(f"python {' '.join(map(str, arguments))} failed:\n{output}")
-        return output, seconds
+        return Installed(project, self._apart)
 
     def _pytest_benchmark(self, base: str, head: str) -> tuple[dict[str, Outcome], float]:
-        shutil.rmtree(self._apart / ".benchmarks", ignore_errors=True)
-        pytest = ["-m", "pytest", "-p", "no:codspeed", "test_work.py"]
-        _, first = self._python(base, *pytest, "--benchmark-save=base")
-        compare = ["--benchmark-compare", f"--benchmark-compare-fail={CHECK}"]
-        output, second = self._python(head, *pytest, *compare)
-        if "Comparing against benchmarks from" not in output:
-            raise StudyError(f"pytest-benchmark compared nothing:\n{output}")
-        return self._outcomes(_FAILED_CHECK.findall(output)), first + second
+        worse, seconds = pytest_benchmark(self._installed, base, head, ["test_work.py"])
+        return self._outcomes([k for k in self._kinds if f"test_work[{k}]" in worse]), seconds
 
     def _codspeed(self, base: str, head: str) -> tuple[dict[str, Outcome], float]:
         """Its verdicts come from a service, so its least times get pytest-benchmark's check."""
@@ -160,7 +134,7 @@ class Suites:
         least, seconds = [], 0.0
         for commit in base, head:
             shutil.rmtree(folder, ignore_errors=True)
-            seconds += self._python(commit, *pytest)[1]
+            seconds += self._installed.python(commit, *pytest)[1]
             [file] = folder.glob("results_*.json")
             found = json.loads(file.read_bytes())["benchmarks"]
             least.append({each["name"]: each["stats"]["min_ns"] for each in found})
@@ -173,14 +147,7 @@ class Suites:
         return self._outcomes(worse), seconds
 
     def _pyperf(self, base: str, head: str) -> tuple[dict[str, Outcome], float]:
-        files, seconds = [self._apart / "base.json", self._apart / "head.json"], 0.0
-        for commit, file in zip((base, head), files, strict=True):
-            file.unlink(missing_ok=True)
-            seconds += self._python(commit, "with_runner.py", "-o", file)[1]
-        output, _ = self._python(head, "-m", "pyperf", "compare_to", *files)
-        # Its rows have no names where there is only one benchmark.
-        named = f"{self._kinds[0]}: {output}" if len(self._kinds) == 1 else output
-        return read_pyperf(named, self._kinds), seconds
+        return pyperf(self._installed, base, head, "with_runner.py")
 
     def _outcomes(self, worse: Sequence[str]) -> dict[str, Outcome]:
         return {kind: Outcome(verdict="worse" if kind in worse else "same") for kind in self._kinds}

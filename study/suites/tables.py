@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pairbench.files import write_atomically
-from study.suites.parts import CHECK, RUNNERS
+from study.suites.parts import RUNNERS
 from study.trials import records
 from study.trials.figures import (
     LOADS,
@@ -18,6 +18,7 @@ from study.trials.figures import (
     where,
 )
 from study.trials.records import Result, StudyError
+from study.trials.rivals import CHECK
 
 _OPENING = f"""\
 The commits and the work are those of [the synthetic study](verdicts.md), which pairbench's

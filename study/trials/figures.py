@@ -1,12 +1,13 @@
 """Counts and times from results, as the cells of Markdown tables."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from statistics import median
+from statistics import fmean, median, stdev
 from typing import NamedTuple
 
 from msgspec.structs import replace
-from scipy.stats import binomtest
+from scipy.stats import binomtest, t
 
 from study.trials.records import Load, Outcome, Result
 from study.trials.tools import TIGHTER
@@ -41,6 +42,14 @@ class Share(NamedTuple):
 def share(outcomes: Iterable[bool]) -> Share:
     found = list(outcomes)
     return Share(sum(found), len(found))
+
+
+def ratio_alone(base: list[float], head: list[float]) -> tuple[float, tuple[float, float]]:
+    """With Student's 99% interval, on the log ratios of processes that ran one after the other."""
+    logs = [math.log(new / old) for old, new in zip(base, head, strict=True)]
+    mean = fmean(logs)
+    half = t.ppf(0.995, len(logs) - 1) * stdev(logs) / math.sqrt(len(logs))
+    return math.exp(mean), (math.exp(mean - half), math.exp(mean + half))
 
 
 def percent(fraction: float) -> str:

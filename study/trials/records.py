@@ -11,7 +11,8 @@ from msgspec import Struct, field
 
 from pairbench.files import write_atomically
 
-Tool = Literal["pairbench", "asv", "pyperf", "pytest-benchmark", "pytest-codspeed"]
+#: "alone" is no product, but a plain loop on one side at a time.
+Tool = Literal["pairbench", "asv", "pyperf", "pytest-benchmark", "pytest-codspeed", "alone"]
 Load = Literal["quiet", "bursty", "busy"]
 
 
@@ -69,6 +70,10 @@ class Result(Struct, kw_only=True, omit_defaults=True):
     machine: str = ""
     #: True where the suite had no part in tuning.
     held_out: bool = False
+    #: True where the commit changed a file in the package's folder, if the study asks that.
+    changes_package: bool = False
+    #: The tool gave no result. The trial is tried again, and this record of it stays.
+    broke: bool = False
 
 
 def read(path: Path) -> list[Result]:

@@ -44,6 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser, parts: Collection[str], file:
         help=f"as clean=5/1 or clean@busy=2. Parts: {', '.join(parts)}. Loads: {_LOADS}. "
         "Runs that are already in the records count",
     )
+    add_options(parser, file)
+
+
+def add_options(parser: argparse.ArgumentParser, file: Path) -> None:
+    """Those that `run` reads."""
     parser.add_argument("--records", type=Path, default=file, help="default: %(default)s")
     parser.add_argument(
         "--minutes",
@@ -55,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser, parts: Collection[str], file:
     parser.add_argument(
         "--again",
         action="store_true",
-        help="first forget pairbench's runs of these parts, as after a change; asv's stay",
+        help="first forget pairbench's runs of these parts, as after a change; other tools' stay",
     )
 
 
@@ -102,7 +107,7 @@ def run(
     if arguments.again:
         stale = {_kind(trial) for trial in trials if trial.tool == "pairbench"}
         kept = [result for result in kept if _kind(result.trial) not in stale]
-    done = {result.trial for result in kept}
+    done = {result.trial for result in kept if not result.broke}
     waiting = [trial for trial in dict.fromkeys(trials) if trial not in done]
     for trial in waiting:
         subject.build(trial)

@@ -82,7 +82,9 @@ class Tools:
         self._asv("machine", "--yes")
         return self._asv("run", "--bench", "just-discover", *environments, f"{commit}^!")
 
-    def gate(self, trial: Trial, *arguments: str, watch_memory: bool = False) -> Result:
+    def gate(
+        self, trial: Trial, *arguments: str, watch_memory: bool = False, time_builds: bool = False
+    ) -> Result:
         command = [*self._gate, *arguments, "--json", str(self.run_file)]
         log = self.folder / "gate.log"
         for _ in range(2):
@@ -94,7 +96,7 @@ class Tools:
                 process.wait()
             seconds, cpu = _since(start)
             # A build that had left the cache must not count as measuring.
-            if not _BUILDING.search(log.read_text()):
+            if time_builds or not _BUILDING.search(log.read_text()):
                 break
         run = json.loads(self.run_file.read_bytes()) if self.run_file.exists() else None
         if not run or run["errors"] or run["state"] != "finished":

@@ -1,23 +1,21 @@
 """The parts of the study, and how each tool runs them on the throwaway project."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from study.git import git
-from study.trials.records import Outcome, Result, StudyError, Trial
+from study.trials.records import Result, StudyError, Trial
+from study.trials.rivals import read_pyperf
 from study.trials.tools import Tools
 from study.verdicts.subject import KINDS, PLANTED, config_of
 
 RECORDS = Path("reports/study/verdicts.jsonl.gz")
-_PYPERF_ROW = re.compile(r"^(\w+): Mean .*x (slower|faster)$", re.MULTILINE)
 
 
 class Part(NamedTuple):
@@ -94,12 +92,3 @@ class Synthetic:
         command = [sys.executable, "-m", "pyperf", "compare_to", *map(str, files)]
         output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         return Result(trial=trial, seconds=seconds, cases=read_pyperf(output, KINDS))
-
-
-def read_pyperf(output: str, kinds: Sequence[str]) -> dict[str, Outcome]:
-    """What `pyperf compare_to` prints. It has a row only for a significant difference."""
-    verdicts = dict.fromkeys(kinds, "same") | {
-        kind: "worse" if word == "slower" else "better"
-        for kind, word in _PYPERF_ROW.findall(output)
-    }
-    return {kind: Outcome(verdict=verdict) for kind, verdict in verdicts.items()}

@@ -9,6 +9,7 @@ import pytest
 
 from study.git import git
 from study.real import planting, tables, workplace
+from study.trials.clean_commit import MARKER
 from study.trials.records import Outcome, Result, StudyError, Trial
 
 SUITE = """\
@@ -47,7 +48,7 @@ def test_the_added_commit_is_in_a_copy_and_keeps_its_hash(place):
     head = place.commit(workplace.HEAD)
     changed = git(place.repository, "diff", "--name-only", workplace.BASE, head)
     assert changed.split() == ["src/widget/__init__.py"]
-    assert runpy.run_path(place.repository / changed.strip())[workplace.MARKER]
+    assert runpy.run_path(place.repository / changed.strip())[MARKER]
     assert git(place.source, "status", "--porcelain") == ""
     assert json.loads(place.config.read_text())["benchmark_dir"] == str(place.suite)
     for folder in place.folder, place.folder.with_name("elsewhere"):
@@ -58,7 +59,7 @@ def test_the_added_commit_is_in_a_copy_and_keeps_its_hash(place):
 @pytest.mark.parametrize(("on_head", "expected"), [(False, [1, 1]), (True, [1.2, 1])])
 def test_only_a_planted_benchmark_is_slowed_and_only_on_head(place, monkeypatch, on_head, expected):
     planting.plant(place, {"deep.sizes.Parent.time_it": 20, "deep.sizes.Child.time_it": 0})
-    package = SimpleNamespace(**({workplace.MARKER: True} if on_head else {}))
+    package = SimpleNamespace(**({MARKER: True} if on_head else {}))
     monkeypatch.setitem(sys.modules, "widget", package)
     # A call takes a second of CPU and waits for two. Each look at the spin's clock takes 1 ms.
     spun = []

@@ -132,3 +132,12 @@ def test_asv_s_table_is_read_without_the_cases_that_were_not_selected():
 def test_several_environments_are_refused_as_their_cases_share_ids():
     with pytest.raises(StudyError, match="-E"):
         read_run({"cases": [{"env": "py3.11"}, {"env": "py3.12"}]})
+
+
+def test_a_trial_that_broke_is_tried_again_and_its_record_stays(tmp_path):
+    path = tmp_path / "records.gz"
+    broken = result()
+    broken.broke = True
+    records.append(path, broken)
+    assert study(path, "clean=1") == [("pairbench", 0)]
+    assert [each.broke for each in records.read(path)] == [True, False]
