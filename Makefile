@@ -11,7 +11,7 @@ DEFAULTS := -b 'Default\.time_default'
 EXPLAINED := -b 'NestedLoops.time_run.64, .after' -b 'Lookup.*auto_clustering., 0, .after' \
 	-b 'Run.time_run.8' -b 'Batch.time_forwarded.64, .after' -b 'time_construct..after'
 
-.PHONY: report draw publish test test-slow lint study
+.PHONY: report draw publish test test-slow test-verdicts lint study
 
 report: $(VENV)/installed  ## Measure the pairs, and write reports/index.html
 	@# Exit code 1 is a verdict, and the report should show it. The budget is for noisy machines.
@@ -35,6 +35,9 @@ test: $(VENV)/developing
 
 test-slow: $(VENV)/developing  ## The checks that need the real clock, one at a time
 	$(BIN)/python -m pytest -m slow
+
+test-verdicts: $(VENV)/developing  ## Those of them that guard the verdicts; run weekly in CI
+	$(BIN)/python -m pytest -m slow tests/measure/test_real_clock.py tests/test_own_gate.py
 
 lint: $(VENV)/developing
 	$(BIN)/ruff check
