@@ -1,0 +1,1 @@
+"""Four studies on public projects, from one list of URLs and commits."""

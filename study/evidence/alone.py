@@ -1,0 +1,54 @@
+"""The long run: fresh processes of each side, one at a time, under the plain loop."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import median
+
+from pairbench.records.settings import DEFAULT_THRESHOLD
+from study.evidence.place import Place
+from study.trials.figures import ratio_alone
+from study.trials.records import Outcome, StudyError
+
+_PLAIN = Path(__file__).with_name("plain.py")
+# Base, head, head, base, so that a steady drift of the machine cancels.
+_ORDER = (0, 1, 1, 0)
+# As in the study of paired against alone. With fewer, Student's interval says little.
+_FEWEST_PROCESSES = 6
+
+
+def one_process(place: Place, commit: str, cases: Sequence[str]) -> dict[str, float]:
+    out = place.folder / "plain.json"
+    out.unlink(missing_ok=True)
+    output, _ = place.installed.python(commit, _PLAIN, place.project.tool, out, *cases)
+    found: dict[str, float] = json.loads(out.read_text())
+    if not found:
+        raise StudyError(f"no case of {place.entry.project} ran alone:\n{output}")
+    return found
+
+
+def long_run(
+    process: Callable[[int], dict[str, float]],
+    seconds: float,
+    clock: Callable[[], float] = time.monotonic,
+) -> dict[str, Outcome]:
+    """Only the clock ends it, and never a result. `process` times side 0 or side 1."""
+    sides: tuple[list[dict[str, float]], list[dict[str, float]]] = [], []
+    end = clock() + seconds
+    while clock() < end or len(sides[0]) < _FEWEST_PROCESSES:
+        for side in _ORDER:
+            sides[side].append(process(side))
+    always = [case for case in sides[0][0] if all(case in each for own in sides for each in own)]
+    return {case: _judge(*([each[case] for each in own] for own in sides)) for case in always}
+
+
+def _judge(base: list[float], head: list[float]) -> Outcome:
+    """A case changed if its ratio is beyond the gate's threshold, and its interval excludes 1."""
+    ratio, (low, high) = ratio_alone(base, head)
+    verdict = "same"
+    if max(ratio, 1 / ratio) >= 1 + DEFAULT_THRESHOLD and not low <= 1 <= high:
+        verdict = "worse" if ratio > 1 else "better"
+    return Outcome(
+        verdict=verdict, ratio=ratio, interval=(low, high), base=median(base), rounds=len(base)
+    )

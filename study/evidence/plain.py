@@ -1,0 +1,130 @@
+"""Time cases in one build, by a loop that shares nothing with pairbench: `plain.py TOOL OUT ID...`.
+
+It runs in the measured Python, and writes the seconds of a warm call of each case to OUT, as JSON.
+A case that fails is left out. It knows only as much of each tool as the listed suites use.
+"""
+
+import gc
+import importlib
+import itertools
+import json
+import os
+import runpy
+import sys
+import timeit
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+from types import SimpleNamespace
+from typing import Any
+
+Call = Callable[[], object]
+# asv's defaults: the median of ten samples of 10 ms.
+_SAMPLES, _SAMPLE_SECONDS = 10, 0.01
+# Slow calls get fewer samples, as more processes narrow the interval further than more samples.
+_CASE_SECONDS = 0.15
+
+
+def seconds_a_call(call: Call, collects: bool, clock: Callable[[], float]) -> float:
+    """Finding the number of calls for a sample is the warm-up."""
+    timer = timeit.Timer(call, gc.enable if collects else "pass", clock)
+    timer.timeit(1)
+    number = 1
+    while (took := timer.timeit(number)) < _SAMPLE_SECONDS:
+        number *= 2
+    return median(timer.repeat(max(1, min(_SAMPLES, int(_CASE_SECONDS / took))), number)) / number
+
+
+class Timings(dict[str, float]):
+    def take(self, case: str, prepare: Callable[[], Call], collects: bool) -> None:
+        """In a fork, so that one case does not fill the caches of the next."""
+        reading, writing = os.pipe()
+        if not (child := os.fork()):
+            try:
+                seconds = seconds_a_call(prepare(), collects, timeit.default_timer)
+                os.write(writing, repr(seconds).encode())
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(0)
+        os.close(writing)
+        with os.fdopen(reading) as stream:
+            if text := stream.read():
+                self[case] = float(text)
+        os.waitpid(child, 0)
+
+
+def asv_call(module: Any, case: str) -> Call:
+    """The benchmark with that id, set up once."""
+    name, _, shown = case.partition("(")
+    _, *classes, function = name.split(".")
+    owner = getattr(module, classes[0])() if classes else module
+    method = getattr(owner, function)
+    axes = list(getattr(method, "params", getattr(owner, "params", [])))
+    if axes and not isinstance(axes[0], list | tuple):
+        axes = [axes]
+    [values] = (v for v in itertools.product(*axes) if ", ".join(map(repr, v)) == shown[:-1])
+    if hasattr(owner, "setup"):
+        owner.setup(*values)
+    return partial(method, *values) if values else method
+
+
+def _asv(cases: list[str], found: Timings) -> None:
+    [suite] = (folder for folder in Path().iterdir() if folder.is_dir())
+    for case in cases:
+        module = importlib.import_module(f"{suite.name}.{case.partition('.')[0]}")
+        found.take(case, partial(asv_call, module, case), collects=False)
+
+
+def _pyperf(cases: list[str], found: Timings) -> None:
+    import pyperf
+
+    def bench_func(script: str, name: str, function: Any, *arguments: Any) -> None:
+        if (case := f"{script}::{name}") in cases:
+            found.take(case, lambda: partial(function, *arguments), collects=True)
+
+    for script in dict.fromkeys(case.partition("::")[0] for case in cases):
+        pyperf.Runner = partial(SimpleNamespace, bench_func=partial(bench_func, script))
+        runpy.run_path(script, run_name="__main__")
+
+
+def _pytest(cases: list[str], found: Timings, collects: bool) -> None:
+    import pytest
+
+    class Plugin:
+        @pytest.fixture
+        def benchmark(self, request: Any) -> Callable[..., object]:
+            def time(function: Any, /, *arguments: Any, **keywords: Any) -> object:
+                call = partial(function, *arguments, **keywords)
+                found.take(request.node.nodeid, lambda: call, collects)
+                pytest.skip("timed")
+
+            return time
+
+        def pytest_pyfunc_call(self, pyfuncitem: Any) -> bool | None:
+            """CodSpeed times the whole of a test that has only its marker."""
+            if "benchmark" in pyfuncitem.fixturenames:
+                return None
+            found.take(pyfuncitem.nodeid, lambda: pyfuncitem.obj, collects=False)
+            return True
+
+    own = ["-pno:benchmark", "-pno:codspeed", "-pno:cacheprovider", "-pno:warnings", "-oaddopts="]
+    pytest.main([*own, *cases], plugins=[Plugin()])
+
+
+def main() -> None:
+    tool, out, *cases = sys.argv[1:]
+    sys.path[0] = os.getcwd()  # And not the study's folder, whose modules could hide a suite's.
+    found = Timings()
+    if tool.startswith("pytest"):
+        # Whether the garbage collector runs is each plugin's own default.
+        _pytest(cases, found, collects=tool == "pytest-benchmark")
+    else:
+        {"asv": _asv, "pyperf": _pyperf}[tool](cases, found)
+    Path(out).write_text(json.dumps(found))
+
+
+if __name__ == "__main__":
+    main()
