@@ -94,6 +94,10 @@ def _pytest(cases: list[str], found: Timings, collects: bool) -> None:
     import pytest
 
     class Plugin:
+        def pytest_configure(self, config: Any) -> None:
+            """A conftest may have hooks of the plugins that this one replaces."""
+            config.pluginmanager.check_pending = lambda: None
+
         @pytest.fixture
         def benchmark(self, request: Any) -> Callable[..., object]:
             def time(function: Any, /, *arguments: Any, **keywords: Any) -> object:
