@@ -11,11 +11,10 @@ from msgspec import Struct
 
 from pairbench import Run, load_run
 from study.git import git
+from study.ordinary_tests.alone import long_run
 from study.trials.records import StudyError
 
 Kind = Literal["ordinary", "gain", "reversed"]
-_ALONE = '[tool.pairbench.benchmarks]\n"." = { one_side_alive = true }\n'
-_LONG_RUN = ("--threshold", "0.5%", "--budget", "40s")
 
 
 class Timed(Struct):
@@ -23,7 +22,7 @@ class Timed(Struct):
     verdict: str
     ratio: float | None
     suspect: str | None
-    #: For a `worse` on an ordinary commit: the interval of a long run with one side alive.
+    #: For a `worse` on an ordinary commit: the interval of a long run of each side alone.
     alone: tuple[float, float] | None = None
 
 
@@ -49,10 +48,10 @@ def run_gate(clone: Path, tests: str, kind: Kind, commit: str, function: str | N
     cases = [
         Timed(c.id, c.verdict, c.ratio, c.suspect.name if c.suspect else None) for c in run.cases
     ]
-    if kind == "ordinary" and (worse := [case for case in cases if case.verdict == "worse"]):
-        alone = _alone(clone, [*flags, *(f"--bench={case.id}" for case in worse)])
-        for case in worse:
-            case.alone = next((c.interval for c in alone.cases if c.id == case.id), None)
+    if kind == "ordinary" and (worse := [case for case in run.cases if case.verdict == "worse"]):
+        alone = long_run(clone, tests, (base, head), worse)
+        for case in cases:
+            case.alone = alone.get(case.id)
     return Gate(clone.name, kind, commit, function, seconds, None, cases)
 
 
@@ -64,12 +63,6 @@ def time_pytest(clone: Path, tests: str) -> float:
         began = time.monotonic()
         subprocess.run(command, cwd=clone, capture_output=True)
     return time.monotonic() - began
-
-
-def _alone(clone: Path, flags: list[str]) -> Run:
-    with tempfile.NamedTemporaryFile("w", suffix=".toml", dir=clone) as config:
-        print(_ALONE, file=config, flush=True)
-        return _gate(clone, *flags, "--config", config.name, *_LONG_RUN)
 
 
 def _gate(clone: Path, *flags: str) -> Run:

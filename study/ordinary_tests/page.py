@@ -51,6 +51,13 @@ def _ordinary(gates: Sequence[Gate]) -> Iterator[list[object]]:
         ]
 
 
+def _worse(gates: Sequence[Gate]) -> Iterator[list[object]]:
+    for gate in (each for each in gates if each.kind == "ordinary"):
+        for case in (each for each in gate.cases if each.verdict == "worse"):
+            alone = "{:.3f} to {:.3f}".format(*case.alone) if case.alone else "it did not run"
+            yield [gate.project, gate.commit, f"`{case.suspect}`", f"{case.ratio:.3f}", alone]
+
+
 def page(gates: Sequence[Gate]) -> str:
     gains = [gate for gate in gates if gate.function]
     header = ["Project", "Commits with a test to time", "Cases `unsure`", "`worse` that held alone"]
@@ -67,4 +74,9 @@ def page(gates: Sequence[Gate]) -> str:
         "Times include the builds, and are of the commits that had a test to time and kept traces.",
         table(header, _ordinary(gates)),
     ]
+    if rows := list(_worse(gates)):
+        blocks += [
+            "## Each `worse` among them",
+            table(["Project", "Commit", "Function", "The gate's ratio", "Alone"], rows),
+        ]
     return "\n\n".join(blocks) + "\n"
