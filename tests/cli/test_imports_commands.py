@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from pairbench.cli.main import run
+from pairbench.measure.worker.suites.commands import SuiteAdapter
 from tests.support.shop import pairbench, shop, verdicts  # noqa: F401
 
 SLOW = {
@@ -46,6 +47,31 @@ def test_a_path_into_the_checkout_leads_to_each_side_and_new_inputs_are_lent(
     command = f"ls new/ && cat {project.root}/side.txt old/*.csv >> {tmp_path}/log"
     assert pairbench("gate", "--command", command, "--quick")[0] == 0
     assert set((tmp_path / "log").read_text().splitlines()) == {"base new", "head new"}
+
+
+@pytest.mark.parametrize(
+    ("command", "log"),
+    [
+        ("cat a.txt >> {log}", "a"),
+        ("cat a.txt >> {log}; cat a.txt >> {log}", "aa"),
+        ("cat a.txt >> {log} # ;\ncat a.txt >> {log}", "aa"),
+        ("cat nowhere || cat a.txt >> {log}", "a"),
+        ("A=b printenv A >> {log}", "b\n"),
+        ("! cat nowhere a.txt >> {log}", "a"),
+    ],
+)
+def test_all_of_a_command_runs(tmp_path, command, log):
+    (tmp_path / "a.txt").write_text("a")
+    adapter = SuiteAdapter(str(tmp_path), ".", [])
+    adapter.run(command.format(log="log"), {}, lambda case: case.call())
+    assert (tmp_path / "log").read_text() == log
+
+
+def test_a_commands_sleep_counts(tmp_path):
+    seconds = []
+    adapter = SuiteAdapter(str(tmp_path), ".", [])
+    adapter.run("sleep 0.1", {}, lambda case: seconds.append(case.time_calls(1)))
+    assert seconds[0] >= 0.1
 
 
 def test_a_slower_command_is_worse_and_explain_looks_into_its_python(shop, pairbench):

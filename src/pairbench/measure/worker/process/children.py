@@ -13,6 +13,7 @@ from ..adapter import Failed, Skipped
 from . import folders
 
 # It imports only what is built into Python, so that the statement pays for all that it needs.
+# The time for which other processes kept it from the CPU is taken off, as in `schedule`.
 _MEASURING = """\
 import os, sys, time
 result, what, setup, statement = int(sys.argv[1]), *sys.argv[2:]
@@ -24,9 +25,14 @@ exec(setup, space)
 if what == "bytes":
     import _tracemalloc
     _tracemalloc.start()
-began = clock()
+stats = os.path.exists("/proc/self/schedstat") and os.open("/proc/self/schedstat", os.O_RDONLY)
+queued = lambda: stats and int(os.pread(stats, 99, 0).split()[1]) / 1e9
+began, before = clock(), queued()
 exec(code, space)
-value = _tracemalloc.get_traced_memory()[1] if what == "bytes" else clock() - began
+if what == "bytes":
+    value = _tracemalloc.get_traced_memory()[1]
+else:
+    value = before - queued() + clock() - began
 os.write(result, b"%r" % value)
 os._exit(0)
 """
@@ -58,6 +64,16 @@ def in_new_python(
     if not value:
         raise Failed((said.strip().splitlines() or [ending(code)])[-1][:300], last_lines(said))
     return float(value), said
+
+
+def schedule(pid: int) -> tuple[float, float]:
+    """The seconds for which its main thread has run, and has queued for a CPU. Linux tells them."""
+    try:
+        with open(f"/proc/{pid}/schedstat", "rb") as stream:
+            ran, queued, _ = map(int, stream.read().split())
+    except OSError:
+        return 0.0, 0.0
+    return ran / 1e9, queued / 1e9
 
 
 def resident_peak(command: Sequence[str], **options: Any) -> int:
