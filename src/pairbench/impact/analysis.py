@@ -117,7 +117,7 @@ class Analysis:
         """Those that head has."""
         delta = self._installed
         files = (f for f in delta.files if not is_test_code(f) and delta.is_code(f))
-        found = (changed.difference for file in files for changed in delta.pieces(file))
+        found = (each for file in files for each in delta.pieces(file).values())
         return {each for each in found if each.kind == "function" and each.how != "removed"}
 
     def keep(self, cases: Iterable[str]) -> None:

@@ -12,8 +12,17 @@ import ast
 import re
 import sys
 from collections.abc import Iterable
+from typing import Self
 
-from pairbench.impact.syntax import Namespace, chain, walk_code
+from pairbench.impact.syntax import (
+    Def,
+    Namespace,
+    arguments,
+    bound_names,
+    chain,
+    decorators,
+    walk_code,
+)
 
 _MUTATORS = re.compile(
     r"append|extend|insert|add|update|setdefault|pop|remove|discard|clear|sort|reverse|register"
@@ -26,6 +35,7 @@ _CHANCE = {"random", "rand", "randint", "choice", "time", "monotonic", "perf_cou
 #: Built-in functions that leave their arguments as they are.
 _READING = {"len", "range", "isinstance", "issubclass", "getattr", "hasattr", "int", "float", "str"}
 _BRANCHES = (ast.If, ast.IfExp, ast.While, ast.BoolOp, ast.Try, ast.Match)
+_NAMED = (ast.Name, ast.Attribute, ast.Subscript)
 _REFLECTION = {"globals", "eval", "exec", "vars"}
 #: Longer text is a message, not a name or a path.
 _LONGEST_NAME = 200
@@ -37,26 +47,30 @@ class Facts:
     def __init__(self, space: Namespace, code: Iterable[ast.AST], local: Iterable[str] = ()):
         self.reads: set[str] = set()
         self.writes: set[str] = set()
-        #: By a method's name, the objects that it is called on, which it may or may not change.
-        self.receivers: dict[str, set[str]] = {}
+        #: The methods that it calls, each with its object, which it may or may not change.
+        self.receivers: set[tuple[str, str]] = set()
         #: The objects that it hands to other code, which may or may not change them.
         self.handed: set[str] = set()
         #: The functions that it calls by a name which can be followed.
         self.calls: set[str] = set()
+        #: The modules that it imports, each with the name that it takes from there.
+        self.imports: set[tuple[str, str]] = set()
         #: It changes state outside the project, as `gc.disable()` does.
         self.loud = False
-        self.changes_self = False
         #: A later call may take another branch: it keeps state, or asks a clock or a random number.
         self.fickle = False
-        self._space, self._fills_self = space, False
-        nodes = [node for root in code for node in walk_code(root)]
+        self._space, self._fills_self, self._filled = space, False, set[ast.AST]()
+        self._nodes = nodes = [node for root in code for node in walk_code(root)]
         declared = {n for node in nodes if isinstance(node, ast.Global) for n in node.names}
         self._local = set(local) - declared
         self._imported, self._aliases = dict(space.imported), {}
         for node in nodes:
             if isinstance(node, ast.Import | ast.ImportFrom):
-                self._imported.update(space.origins(node))
-                self._local -= {name for name, _ in space.origins(node)}
+                for name, origin, source in space.imports(node):
+                    self._imported[name] = origin
+                    self._local.discard(name)
+                    self._load(*source)
+                    self.reads.add(":".join(source))
             elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
                 self._aliases[node.targets[0].id] = node.value
             elif isinstance(node, ast.For) and isinstance(node.target, ast.Name):
@@ -65,8 +79,46 @@ class Facts:
         for node in nodes:
             self._visit(node)
         self.writes |= {symbol for name in declared for symbol in self._global(name)}
-        if self.writes or self._fills_self:
-            self.fickle |= any(isinstance(node, _BRANCHES) for node in nodes)
+        self.branches = any(isinstance(node, _BRANCHES) for node in nodes)
+        self.fickle |= self.branches and (bool(self.writes) or self._fills_self)
+
+    @classmethod
+    def of_function(cls, space: Namespace, node: Def, scope: tuple[str, ...]) -> Self:
+        facts = cls(space, node.body, [*bound_names(node.body), *(a.arg for a in arguments(node))])
+        # What was done to the function, or to its class, bears on every call of it.
+        top = (*scope, node.name)[0]
+        facts.reads |= {f"{space.module}:{top}", f"~{top}"}
+        if any(re.search("cache|memo", chain(each)[-1]) for each in decorators(node)):
+            facts.writes |= facts._global(node.name)
+        return facts
+
+    @classmethod
+    def of_statement(
+        cls, space: Namespace, node: ast.AST, code: list[ast.AST], source: tuple[str, str] | None
+    ) -> Self:
+        facts = cls(space, code)
+        for decorator in decorators(node):
+            facts.calls.add(chain(decorator)[-1])
+            callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+            if isinstance(callee, ast.Attribute):
+                facts.writes |= facts._objects(callee.value)
+        if isinstance(node, ast.ClassDef):
+            facts.calls |= {chain(p)[-1] for p in (*node.bases, *(k.value for k in node.keywords))}
+        if isinstance(node, ast.AugAssign):
+            facts._change(node.target)
+        if source:
+            facts._load(*source)
+        facts.loud |= "exec" in facts.calls
+        return facts
+
+    def changes(self, symbol: str) -> bool:
+        return any(symbol in (each, f"~{each.rpartition(':')[2]}") for each in self.writes)
+
+    def only_fills(self, symbol: str) -> bool:
+        """Whether it names an object only to store something in it."""
+        name = re.split("[:.~]", symbol)[-1]
+        uses = (n for n in self._nodes if getattr(n, "id", getattr(n, "attr", None)) == name)
+        return self._filled.issuperset(uses)
 
     def _visit(self, node: ast.AST) -> None:
         if isinstance(node, ast.Name):
@@ -79,7 +131,7 @@ class Facts:
         elif isinstance(node, ast.Call):
             self._call(node)
         elif isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            self.change(node.value)
+            self._change(node.value)
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             self._unused(node.value)
         elif isinstance(node, ast.AugAssign):
@@ -89,11 +141,10 @@ class Facts:
             self.fickle |= chain(node.target)[0] not in self._local
         elif isinstance(node, ast.Nonlocal):
             self.fickle = True
-        elif isinstance(node, ast.ImportFrom):
-            source = self._space.source_of(node)
-            self.reads |= {f"{source}:", *(f"{source}:{alias.name}" for alias in node.names)}
-        elif isinstance(node, ast.Import):
-            self.reads |= {f"{alias.name}:" for alias in node.names}
+
+    def _load(self, module: str, name: str) -> None:
+        self.imports.add((module, name))
+        self.reads |= {f"{module}:", f"{module}.{name}:"}
 
     def _name(self, node: ast.Name) -> None:
         name, module = node.id, self._space.module
@@ -101,17 +152,17 @@ class Facts:
             return
         self.reads |= {f"{module}:{name}", f"~{name}"}
         if name in _REFLECTION:
-            self.reads.add(f"*{module.rpartition('.')[2]}")
+            self._any_value_of(module)
             self.reads |= {f"{module}:__dict__"} if name in ("globals", "vars") else set()
         elif name in self._imported and id(node) not in self._roots:
             # A module that is handed to other code may be read there under any name.
-            self.reads.add(f"*{self._imported[name].rpartition('.')[2]}")
+            self._any_value_of(self._imported[name])
 
     def _text(self, value: object) -> None:
         if isinstance(value, str) and len(value) < _LONGEST_NAME and " " not in value:
             self.reads |= {f"!{word}" for word in (*value.split("/"), *re.split("[./:]", value))}
             if value in self._space.own:
-                self.reads.add(f"*{value.rpartition('.')[2]}")
+                self._any_value_of(value)
 
     def _attribute(self, node: ast.Attribute) -> None:
         names = chain(node)
@@ -121,15 +172,18 @@ class Facts:
             if origin:
                 self.reads.add(f"!{node.attr}")
                 if id(node) not in self._roots:
-                    self.reads.add(f"*{node.attr}")
+                    self._any_value_of(node.attr)
         if (origin, node.attr) == ("sys", "modules"):
-            self.reads.add(f"*{self._space.module.rpartition('.')[2]}")
+            self._any_value_of(self._space.module)
         elif node.attr == "__dict__" and origin:
-            self.reads.add(f"*{names[-2] if len(names) > 2 else origin.rpartition('.')[2]}")
+            self._any_value_of(names[-2] if len(names) > 2 else origin)
         if not isinstance(node.ctx, ast.Load):
             if names[0] == "cls" or self._is_global(names[0]):
                 self.writes |= {f".{node.attr}", f"~{node.attr}"}
-            self.change(node.value)
+            self._change(node.value)
+
+    def _any_value_of(self, module: str) -> None:
+        self.reads.add(f"*{module.rpartition('.')[2]}")
 
     def _call(self, node: ast.Call) -> None:
         names = chain(node.func)
@@ -137,38 +191,38 @@ class Facts:
         if names[0] in ("self", "cls") or names[0] not in self._local:
             self.calls.add(names[-1])
         if names[0] not in _READING:
-            for argument in (*node.args, *(keyword.value for keyword in node.keywords)):
-                if isinstance(argument, ast.Name | ast.Attribute | ast.Subscript):
-                    self.handed |= self._objects(argument) if self._may_change(argument) else set()
+            self.handed |= self._arguments(node)
         if names == ["setattr"] and node.args:
-            self.change(node.args[0])
+            self._change(node.args[0])
             if isinstance(name := node.args[1:] and node.args[1], ast.Constant):
                 self.writes |= {f".{name.value!s}", f"~{name.value!s}"}
         elif isinstance(node.func, ast.Attribute):
+            objects = self._objects(node.func.value)
+            self.receivers |= {(node.func.attr, symbol) for symbol in objects}
             if _MUTATORS.match(node.func.attr):
-                self.writes |= self._objects(node.func.value)
-                self.changes_self |= names[0] == "self"
+                self.writes |= objects
                 self._fills_self |= names[0] == "self"
-            else:
-                self.receivers.setdefault(names[-1], set()).update(self._objects(node.func.value))
 
     def _unused(self, call: ast.Call) -> None:
         """A call whose result is dropped is made for its effect."""
-        if _HARMLESS.match(chain(call.func)[-1]):
-            return
-        self.loud |= self._is_foreign(call.func)
-        if isinstance(call.func, ast.Attribute):
-            self.writes |= self._objects(call.func.value)
-        for argument in call.args:
-            if isinstance(argument, ast.Name) and self._is_data(argument.id):
-                self.writes |= self._objects(argument)
+        if not _HARMLESS.match(chain(call.func)[-1]):
+            self.loud |= self._is_foreign(call.func)
+            self.writes |= self._arguments(call)
+            if isinstance(call.func, ast.Attribute):
+                self.writes |= self._objects(call.func.value)
+                self._filled.add(call.func.value)
 
-    def change(self, target: ast.expr, loudly: bool = True) -> None:
+    def _change(self, target: ast.expr) -> None:
         """Note that the object which `target` names is changed in place."""
-        root = chain(target)[0]
         self.writes |= self._objects(target)
-        self.changes_self |= root == "self"
-        self.loud |= loudly and (root == "globals" or self._is_foreign(target))
+        self._filled.add(target)
+        self.loud |= chain(target)[0] == "globals" or self._is_foreign(target)
+
+    def _arguments(self, call: ast.Call) -> set[str]:
+        given = (*call.args, *(keyword.value for keyword in call.keywords))
+        named = (each for each in given if isinstance(each, _NAMED))
+        mutable = (n for n in named if not isinstance(self._value(chain(n)[0]), ast.Constant))
+        return set().union(*map(self._objects, mutable))
 
     def _objects(self, target: ast.expr, followed: frozenset[str] = frozenset()) -> set[str]:
         root, *rest = chain(target)
@@ -184,7 +238,7 @@ class Facts:
         if self._is_global(root):
             found = self._global(root)
         value = self._aliases.get(root) or self._value(root)
-        if isinstance(value, ast.Name | ast.Attribute | ast.Subscript) and root not in followed:
+        if isinstance(value, _NAMED) and root not in followed:
             found |= self._objects(value, followed | {root})
         return found
 
@@ -202,14 +256,6 @@ class Facts:
 
     def _value(self, name: str) -> ast.expr | None:
         return None if name in self._local else self._space.assigned.get(name)
-
-    def _may_change(self, argument: ast.expr) -> bool:
-        return not isinstance(self._value(chain(argument)[0]), ast.Constant)
-
-    def _is_data(self, name: str) -> bool:
-        if name in self._imported:
-            return name.isupper()
-        return not isinstance(self._value(name), ast.Constant | ast.Tuple | None)
 
     def _is_global(self, name: str) -> bool:
         return name not in self._local and (name in self._space.names or name in self._imported)

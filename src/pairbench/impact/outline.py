@@ -1,147 +1,149 @@
 """A Python file as pieces that change one by one: functions, and statements that an import runs."""
 
 import ast
+import re
 import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal, NamedTuple
+from functools import cached_property, partial
+from typing import Literal
 
 from pairbench.impact.facts import Facts
 from pairbench.impact.inventory import SUITE, fingerprint
-from pairbench.impact.syntax import Namespace, bound_names, chain, is_inert
+from pairbench.impact.syntax import (
+    Def,
+    Namespace,
+    arguments,
+    bound_names,
+    chain,
+    decorators,
+    is_inert,
+)
 
-#: A `function` is the body of a `def`. The other pieces run on import: `def` is the rest of it,
-#: with its decorators and defaults, and `value` is any other statement.
-Role = Literal["function", "def", "class", "import", "value"]
-_Def = ast.FunctionDef | ast.AsyncFunctionDef
-#: Decorators that only decide how a function's own body is called.
-_PLAIN = {
-    *("staticmethod", "classmethod", "property", "setter", "getter", "deleter"),
-    *("abstractmethod", "overload", "final", "override"),
-}
+#: A `function` is the body of a `def`, and a `text` is a definition's docstring or annotations.
+#: The others are statements, which an import runs: `def` is the rest of a function, with its
+#: decorators and defaults, `export` is one name in `__all__`, and `value` is any other.
+Role = Literal["function", "text", "def", "class", "import", "export", "value"]
+_CONSTRUCTORS = ("__new__", "__init__", "__call__", "__init_subclass__")
 _NOT_RUN = ("annotation", "returns", "type_comment", "kind")
-
-
-class Text(NamedTuple):
-    line: int
-    content: list[str]
+# A look-ahead, so that a comment which ends in "def" does not swallow the next line's keyword.
+_DEFINITIONS = [re.compile(word + rb"(?=[\s\\]+([\w\x80-\xff]+))") for word in (b"def", b"class")]
 
 
 @dataclass(eq=False)
 class Piece:
     outline: "Outline"
-    role: Role
-    #: The classes around it.
+    #: The classes around it; for a text, the functions too.
     scope: tuple[str, ...]
+    node: ast.stmt | ast.expr
+    role: Role
     binds: tuple[str, ...]
-    first: int
-    last: int
-    node: ast.AST
     #: What it runs.
-    code: Sequence[ast.AST]
+    code: Sequence[ast.AST] = ()
     #: The conditions under which it runs.
     guards: Sequence[ast.AST] = ()
     #: The module that it imports, and the name that it takes from there.
     source: tuple[str, str] | None = None
 
-    @property
+    @cached_property
     def name(self) -> str:
         return ".".join([self.outline.module, *self.scope, *self.binds[:1]])
+
+    @cached_property
+    def called_as(self) -> str | None:
+        if self.role != "function":
+            return None
+        return self.scope[-1] if self.scope and self.binds[0] in _CONSTRUCTORS else self.binds[0]
+
+    @cached_property
+    def lines(self) -> range:
+        """With its decorators, and without a class's body."""
+        starts = [self.node, *getattr(self.node, "decorator_list", [])]
+        ends = self.code if self.role == "class" else [self.node]
+        last = max([self.node.lineno, *(getattr(part, "end_lineno", 0) for part in ends)])
+        return range(min(part.lineno for part in starts), last + 1)
+
+    @property
+    def is_statement(self) -> bool:
+        return self.role not in ("function", "text")
 
     @property
     def is_plain(self) -> bool:
         """Whether it is a function that does nothing unless its own body runs."""
-        node = self.node
-        return isinstance(node, _Def) and all(chain(d)[-1] in _PLAIN for d in node.decorator_list)
+        return isinstance(self.node, Def) and not decorators(self.node)
 
     @property
     def acts(self) -> bool:
         """Whether importing it may do more than bind a name, as to add to a registry."""
         if self.source:
             return self.source[0].partition(".")[0] not in sys.stdlib_module_names
-        return self.role != "function" and not self.is_plain and bool(self.code)
+        return self.is_statement and not self.is_plain and bool(self.code)
 
     @cached_property
     def digest(self) -> str:
-        """The same wherever it stands, and whatever its comments and docstrings say."""
+        """The same wherever it stands. Only that of a text depends on docstrings and types."""
         parts = (self.role, self.scope, self.binds, self.source, type(self.node).__name__)
-        signature = self.node.args if self.role == "def" and isinstance(self.node, _Def) else None
-        shape = _shape([*self.guards, *self.code, signature])
-        return fingerprint(ascii((parts, shape)).encode())
+        fields = ast.iter_fields(self.node) if self.role in ("def", "class") else ()
+        header = [value for name, value in fields if name not in ("body", *_NOT_RUN)]
+        return fingerprint(ascii((parts, _shape([*self.guards, *self.code, header]))).encode())
 
     @cached_property
     def facts(self) -> Facts:
-        node, space = self.node, self.outline.space
-        local: list[str] = []
-        if self.role == "function" and isinstance(node, _Def):
-            local = [*bound_names(node.body), *(argument.arg for argument in _arguments(node))]
-        facts = Facts(space, [*self.guards, *self.code], local)
-        decorators = getattr(node, "decorator_list", [])
-        if self.role == "function":
-            # What was done to the function, or to its class, bears on every call of it.
-            facts.reads |= {f"{space.module}:{(*self.scope, *self.binds)[0]}"}
-            facts.reads |= {f"~{(*self.scope, *self.binds)[0]}"}
-            if any("cache" in (word := chain(d)[-1]) or "memo" in word for d in decorators):
-                facts.writes |= {f"{space.module}:{self.binds[0]}", f".{self.binds[0]}"}
-            return facts
-        for decorator in decorators:
-            facts.calls.add(chain(decorator)[-1])
-            callee = decorator.func if isinstance(decorator, ast.Call) else decorator
-            if isinstance(callee, ast.Attribute) and callee.attr not in _PLAIN:
-                facts.change(callee.value, loudly=False)
-        if isinstance(node, ast.ClassDef):
-            facts.calls |= {chain(parent)[-1] for parent in self.code}
-        if isinstance(node, ast.AugAssign):
-            facts.change(node.target)
-        if self.source:
-            facts.reads |= {":".join(self.source), f"{self.source[0]}:"}
-        facts.loud |= "exec" in facts.calls
-        return facts
+        if self.role == "function" and isinstance(self.node, Def):
+            return Facts.of_function(self.outline.space, self.node, self.scope)
+        code = [*self.guards, *self.code]
+        return Facts.of_statement(self.outline.space, self.node, code, self.source)
 
 
 class Outline:
-    def __init__(self, file: str, module: str, source: bytes, own: Container[str]) -> None:
+    """It is parsed only when its pieces are asked for."""
+
+    def __init__(self, file: str, module: str, source: bytes | None, own: Container[str]) -> None:
         """`module` ends in `__init__` for a package."""
-        self.file = file
+        self.file, self._source = file, source
         self.module = module.removesuffix(".__init__")
         self.space = Namespace(self.module, module.rpartition(".")[0], own)
-        self.pieces: list[Piece] = []
-        #: False for a syntax that is newer than this Python's.
-        self.is_readable = True
-        self._tree = ast.Module([], [])
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                self._tree = ast.parse(source)
-        except (SyntaxError, ValueError, RecursionError):
-            self.is_readable = False
-        else:
-            self.pieces = list(self._split(self._tree.body, (), ()))
-        top = (piece for piece in self.pieces if not piece.scope)
-        self.space.names.update(name for piece in top for name in piece.binds)
-
-    def at(self, line: int, importing: bool) -> list[Piece]:
-        """The pieces to which a line belongs: one that an import ran, or the first of some code."""
-        found = [piece for piece in self.pieces if piece.first <= line <= piece.last]
-        functions = [piece for piece in found if piece.role == "function"]
-        return [p for p in found if p not in functions] if importing else functions or found
 
     @cached_property
-    def texts(self) -> dict[tuple[str, str], Text]:
-        """What no piece's digest holds, by its owner's name and its kind."""
-        found: dict[tuple[str, str], Text] = {}
-        waiting: list[tuple[str, ast.AST]] = [(self.module, self._tree)]
+    def tree(self) -> ast.Module | None:
+        """None for a text that is lost, or whose syntax is newer than this Python's."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return None if self._source is None else ast.parse(self._source)
+        except (SyntaxError, ValueError, RecursionError):
+            return None
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """All but the texts, which few files need."""
+        pieces = list(self._split(self.tree.body, (), ())) if self.tree else []
+        self.space.names.update(name for p in pieces if not p.scope for name in p.binds)
+        return pieces
+
+    @cached_property
+    def texts(self) -> list[Piece]:
+        found: dict[tuple[tuple[str, ...], str], list[ast.stmt | ast.expr]] = defaultdict(list)
+        waiting: list[tuple[tuple[str, ...], ast.AST]] = [((), self.tree)] if self.tree else []
         while waiting:
             owner, node = waiting.pop()
-            if isinstance(node, _Def | ast.ClassDef):
-                owner = f"{owner}.{node.name}"
+            if isinstance(node, Def | ast.ClassDef):
+                owner = (*owner, node.name)
             for kind, part in _texts(node):
-                text = found.setdefault((owner, kind), Text(part.lineno, []))
-                text.content.append(f"{getattr(node, 'arg', '')} {ast.dump(part)}")
+                found[owner, kind] += [part, ast.Constant(getattr(node, "arg", None))]
             inner = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.expr))
             waiting += ((owner, part) for part in inner)
-        return found
+        return [Piece(self, at, run[0], "text", (kind,), run) for (at, kind), run in found.items()]
+
+    @cached_property
+    def defined(self) -> set[str]:
+        """At least the names of its functions and classes, found far sooner than by parsing."""
+        names = {name for word in _DEFINITIONS for name in word.findall(self._source or b"")}
+        if all(map(bytes.isascii, names)):
+            return set(map(bytes.decode, names))
+        # Only the parser knows the file's encoding, and how a name is normalized.
+        return {name for piece in self.pieces for name in piece.binds}
 
     @cached_property
     def unread(self) -> set[str]:
@@ -154,90 +156,72 @@ class Outline:
             if not any(symbol in piece.facts.reads for piece in self.pieces if piece is not owner)
         }
 
+    def at(self, line: int, importing: bool) -> list[Piece]:
+        """The pieces to which a line belongs: one that an import ran, or the first of some code."""
+        found = [piece for piece in self.pieces if line in piece.lines]
+        functions = [piece for piece in found if piece.role == "function"]
+        return [p for p in found if p not in functions] if importing else functions or found
+
     def _split(
         self, body: list[ast.stmt], scope: tuple[str, ...], guards: tuple[ast.AST, ...]
     ) -> Iterator[Piece]:
-        for node in body:
-            if is_inert(node) or _sets_docstring(node):
-                continue
+        for node in (each for each in body if not is_inert(each) and not _sets_docstring(each)):
+            piece = partial(Piece, self, scope, node, guards=guards)
             if isinstance(node, ast.If):
-                if not self._is_never_true(node.test):
-                    first, last = node.lineno, node.test.end_lineno or node.lineno
-                    names = tuple(bound_names([node]))
-                    if any(isinstance(part, ast.Call) for part in ast.walk(node.test)):
+                if not self._is_never_true(test := node.test):
+                    if any(isinstance(part, ast.Call) for part in ast.walk(test)):
                         # The functions that the test calls decide what the branches bind.
-                        yield Piece(
-                            self, "value", scope, names, first, last, node.test, [node.test]
-                        )
-                    yield from self._split(node.body, scope, (*guards, node.test))
-                negated = ast.UnaryOp(ast.Not(), node.test)
-                yield from self._split(node.orelse, scope, (*guards, negated))
+                        yield Piece(self, scope, test, "value", (*bound_names([node]),), [test])
+                    yield from self._split(node.body, scope, (*guards, test))
+                yield from self._split(node.orelse, scope, (*guards, ast.UnaryOp(ast.Not(), test)))
             elif isinstance(node, ast.Try):
                 yield from self._split(node.body, scope, guards)
-                tried = (*guards, *(n for n in node.body if not isinstance(n, _Def | ast.ClassDef)))
+                tried = (*guards, *(n for n in node.body if not isinstance(n, Def | ast.ClassDef)))
                 for handler in node.handlers:
                     caught = handler.type or ast.Constant(None)
                     yield from self._split(handler.body, scope, (*tried, caught))
                 yield from self._split([*node.orelse, *node.finalbody], scope, tried)
-            else:
-                first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-                for role, binds, code, source in self._parts(node, scope):
-                    last = node.end_lineno or first
-                    if isinstance(node, ast.ClassDef):
-                        last = max([node.lineno, *(getattr(n, "end_lineno", 0) for n in code)])
-                    above = () if role == "function" else guards
-                    yield Piece(self, role, scope, binds, first, last, node, code, above, source)
-                if isinstance(node, ast.ClassDef):
-                    yield from self._split(node.body, (*scope, node.name), guards)
-
-    def _parts(
-        self, node: ast.stmt, scope: tuple[str, ...]
-    ) -> Iterator[tuple[Role, tuple[str, ...], Sequence[ast.AST], tuple[str, str] | None]]:
-        if isinstance(node, _Def):
-            code = [*node.decorator_list, *node.args.defaults, *filter(None, node.args.kw_defaults)]
-            if any(chain(decorator)[-1] not in _PLAIN for decorator in node.decorator_list):
-                # A decorator may act on them, as `singledispatch` and validators do.
-                code += filter(None, [node.returns, *(a.annotation for a in _arguments(node))])
-            yield "def", (node.name,), code, None
-            yield "function", (node.name,), node.body, None
-        elif isinstance(node, ast.ClassDef):
-            parents = [*node.bases, *(keyword.value for keyword in node.keywords)]
-            yield "class", (node.name,), [*node.decorator_list, *parents], None
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            for alias, (name, origin) in zip(node.names, self.space.origins(node), strict=True):
-                self.space.imported[name] = origin
-                if isinstance(node, ast.Import):
-                    yield "import", (name,), [], (alias.name, "")
-                else:
-                    yield "import", (name,), [], (self.space.source_of(node), alias.name)
-        elif (exports := _exports(node)) is not None:
-            yield from (("import", (name,), [], None) for name in exports)
-        elif isinstance(node, ast.AnnAssign) and scope:
-            # A field of a dataclass or a model, to which its type matters.
-            yield "value", tuple(bound_names([node.target])), [node, node.annotation], None
-        elif not isinstance(node, ast.AnnAssign) or node.value is not None:
-            names = tuple(sorted(set(bound_names([node]))))
-            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and not scope:
-                self.space.assigned.update(dict.fromkeys(names, node.value))
-            yield "value", names, [node], None
+            elif isinstance(node, Def):
+                # A decorator may act on the annotations, as `singledispatch` and validators do.
+                types = [node.returns, *(each.annotation for each in arguments(node))]
+                code = [*node.decorator_list, *node.args.defaults, *node.args.kw_defaults]
+                code += types if decorators(node) else []
+                yield piece("def", (node.name,), [*filter(None, code)])
+                yield piece("function", (node.name,), node.body, guards=())
+            elif isinstance(node, ast.ClassDef):
+                header = [*node.decorator_list, *node.bases, *node.keywords]
+                yield piece("class", (node.name,), header)
+                yield from self._split(node.body, (*scope, node.name), guards)
+            elif isinstance(node, ast.Import | ast.ImportFrom):
+                for name, origin, source in self.space.imports(node):
+                    self.space.imported[name] = origin
+                    yield piece("import", (name,), source=source)
+            elif (exports := _exports(node)) is not None:
+                yield from (piece("export", (name,)) for name in exports)
+            elif isinstance(node, ast.AnnAssign) and scope:
+                # A field of a dataclass or a model, to which its type matters.
+                yield piece("value", (*bound_names([node.target]),), [node, node.annotation])
+            elif not isinstance(node, ast.AnnAssign) or node.value is not None:
+                names = tuple(sorted(set(bound_names([node]))))
+                if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and not scope:
+                    self.space.assigned.update(dict.fromkeys(names, node.value))
+                yield piece("value", names, [node])
 
     def _is_never_true(self, test: ast.expr) -> bool:
+        if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+            return any(map(self._is_never_true, test.values))
         if isinstance(test, ast.Compare) and not self.file.startswith(SUITE):
             return ast.unparse(test) == "__name__ == '__main__'"
         return chain(test)[-1] == "TYPE_CHECKING"
 
 
 def _texts(node: ast.AST) -> Iterator[tuple[str, ast.stmt | ast.expr]]:
-    if isinstance(node, ast.Module | ast.ClassDef | _Def) and ast.get_docstring(node) is not None:
-        yield "__doc__", node.body[0]
+    if isinstance(node, ast.Expr) and is_inert(node):
+        yield "__doc__", node.value
     elif isinstance(node, ast.stmt) and _sets_docstring(node):
         yield "__doc__", node
     if annotation := getattr(node, "annotation", None) or getattr(node, "returns", None):
         yield "__annotations__", annotation
-
-
-def _arguments(node: _Def) -> list[ast.arg]:
-    return [part for part in ast.iter_child_nodes(node.args) if isinstance(part, ast.arg)]
 
 
 def _exports(node: ast.stmt) -> list[str] | None:

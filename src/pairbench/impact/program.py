@@ -1,112 +1,135 @@
-"""The files that one process loaded: who imports whom, and which function a name may call."""
+"""What one process imported: which statement ran or read what, and which modules it loaded."""
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, cached_property
 
-from pairbench.impact.delta import ChangedPiece, Delta
+from pairbench.impact.delta import Delta
 from pairbench.impact.outline import Outline, Piece
+from pairbench.records.impact import Place
 
+#: A piece of code, a file's name, or one of the symbols of facts.py.
+Thing = Piece | str
+Imports = Set[tuple[Place, frozenset[Place]]]
+#: What stood at a place of a trace. The flag is for a line that an import ran.
+Locate = Callable[[Place, bool], list[Thing]]
 #: How far calls are followed by name, where no trace shows them.
 _CALL_DEPTH = 3
-_CONSTRUCTORS = ("__new__", "__init__", "__call__", "__init_subclass__")
 
 
 class Program:
-    def __init__(self, delta: Delta, loaded: Set[str]) -> None:
-        self._delta, self._loaded = delta, loaded
+    """Of the delta's new side, which is the one that was traced."""
+
+    def __init__(self, delta: Delta, loaded: Set[str], imports: Imports, locate: Locate) -> None:
+        self.delta, self.loaded, self._locate = delta, loaded, locate
+        self.outlines = {delta.outline(file) for file in loaded if file.endswith(".py")}
+        files = (file for file in delta.files if file in loaded and delta.is_code(file))
+        #: The pieces that only one side has.
+        self.edits = {piece: why for file in files for piece, why in delta.pieces(file).items()}
+        #: For each place that the import met, by its file, the lines that met it.
+        self._met: dict[str, dict[Place, list[Place]]] = defaultdict(lambda: defaultdict(list))
+        for line, places in imports:
+            for place in places:
+                self._met[place[0]][place].append(line)
+        self.runners, self.code_of = cache(self._runners), cache(self._code_of)
         self._functions = cache(self._find_functions)
 
-    @cached_property
-    def outlines(self) -> list[Outline]:
-        return [self._delta.outline(file) for file in self._loaded if file.endswith(".py")]
+    def _runners(self, thing: Thing) -> set[Piece]:
+        """The statements that were seen to run a piece, or to read a file or a symbol."""
+        places = self._met.get(thing if isinstance(thing, str) else thing.outline.file, {})
+        lines = (n for at in places if thing in self._locate(at, False) for n in places[at])
+        return {s for line in lines for s in self._locate(line, True) if isinstance(s, Piece)}
 
-    def callees(self, names: Iterable[str], depth: int = _CALL_DEPTH) -> set[Piece]:
-        """The functions that calls of these names may lead to."""
+    @cached_property
+    def _ran(self) -> dict[Piece, set[Piece]]:
+        ran = defaultdict(set)
+        met = {t for file in self._met.values() for at in file for t in self._locate(at, False)}
+        for piece in (thing for thing in met if isinstance(thing, Piece)):
+            for statement in self.runners(piece):
+                ran[statement].add(piece)
+        return ran
+
+    def _code_of(self, statement: Piece) -> set[Piece]:
+        """A statement and all that it runs, on either side."""
+        if not statement.is_statement:
+            return set()
+        ran = self._ran.get(statement, set())
+        on_base = (old for new in ran & self.edits.keys() for old in self.delta.bodies(new, False))
+        code = {statement, *ran, *on_base}
+        # No trace shows what base's own code calls, or a branch that only base takes.
+        unseen = (p for p in code if p.facts.branches or p.guards or p.outline not in self.outlines)
+        calls = {name for piece in unseen for name in piece.facts.calls}
+        return code | self.callees(calls, _CALL_DEPTH, statement.outline)
+
+    @cached_property
+    def readers(self) -> dict[str | tuple[str, str], list[Piece]]:
+        """The statements and the functions that they ran, by each symbol or `source` in them."""
+        readers = defaultdict(list)
+        statements = {p for outline in self.outlines for p in outline.pieces if p.is_statement}
+        for piece in statements.union(*self._ran.values()):
+            for key in filter(None, (*piece.facts.reads, piece.source)):
+                readers[key].append(piece)
+        return readers
+
+    def callees(self, names: Iterable[str], depth: int, home: Outline | None = None) -> set[Piece]:
+        """The functions that calls of these names may lead to. `home` need not be loaded."""
         found: set[Piece] = set()
+        home = None if home in self.outlines else home
         for _ in range(depth):
-            new = {piece for name in names for piece in self._functions(name)} - found
+            new = {piece for name in names for piece in self._functions(name, home)} - found
             found |= new
-            names = {name for piece in new for name in piece.facts.calls}
+            names = (name for piece in new for name in piece.facts.calls)
         return found
 
-    def imported_only_by(self, changed: ChangedPiece) -> Iterator[Outline | None]:
-        """The modules that one side loads only through this import. None is another package."""
-        home = changed.piece.outline.module
-        waiting, seen = [changed.piece], {home}
-        while waiting:
-            for module in self._imported_by(waiting.pop()):
-                others = self._importers.get(module, set())
-                if module in seen or home in others or others - seen - {module}:
-                    continue
-                seen.add(module)
-                if (outline := self._outline_of(module, changed.is_new)) is not None:
-                    waiting += outline.pieces
-                    yield outline
-                elif module not in sys.stdlib_module_names:
-                    yield None
+    def _find_functions(self, name: str, home: Outline | None) -> list[Piece]:
+        outlines = (each for each in (*self.outlines, home) if each and name in each.defined)
+        pieces = (*(piece for outline in outlines for piece in outline.pieces), *self.edits)
+        return [piece for piece in pieces if piece.called_as == name]
 
-    def exported(self, module: str, new: bool, seen: Set[str] = frozenset()) -> set[str]:
-        """What `from module import *` binds. Empty where that is not known."""
-        if module in seen or (outline := self._outline_of(module, new)) is None:
-            return set()
-        stars = (p.source[0] for p in outline.pieces if p.source and p.source[1] == "*")
-        defined = {n for p in outline.pieces if not p.scope for n in p.binds}
-        listed = {p.binds[0] for p in outline.pieces if p.role == "import" and not p.source}
-        return listed or defined.union(*(self.exported(s, new, seen | {module}) for s in stars))
+    def loads(self, statement: Piece) -> Iterator[Piece | None]:
+        """The pieces of the modules that one side may load only through this statement.
 
-    def _find_functions(self, name: str) -> list[Piece]:
-        """Those that are called under this name."""
-        outlines = map(self._delta.outline, self._definers.get(name, ()))
-        functions = (p for o in outlines for p in o.pieces if p.role == "function")
-        return [piece for piece in functions if _called_as(piece) == name]
+        None stands for another package, and for a module that cannot be read.
+        """
+        modules = {module for piece in self.code_of(statement) for module in self._imported(piece)}
+        for module in modules and modules - self._always_loaded:
+            if self.delta.is_code(file := self._files.get(module, "")):
+                yield from (*self.delta.outline(file).pieces, *self.delta.pieces(file))
+            else:
+                yield None
 
     @cached_property
-    def _definers(self) -> dict[str, list[str]]:
-        """The files that may define each name."""
-        definers = defaultdict(list)
-        for file in (file for file in self._loaded if file.endswith(".py")):
-            for name in self._delta.outlines.defined(file, self._delta.new.files.get(file, "")):
-                definers[name].append(file)
-        return definers
+    def _always_loaded(self) -> set[str]:
+        """Those to which imports lead that are the same on both sides, and have no condition."""
+        imports = {p for outline in self.outlines for p in outline.pieces if p.source}
+        steady = {piece for piece in imports if not piece.guards and piece not in self.edits}
+        unsteady = (imports - steady).union(self.edits, *self._ran.values())
+        doubtful = self._closure({m for piece in unsteady for m in self._imported(piece)}, imports)
+        found = self._closure({outline.module for outline in self.outlines} - doubtful, steady)
+        return found - {module for module, file in self._files.items() if file not in self.loaded}
+
+    def _closure(self, modules: set[str], imports: Iterable[Piece]) -> set[str]:
+        edges: dict[str, set[str]] = defaultdict(set)
+        for piece in imports:
+            edges[piece.outline.module].update(self._imported(piece))
+        new = modules
+        while new := set().union(*(edges[module] for module in new)) - modules:
+            modules |= new
+        return modules
+
+    def _imported(self, piece: Piece) -> Iterator[str]:
+        """The project's modules, less those around the piece, or else another package's name."""
+        for module, name in piece.facts.imports:
+            parts, home = [*module.split("."), name], f"{piece.outline.module}."
+            if not piece.outline.space.is_foreign(module):
+                modules = (".".join(parts[:length]) for length in range(1, len(parts) + 1))
+                yield from (m for m in modules if m in self._files and not home.startswith(f"{m}."))
+            elif parts[0] not in sys.stdlib_module_names:
+                yield parts[0]
 
     @cached_property
-    def _importers(self) -> dict[str, set[str]]:
-        """For each module, those that import it on both sides."""
-        importers = defaultdict(set)
-        for outline in self.outlines:
-            changed = {each.piece for each in self._delta.pieces(outline.file)}
-            for piece in outline.pieces:
-                if piece.source and piece not in changed:
-                    for module in self._imported_by(piece):
-                        importers[module].add(outline.module)
-        return importers
-
-    def _imported_by(self, piece: Piece) -> Iterator[str]:
-        """The project's modules that an import loads, or else the other package's name."""
-        if piece.source is None:
-            return
-        parts = [*piece.source[0].split("."), *filter(None, piece.source[1:])]
-        if piece.outline.space.is_foreign(piece.source[0]):
-            yield parts[0]
-            return
-        modules = (".".join(parts[:length]) for length in range(1, len(parts) + 1))
-        yield from (m for m in modules if m in self._modules)
-
-    @cached_property
-    def _modules(self) -> dict[str, str]:
-        inventory = self._delta.outlines.inventory
-        files = (file for file in (*self._delta.files, *self._loaded) if file.endswith(".py"))
-        changed = {inventory.module_of(file).removesuffix(".__init__"): file for file in files}
-        return inventory.modules | changed
-
-    def _outline_of(self, module: str, new: bool) -> Outline | None:
-        file = self._modules.get(module, "")
-        outline = self._delta.outline(file, new) if file.endswith(".py") else None
-        return outline if outline and outline.is_readable else None
-
-
-def _called_as(function: Piece) -> str:
-    special = function.scope and function.binds[0] in _CONSTRUCTORS
-    return function.scope[-1] if special else function.binds[0]
+    def _files(self) -> dict[str, str]:
+        files = (file for file in (*self.delta.files, *self.loaded) if file.endswith(".py"))
+        changed = {self.delta.outline(file).module: file for file in files}
+        return self.delta.outlines.inventory.modules | changed

@@ -1,14 +1,11 @@
 """Which differences a traced case reaches."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Set
-from functools import partial
-
 from pairbench.impact.delta import Delta
 from pairbench.impact.inventory import SUITE, Contents
 from pairbench.impact.outline import Piece
-from pairbench.impact.spread import Causes, Spread, Step, Symbol
-from pairbench.records.impact import READ, SYMBOL, Footprint, Place, Trace
+from pairbench.impact.program import Program, Thing
+from pairbench.impact.spread import CALLS, MEMORY, STATE, Marks, spread
+from pairbench.records.impact import READ, SYMBOL, Difference, Place, Trace
 
 #: How far calls are followed from a function that may take another branch in a later call.
 _UNTAKEN_DEPTH = 2
@@ -19,10 +16,10 @@ class Reach:
 
     def __init__(self, delta: Delta, taken: Contents) -> None:
         self._delta, self._taken = delta, taken
-        self._steps: dict[tuple[Place, bool], list[Step]] = {}
-        self._spreads: dict[object, Spread] = {}
+        self._places: dict[tuple[Place, bool], list[Thing]] = {}
+        self._spreads: dict[object, tuple[Program, Marks]] = {}
 
-    def of(self, trace: Trace, whole_process: bool = False) -> Causes:
+    def of(self, trace: Trace, whole_process: bool = False) -> set[Difference]:
         """`whole_process` is for a figure to which every import adds, as to peak memory."""
         loading, running = trace.loading, trace.running
         imported = loading.packages | running.packages
@@ -33,63 +30,49 @@ class Reach:
         }
         if not self._delta.files:
             return found
-        spread = self._spread(loading, running)
-        found |= spread.everywhere | (spread.in_memory if whole_process else set())
-        steps = self._resolve(loading.direct | running.direct)
-        pieces = {step for step in steps if isinstance(step, Piece)}
-        found.update(*map(spread.causes, steps))
-        for outline in {piece.outline for piece in pieces}:
-            if outline.file.startswith(SUITE):
-                found |= spread.of_symbols(outline.unread)
-        untaken = {name for piece in pieces if piece.facts.fickle for name in piece.facts.calls}
-        if untaken and any(isinstance(step, Piece) for step in spread.steps):
-            found.update(
-                *(spread.steps.get(p, ()) for p in spread.program.callees(untaken, _UNTAKEN_DEPTH))
-            )
+        program, marks = self._spread(trace)
+        met = {thing for at in loading.direct | running.direct for thing in self._locate(at, False)}
+        ran = {thing for thing in met if isinstance(thing, Piece)}
+        if marks["code"] or marks["name"]:
+            untaken = {name for piece in ran if piece.facts.fickle for name in piece.facts.calls}
+            met |= program.callees(untaken, _UNTAKEN_DEPTH)
+        if marks["name"] or marks["object"]:
+            met.update(*[piece.facts.reads for piece in met if isinstance(piece, Piece)])
+            met.update(*(o.unread for o in {p.outline for p in ran} if o.file.startswith(SUITE)))
+        parts: set[Thing] = {STATE, MEMORY} if whole_process else {STATE}
+        for mark, causes in marks.items():
+            reached = causes.keys() & (parts if mark == "process" else met)
+            found.update(*(causes[thing] for thing in reached))
         return found
 
     def is_unproven(self, trace: Trace) -> bool:
         """No trace shows what an import does to objects, or which files compiled code opens."""
         if not self._delta.files:
             return False
-        return bool(self._delta.assets) or self._spread(trace.loading, trace.running).runs_changes
+        return bool(self._delta.assets) or CALLS in self._spread(trace)[1]["process"]
 
-    def _spread(self, loading: Footprint, running: Footprint) -> Spread:
+    def _spread(self, trace: Trace) -> tuple[Program, Marks]:
+        loading, running = trace.loading, trace.running
         key = loading.imports, loading.modules, running.imports, running.modules
         if key not in self._spreads:
-            runs = partial(self._runs, loading.imports | running.imports)
-            self._spreads[key] = Spread(self._delta, loading.modules | running.modules, runs)
+            loaded, imports = loading.modules | running.modules, loading.imports | running.imports
+            program = Program(self._delta, loaded, imports, self._locate)
+            self._spreads[key] = program, spread(program)
         return self._spreads[key]
 
-    def _runs(
-        self, imports: Iterable[tuple[Place, frozenset[Place]]], files: Set[str] | None
-    ) -> dict[Piece, set[Step]]:
-        runs: dict[Piece, set[Step]] = defaultdict(set)
-        for place, ran in imports:
-            if files is None or any(file in files for file, _ in ran):
-                for statement in self._at(place, importing=True):
-                    if isinstance(statement, Piece):
-                        runs[statement] |= self._resolve(ran)
-        return runs
-
-    def _resolve(self, places: Iterable[Place]) -> set[Step]:
-        return {step for place in places for step in self._at(place, importing=False)}
-
-    def _at(self, place: Place, importing: bool) -> list[Step]:
+    def _locate(self, place: Place, importing: bool) -> list[Thing]:
         """What stood at a place when it was traced, as pieces of the new side."""
         file, line = place
-        if line == SYMBOL:
-            return [Symbol(file)]
-        if line == READ or not file.endswith(".py"):
+        if line in (READ, SYMBOL) or not file.endswith(".py"):
             return [file]
-        if (place, importing) not in self._steps:
+        if (place, importing) not in self._places:
             then = self._delta.outlines.of(file, self._taken.files.get(file, ""))
             pieces, now = then.at(line, importing), self._delta.outline(file)
             if then is not now:
                 wanted = set(map(_identity, pieces))
                 pieces = [piece for piece in now.pieces if _identity(piece) in wanted]
-            self._steps[place, importing] = [*pieces]
-        return self._steps[place, importing]
+            self._places[place, importing] = [*pieces]
+        return self._places[place, importing]
 
 
 def _identity(piece: Piece) -> tuple[str, str]:

@@ -4,6 +4,13 @@ import ast
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+_Import = ast.Import | ast.ImportFrom
+#: Decorators that only decide how a function's own body is called.
+_PLAIN = {
+    *("staticmethod", "classmethod", "property", "setter", "getter", "deleter"),
+    *("abstractmethod", "overload", "final", "override"),
+}
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.comprehension)
 
 
@@ -21,18 +28,17 @@ class Namespace:
     assigned: dict[str, ast.expr] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)
 
-    def source_of(self, node: ast.ImportFrom) -> str:
-        parts = self.package.split(".")
-        start = parts[: len(parts) + 1 - node.level] if node.level else []
-        return ".".join(filter(None, [*start, node.module]))
-
-    def origins(self, node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:
+    def imports(self, node: _Import) -> Iterator[tuple[str, str, tuple[str, str]]]:
+        """Each name that it binds, with its dotted origin, and the module and name asked for."""
         for alias in node.names:
             if isinstance(node, ast.ImportFrom):
-                yield alias.asname or alias.name, f"{self.source_of(node)}.{alias.name}"
+                parts = self.package.split(".")
+                start = parts[: len(parts) + 1 - node.level] if node.level else []
+                source = ".".join(filter(None, [*start, node.module])), alias.name
+                yield alias.asname or alias.name, ".".join(source), source
             else:
                 top = alias.name.partition(".")[0]
-                yield alias.asname or top, alias.name if alias.asname else top
+                yield alias.asname or top, alias.name if alias.asname else top, (alias.name, "")
 
     def is_foreign(self, dotted: str) -> bool:
         parts = dotted.split(".")
@@ -57,12 +63,21 @@ def bound_names(code: Iterable[ast.AST]) -> Iterator[str]:
         node = waiting.pop()
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             yield node.id
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        elif isinstance(node, Def | ast.ClassDef):
             yield node.name
         elif isinstance(node, ast.alias):
             yield node.asname or node.name.partition(".")[0]
         elif not isinstance(node, _SCOPES):
             waiting.extend(ast.iter_child_nodes(node))
+
+
+def arguments(node: Def) -> list[ast.arg]:
+    return [part for part in ast.iter_child_nodes(node.args) if isinstance(part, ast.arg)]
+
+
+def decorators(node: ast.AST) -> list[ast.expr]:
+    """Those that may do anything."""
+    return [each for each in getattr(node, "decorator_list", []) if chain(each)[-1] not in _PLAIN]
 
 
 def is_inert(node: object) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from pairbench.impact.delta import ChangedPiece, Delta, Outlines
+from pairbench.impact.delta import Delta, Outlines
 from pairbench.impact.inventory import CHECKOUT, Inventory
 from pairbench.impact.outline import Piece
 from pairbench.records.impact import Difference
@@ -47,19 +47,18 @@ def find_subjects(base: Inventory, head: Inventory) -> list[Subject]:
         if not delta.is_code(file):
             found[delta.whole(file)].add((file, ""))
             continue
-        for changed in delta.pieces(file):
-            if functions := set(_showing(changed, delta, head)):
-                found[changed.difference] |= functions
+        for piece, difference in delta.pieces(file).items():
+            if piece.role != "text" and (functions := set(_showing(piece, difference, delta))):
+                found[difference] |= functions
     unseen = [*map(delta.whole, filter(is_own, delta.assets)), *delta.dependencies]
     subjects = [Subject(each, frozenset(functions)) for each, functions in found.items()]
     # The same tests would be chosen for each of these.
     return [*subjects, *map(Subject, unseen[:1])]
 
 
-def _showing(changed: ChangedPiece, delta: Delta, head: Inventory) -> Iterator[Function]:
+def _showing(piece: Piece, difference: Difference, delta: Delta) -> Iterator[Function]:
     """A name that only one side has is read by a function that has changed too, or by Python."""
-    piece, (kind, how) = changed.piece, (changed.difference.kind, changed.difference.how)
-    file = piece.outline.file
+    file, kind, how = piece.outline.file, difference.kind, difference.how
     if kind == "function" and how != "removed":
         yield _function(piece)
     elif piece.scope or piece.role == "class":
@@ -67,14 +66,14 @@ def _showing(changed: ChangedPiece, delta: Delta, head: Inventory) -> Iterator[F
         sides = (delta.outline(file, new).space.names for new in (False, True))
         if all(owner in names for names in sides):
             yield file, owner
-            yield from _readers(piece, delta, head)
+            yield from _readers(piece, delta)
     elif how == "edited" or not piece.binds:
-        yield from set(_readers(piece, delta, head)) or [(file, "")]
+        yield from set(_readers(piece, delta)) or [(file, "")]
 
 
-def _readers(piece: Piece, delta: Delta, head: Inventory) -> Iterator[Function]:
-    names = set(piece.binds)
-    files = [piece.outline.file] if piece.role == "import" else head.modules.values()
+def _readers(piece: Piece, delta: Delta) -> Iterator[Function]:
+    head, names = delta.outlines.inventory, set(piece.binds)
+    files = [piece.outline.file] if piece.role in ("import", "export") else head.modules.values()
     for file in files:
         content = head.content(file) if file.endswith(".py") else None
         if content and any(name.encode() in content for name in names):

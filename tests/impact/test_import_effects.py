@@ -1,0 +1,80 @@
+"""What an import does on one side only, to an object that the case reads."""
+
+import pytest
+
+from pairbench.workflows.comparison import affected
+from tests.support.traced_builds import Subject
+
+COMMON = {
+    "lib/__init__.py": "from . import state, start\n",
+    "lib/state.py": "CACHE = {}\ndef work(): return len(CACHE)\ndef warm(): CACHE[1] = 1\n",
+    "lib/patch.py": "from .state import CACHE\ndef apply(): CACHE[2] = 2\napply()\n",
+    "lib/first.py": "from . import ring\n",
+    "lib/second.py": "from . import ring\n",
+    "lib/ring.py": "from . import link\n",
+    "lib/link.py": "from . import patch, ring\n",
+}
+SUITE = "from lib import state\ndef time_work(): state.work()\ndef time_idle(): pass\n"
+START = "from .state import CACHE, warm\n"
+#: The text of lib/start.py, and what stands in it on either side.
+EDITS = {
+    "a function's own write": ("def prepare(): %s\nprepare()", "CACHE[3] = 3", "pass"),
+    "a function's call": ("def prepare(): %s\nprepare()", "warm()", "pass"),
+    "a branch in a function": ("ON = %s\ndef prepare():\n if ON: warm()\nprepare()", "1", "0"),
+    "a branch at the top": ("ON = %s\nif ON: warm()", "1", "0"),
+    "an import": ("%s", "from . import patch", ""),
+    "an import with a condition": ("ON = %s\nif ON: from . import patch", "1", "0"),
+    "an import in a function": ("def prepare(): %s\nprepare()", "from . import patch", "pass"),
+    "two imports that lead to a cycle": ("%s", "from . import first, second", ""),
+    "a list that is filled and read": (
+        "SIZES = []\nSIZES.append(%s)\ndef use(): CACHE[3] = SIZES.pop()\nuse()",
+        "1",
+        "2",
+    ),
+    "the name of a class's keyword": (
+        "class Base:\n def __init_subclass__(cls, **given): CACHE.update(given)\n"
+        "class Kind(Base, %s=True): pass",
+        "fast",
+        "slow",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def subject(tmp_path_factory):
+    return Subject(tmp_path_factory.mktemp("effects"), {"cases.py": SUITE})
+
+
+@pytest.fixture(autouse=True)
+def _no_promotion_by_the_clock(monkeypatch):
+    monkeypatch.setattr(affected._Survey, "_promoted", lambda *_: set())
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_it_reaches_the_case_from_either_side(subject, edit):
+    text, *fillings = EDITS[edit]
+    sides = [COMMON | {"lib/start.py": START + text % each} for each in fillings]
+
+    assert subject.measured(*sides) == {"work"}
+    assert subject.measured(*reversed(sides)) == {"work"}
+
+
+def test_a_module_that_is_gone_no_longer_does_what_it_did(subject):
+    base = COMMON | {"lib/start.py": "try: from . import patch\nexcept ImportError: pass"}
+    head = {name: text for name, text in base.items() if name != "lib/patch.py"}
+
+    assert subject.measured(base, head) == {"work"}
+
+
+def test_a_function_that_a_later_call_may_run_reads_its_constants(subject):
+    state = "SIZE = %d\nSEEN = []\ndef flush(): return SIZE\n"
+    state += "def work():\n SEEN.append(1)\n if len(SEEN) > 10**9: flush()\n"
+    sides = [{"lib/__init__.py": "", "lib/state.py": state % size} for size in (1, 2)]
+
+    assert subject.measured(*sides) == {"work"}
+
+
+def test_to_fill_a_registry_is_not_to_depend_on_its_other_entries(subject):
+    start = START + "KINDS = {}\nKINDS['a'] = %d\ndef add():\n KINDS['b'] = warm()\nadd()"
+
+    assert subject.measured(*(COMMON | {"lib/start.py": start % n} for n in (1, 2))) == set()
