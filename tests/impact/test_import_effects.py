@@ -31,6 +31,11 @@ EDITS = {
         "1",
         "2",
     ),
+    "a default that is read but not used": (
+        "import inspect\ndef f(n=%s): pass\nCACHE[3] = inspect.signature(f).parameters['n']",
+        "1",
+        "2",
+    ),
     "the name of a class's keyword": (
         "class Base:\n def __init_subclass__(cls, **given): CACHE.update(given)\n"
         "class Kind(Base, %s=True): pass",

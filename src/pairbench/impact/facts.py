@@ -57,6 +57,7 @@ class Facts:
         self.imports: set[tuple[str, str]] = set()
         #: It changes state outside the project, as `gc.disable()` does.
         self.loud = False
+        self.changes_self = False
         #: A later call may take another branch: it keeps state, or asks a clock or a random number.
         self.fickle = False
         self._space, self._fills_self, self._filled = space, False, set[ast.AST]()
@@ -80,6 +81,7 @@ class Facts:
             self._visit(node)
         self.writes |= {symbol for name in declared for symbol in self._global(name)}
         self.branches = any(isinstance(node, _BRANCHES) for node in nodes)
+        self.changes_self |= self._fills_self
         self.fickle |= self.branches and (bool(self.writes) or self._fills_self)
 
     @classmethod
@@ -216,6 +218,7 @@ class Facts:
         """Note that the object which `target` names is changed in place."""
         self.writes |= self._objects(target)
         self._filled.add(target)
+        self.changes_self |= chain(target)[0] == "self"
         self.loud |= chain(target)[0] == "globals" or self._is_foreign(target)
 
     def _arguments(self, call: ast.Call) -> set[str]:

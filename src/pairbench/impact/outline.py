@@ -27,7 +27,8 @@ from pairbench.impact.syntax import (
 #: decorators and defaults, `export` is one name in `__all__`, and `value` is any other.
 Role = Literal["function", "text", "def", "class", "import", "export", "value"]
 _CONSTRUCTORS = ("__new__", "__init__", "__call__", "__init_subclass__")
-_NOT_RUN = ("annotation", "returns", "type_comment", "kind")
+#: The fields of a node that do not run, or that follow from where it stands.
+_NOT_RUN = ("annotation", "returns", "type_comment", "kind", "ctx")
 # A look-ahead, so that a comment which ends in "def" does not swallow the next line's keyword.
 _DEFINITIONS = [re.compile(word + rb"(?=[\s\\]+([\w\x80-\xff]+))") for word in (b"def", b"class")]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, cached_property
 
 from pairbench.impact.delta import Delta
-from pairbench.impact.outline import Outline, Piece
+from pairbench.impact.outline import Piece
 from pairbench.records.impact import Place
 
 #: A piece of code, a file's name, or one of the symbols of facts.py.
@@ -14,8 +14,6 @@ Thing = Piece | str
 Imports = Set[tuple[Place, frozenset[Place]]]
 #: What stood at a place of a trace. The flag is for a line that an import ran.
 Locate = Callable[[Place, bool], list[Thing]]
-#: How far calls are followed by name, where no trace shows them.
-_CALL_DEPTH = 3
 
 
 class Program:
@@ -33,7 +31,7 @@ class Program:
             for place in places:
                 self._met[place[0]][place].append(line)
         self.runners, self.code_of = cache(self._runners), cache(self._code_of)
-        self._functions = cache(self._find_functions)
+        self._called_by = cache(lambda caller, near: set(self._find_called(caller, near)))
 
     def _runners(self, thing: Thing) -> set[Piece]:
         """The statements that were seen to run a piece, or to read a file or a symbol."""
@@ -58,9 +56,9 @@ class Program:
         on_base = (old for new in ran & self.edits.keys() for old in self.delta.bodies(new, False))
         code = {statement, *ran, *on_base}
         # No trace shows what base's own code calls, or a branch that only base takes.
-        unseen = (p for p in code if p.facts.branches or p.guards or p.outline not in self.outlines)
-        calls = {name for piece in unseen for name in piece.facts.calls}
-        return code | self.callees(calls, _CALL_DEPTH, statement.outline)
+        untraced = [piece for piece in code if piece.outline not in self.outlines]
+        branching = [piece for piece in code if piece.facts.branches or piece.guards]
+        return code | self.callees(untraced) | self.callees(branching, near=True)
 
     @cached_property
     def readers(self) -> dict[str | tuple[str, str], list[Piece]]:
@@ -72,20 +70,23 @@ class Program:
                 readers[key].append(piece)
         return readers
 
-    def callees(self, names: Iterable[str], depth: int, home: Outline | None = None) -> set[Piece]:
-        """The functions that calls of these names may lead to. `home` need not be loaded."""
+    def callees(self, callers: Iterable[Piece], depth: int = 3, near: bool = False) -> set[Piece]:
+        """The functions that they may call, by name. `near` passes over other modules' methods."""
         found: set[Piece] = set()
-        home = None if home in self.outlines else home
         for _ in range(depth):
-            new = {piece for name in names for piece in self._functions(name, home)} - found
-            found |= new
-            names = (name for piece in new for name in piece.facts.calls)
+            callers = set().union(*(self._called_by(each, near) for each in callers)) - found
+            found |= callers
         return found
 
-    def _find_functions(self, name: str, home: Outline | None) -> list[Piece]:
-        outlines = (each for each in (*self.outlines, home) if each and name in each.defined)
+    def _find_called(self, caller: Piece, near: bool) -> Iterator[Piece]:
+        home, names = caller.outline, caller.facts.calls
+        outlines = (each for each in self.outlines | {home} if not names.isdisjoint(each.defined))
         pieces = (*(piece for outline in outlines for piece in outline.pieces), *self.edits)
-        return [piece for piece in pieces if piece.called_as == name]
+        for piece in pieces:
+            if piece.called_as in names:
+                is_method = piece.scope and piece.called_as in piece.binds
+                if not (near and is_method and piece.outline is not home):
+                    yield piece
 
     def loads(self, statement: Piece) -> Iterator[Piece | None]:
         """The pieces of the modules that one side may load only through this statement.

@@ -34,8 +34,7 @@ class Reach:
         met = {thing for at in loading.direct | running.direct for thing in self._locate(at, False)}
         ran = {thing for thing in met if isinstance(thing, Piece)}
         if marks["code"] or marks["name"]:
-            untaken = {name for piece in ran if piece.facts.fickle for name in piece.facts.calls}
-            met |= program.callees(untaken, _UNTAKEN_DEPTH)
+            met |= program.callees((piece for piece in ran if piece.facts.fickle), _UNTAKEN_DEPTH)
         if marks["name"] or marks["object"]:
             met.update(*[piece.facts.reads for piece in met if isinstance(piece, Piece)])
             met.update(*(o.unread for o in {p.outline for p in ran} if o.file.startswith(SUITE)))

@@ -81,30 +81,30 @@ def _loaded_statements(program: Program, piece: Piece) -> Iterable[Piece]:
 
 
 def _bound_names(program: Program, piece: Piece) -> Iterator[str]:
-    how = program.edits[piece].how if piece in program.edits else None
-    if piece.role == "text":
-        yield from piece.binds
-    # A new signature acts only when the body runs.
-    if not piece.is_statement or (how == "edited" and piece.is_plain and not piece.guards):
+    if not piece.is_statement:
+        yield from piece.binds if piece.role == "text" else ()
         return
-    module = piece.outline.module
+    module, how = piece.outline.module, program.edits[piece].how if piece in program.edits else None
+    is_signature = how == "edited" and piece.is_plain and not piece.guards
     # Unchanged code cannot rely on a name that one side lacks, unless it is inherited there.
     is_optional = how == "added" or (how == "removed" and not piece.scope) or piece.role == "export"
     for name in (name for name in piece.binds if not (piece.scope and name.endswith("__"))):
-        yield from [f"!{name}"] if is_optional else [f"!{name}", f".{name}"]
+        yield from [f"!{name}"] if is_optional or is_signature else [f"!{name}", f".{name}"]
     if not piece.scope:
         yield from (f"{module}:{name}" for name in (*piece.binds, "__dict__"))
         if piece.role == "value" and piece.binds != ("__all__",):
             yield f"*{module.rpartition('.')[2]}"
-    elif piece.role != "def" or piece.binds[0].startswith("__") or piece.guards or how == "removed":
-        # Python calls special methods, and libraries read fields, without naming them. Nor
-        # does a trace show who would have called a method that is gone, as a visitor may.
+        return
+    # Python calls special methods, and libraries read fields, without naming them. Nor does a
+    # trace show who would have called a method that is gone, as a visitor may.
+    may_be_gone = how == "removed" or piece.guards
+    if not is_signature and (piece.role != "def" or piece.binds[0].startswith("__") or may_be_gone):
         yield from (f"{module}:{piece.scope[0]}", f"!{piece.scope[0]}")
 
 
 def _changed_objects(program: Program, piece: Piece) -> Iterator[str]:
     code = program.code_of(piece)
-    methods = {each.binds[0] for each in code if each.role == "function" and each.scope}
+    methods = {each.called_as for each in code if each.facts.changes_self}
     for each in code:
         yield from each.facts.writes
         yield from (symbol for method, symbol in each.facts.receivers if method in methods)
@@ -131,7 +131,8 @@ def _unfamiliar(program: Program, piece: Piece) -> Iterable[Piece]:
 
 def _users(program: Program, symbol: str, in_place: bool = False) -> Iterator[Piece]:
     for reader in program.readers.get(symbol, ()):
-        statements = {*program.runners(reader), *[reader] * reader.is_statement}
+        statements = {reader} if reader.is_statement else set()
+        statements |= program.runners(reader)
         if in_place and reader.facts.changes(symbol):
             # To put an entry in a registry is not to depend on the others. Nor is it for a
             # decorator to look in there, as it does to refuse a second entry of one name.
@@ -150,7 +151,8 @@ def _aliases(program: Program, symbol: str) -> Iterator[str]:
         for statement in program.readers.get((module, asked), ()):
             alias = name if asked == "*" else statement.binds[0]
             yield f"{statement.outline.module}:{alias}"
-            yield from [f".{alias}"] if alias != name else []
+            if alias != name:
+                yield f".{alias}"
 
 
 def _unreadable_users(program: Program, symbol: str) -> Iterable[str]:

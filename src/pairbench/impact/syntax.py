@@ -12,6 +12,8 @@ _PLAIN = {
     *("abstractmethod", "overload", "final", "override"),
 }
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.comprehension)
+#: Half of all nodes, and none has code inside.
+_LEAVES = (ast.Name, ast.Constant)
 
 
 @dataclass
@@ -67,7 +69,7 @@ def bound_names(code: Iterable[ast.AST]) -> Iterator[str]:
             yield node.name
         elif isinstance(node, ast.alias):
             yield node.asname or node.name.partition(".")[0]
-        elif not isinstance(node, _SCOPES):
+        elif not isinstance(node, (_SCOPES, _LEAVES)):
             waiting.extend(ast.iter_child_nodes(node))
 
 
@@ -92,4 +94,5 @@ def walk_code(root: ast.AST) -> Iterator[ast.AST]:
     while waiting:
         if not is_inert(node := waiting.pop()):
             yield node
-            waiting.extend(ast.iter_child_nodes(node))
+            if not isinstance(node, _LEAVES):
+                waiting.extend(ast.iter_child_nodes(node))
