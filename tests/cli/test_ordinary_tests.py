@@ -73,6 +73,16 @@ def test_traces_are_kept_and_a_constant_leads_to_its_readers(shop, pairbench):
     assert "test_label" not in text
 
 
+def test_a_constant_leads_through_other_values_and_names(shop, pairbench):
+    files = {
+        "shop/__init__.py": "from shop.sizes import STEPS as ALL\ndef walk(steps=ALL):\n    pass\n",
+        "tests/test_walk.py": "import shop\ndef test_walk():\n    shop.walk()\n",
+    }
+    sizes = "ROUNDS = {}\nSTEPS = range(5 * ROUNDS)\n"
+    shop(files | {"shop/sizes.py": sizes.format(1)}).write({"shop/sizes.py": sizes.format(2)})
+    assert "test_walk It reaches these changes: shop.sizes.ROUNDS" in listed(pairbench)
+
+
 def test_a_kept_trace_does_not_hide_a_method_that_is_new(shop, pairbench):
     tests = "import shop\ndef test_equal():\n    a = shop.Item()\n    assert a == a\n"
     item = "class Item:\n    def __init__(self):\n        self.n = {}\n"

@@ -13,6 +13,7 @@ from pairbench.suite_files import files_of, is_test_code
 
 #: A file, and the qualified name of a function or class in it. The empty name stands for all.
 Function = tuple[str, str]
+_READING = ("function", "def", "value", "import")
 
 
 class Subject(NamedTuple):
@@ -72,15 +73,29 @@ def _showing(piece: Piece, difference: Difference, delta: Delta) -> Iterator[Fun
 
 
 def _readers(piece: Piece, delta: Delta) -> Iterator[Function]:
+    """Also of the values that an import makes from it."""
+    waiting, seen = [piece], {piece}
+    for each in waiting:
+        for reader in (other for other in _naming(each, delta) if other not in seen):
+            seen.add(reader)
+            if reader.role in ("function", "def"):
+                yield _function(reader)
+            elif reader.role == "value" or reader.binds != each.binds:
+                waiting.append(reader)
+
+
+def _naming(piece: Piece, delta: Delta) -> Iterator[Piece]:
     head, names = delta.outlines.inventory, set(piece.binds)
     files = [piece.outline.file] if piece.role in ("import", "export") else head.modules.values()
     for file in files:
         content = head.content(file) if file.endswith(".py") else None
         if content and any(name.encode() in content for name in names):
             for other in delta.outline(file).pieces:
-                nodes = ast.walk(other.node) if other.role == "function" else ()
-                if any(getattr(n, "id", getattr(n, "attr", None)) in names for n in nodes):
-                    yield _function(other)
+                code = [other.node] if other.role == "function" else other.code
+                nodes = (node for part in code for node in ast.walk(part))
+                read = (getattr(node, "id", getattr(node, "attr", None)) for node in nodes)
+                if other.role in _READING and not names.isdisjoint(other.source or read):
+                    yield other
 
 
 def _function(piece: Piece) -> Function:
