@@ -22,12 +22,12 @@ os.set_inheritable(result, False)
 space, clock = {"__name__": "pairbench"}, time.perf_counter
 code = compile(statement, "<case>", "exec")
 exec(setup, space)
-if what == "bytes":
-    import _tracemalloc
-    _tracemalloc.start()
 stats = os.path.exists("/proc/self/schedstat") and os.open("/proc/self/schedstat", os.O_RDONLY)
 queued = lambda: stats and int(os.pread(stats, 99, 0).split()[1]) / 1e9
 began, before = clock(), queued()
+if what == "bytes":
+    import _tracemalloc
+    _tracemalloc.start()
 exec(code, space)
 if what == "bytes":
     value = _tracemalloc.get_traced_memory()[1]
