@@ -16,6 +16,7 @@ from typing import Self
 
 from pairbench.impact.syntax import (
     Def,
+    Import,
     Namespace,
     arguments,
     bound_names,
@@ -66,7 +67,7 @@ class Facts:
         self._local = set(local) - declared
         self._imported, self._aliases = dict(space.imported), {}
         for node in nodes:
-            if isinstance(node, ast.Import | ast.ImportFrom):
+            if isinstance(node, Import):
                 for name, origin, source in space.imports(node):
                     self._imported[name] = origin
                     self._local.discard(name)

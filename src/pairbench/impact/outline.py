@@ -14,10 +14,13 @@ from pairbench.impact.facts import Facts
 from pairbench.impact.inventory import SUITE, fingerprint
 from pairbench.impact.syntax import (
     Def,
+    Definition,
+    Import,
     Namespace,
     arguments,
     bound_names,
     chain,
+    children,
     decorators,
     is_inert,
 )
@@ -129,11 +132,11 @@ class Outline:
         waiting: list[tuple[tuple[str, ...], ast.AST]] = [((), self.tree)] if self.tree else []
         while waiting:
             owner, node = waiting.pop()
-            if isinstance(node, Def | ast.ClassDef):
+            if isinstance(node, Definition):
                 owner = (*owner, node.name)
             for kind, part in _texts(node):
                 found[owner, kind] += [part, ast.Constant(getattr(node, "arg", None))]
-            inner = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.expr))
+            inner = (part for part in children(node) if not isinstance(part, ast.expr))
             waiting += ((owner, part) for part in inner)
         return [Piece(self, at, run[0], "text", (kind,), run) for (at, kind), run in found.items()]
 
@@ -177,7 +180,7 @@ class Outline:
                 yield from self._split(node.orelse, scope, (*guards, ast.UnaryOp(ast.Not(), test)))
             elif isinstance(node, ast.Try):
                 yield from self._split(node.body, scope, guards)
-                tried = (*guards, *(n for n in node.body if not isinstance(n, Def | ast.ClassDef)))
+                tried = (*guards, *(n for n in node.body if not isinstance(n, Definition)))
                 for handler in node.handlers:
                     caught = handler.type or ast.Constant(None)
                     yield from self._split(handler.body, scope, (*tried, caught))
@@ -193,7 +196,7 @@ class Outline:
                 header = [*node.decorator_list, *node.bases, *node.keywords]
                 yield piece("class", (node.name,), header)
                 yield from self._split(node.body, (*scope, node.name), guards)
-            elif isinstance(node, ast.Import | ast.ImportFrom):
+            elif isinstance(node, Import):
                 for name, origin, source in self.space.imports(node):
                     self.space.imported[name] = origin
                     yield piece("import", (name,), source=source)
@@ -247,5 +250,5 @@ def _shape(node: object) -> object:
         return [_shape(part) for part in node if not is_inert(part)]
     if not isinstance(node, ast.AST):
         return node
-    fields = (value for name, value in ast.iter_fields(node) if name not in _NOT_RUN)
-    return type(node).__name__, *map(_shape, fields)
+    fields = [_shape(getattr(node, name, None)) for name in node._fields if name not in _NOT_RUN]
+    return type(node).__name__, fields

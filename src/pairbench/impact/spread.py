@@ -31,6 +31,8 @@ def spread(program: Program) -> Marks:
     leads: dict[tuple[Mark, Thing], set[tuple[Mark, Thing]]] = {}
     while waiting:
         mark, thing = marked = waiting.pop()
+        if marks[mark][thing] <= marks["process"].get(STATE, set()):
+            continue  # These already reach every case.
         if marked not in leads:
             rules = ((then, rule) for when, then, rule in RULES if mark in when)
             leads[marked] = {(then, each) for then, rule in rules for each in rule(program, thing)}

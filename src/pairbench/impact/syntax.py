@@ -5,15 +5,14 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
-_Import = ast.Import | ast.ImportFrom
+Definition = Def | ast.ClassDef
+Import = ast.Import | ast.ImportFrom
 #: Decorators that only decide how a function's own body is called.
 _PLAIN = {
     *("staticmethod", "classmethod", "property", "setter", "getter", "deleter"),
     *("abstractmethod", "overload", "final", "override"),
 }
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.comprehension)
-#: Half of all nodes, and none has code inside.
-_LEAVES = (ast.Name, ast.Constant)
 
 
 @dataclass
@@ -30,7 +29,7 @@ class Namespace:
     assigned: dict[str, ast.expr] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)
 
-    def imports(self, node: _Import) -> Iterator[tuple[str, str, tuple[str, str]]]:
+    def imports(self, node: Import) -> Iterator[tuple[str, str, tuple[str, str]]]:
         """Each name that it binds, with its dotted origin, and the module and name asked for."""
         for alias in node.names:
             if isinstance(node, ast.ImportFrom):
@@ -58,6 +57,17 @@ def chain(node: ast.AST) -> list[str]:
     return [node.id if isinstance(node, ast.Name) else "", *reversed(names)]
 
 
+def children(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes` gives them, but sooner, and without `Load` and `Store`."""
+    found: list[ast.AST] = []
+    for name in node._fields:
+        if type(value := getattr(node, name, None)) is list:
+            found += [each for each in value if isinstance(each, ast.AST)]
+        elif name != "ctx" and isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
 def bound_names(code: Iterable[ast.AST]) -> Iterator[str]:
     """The names that statements bind in their own scope."""
     waiting = list(code)
@@ -65,12 +75,12 @@ def bound_names(code: Iterable[ast.AST]) -> Iterator[str]:
         node = waiting.pop()
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             yield node.id
-        elif isinstance(node, Def | ast.ClassDef):
+        elif isinstance(node, Definition):
             yield node.name
         elif isinstance(node, ast.alias):
             yield node.asname or node.name.partition(".")[0]
-        elif not isinstance(node, (_SCOPES, _LEAVES)):
-            waiting.extend(ast.iter_child_nodes(node))
+        elif not isinstance(node, _SCOPES):
+            waiting += children(node)
 
 
 def arguments(node: Def) -> list[ast.arg]:
@@ -94,5 +104,4 @@ def walk_code(root: ast.AST) -> Iterator[ast.AST]:
     while waiting:
         if not is_inert(node := waiting.pop()):
             yield node
-            if not isinstance(node, _LEAVES):
-                waiting.extend(ast.iter_child_nodes(node))
+            waiting += children(node)
