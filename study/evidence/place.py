@@ -73,6 +73,11 @@ class Place:
             raise StudyError(f"{self.entry.project} at {suite_at}: {error.stderr}") from error
         if self.project.tool == "asv":
             self._write_asv_suite()
+        # The notes of what was built hold the suite's ids, which an edit to the list can change.
+        stamp, suite = self.folder / "suite.txt", "\n".join([suite_at, *self.files])
+        if stamp.exists() and stamp.read_text() != suite:
+            shutil.rmtree(self.tools().folder / "built", ignore_errors=True)
+        write_atomically(stamp, suite)
 
     def commit(self, revision: str) -> str:
         return git(self.checkout, "rev-parse", "--verify", f"{revision}^{{commit}}").strip()
