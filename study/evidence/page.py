@@ -108,6 +108,8 @@ def _summary(
     whole, apart = (_over_asv(results, gates) for gates in (kept, changing))
     unconfirmed = sum(not each.confirmed for each in tried)
     found = str(share(all(each.found) for each in tried))
+    # A noisy long run has an interval that holds any ratio, so the strict count stands beside it.
+    agreeing, close = share(pair.agrees for pair in pairs), sum(pair.close for pair in pairs)
     rows = {
         "clean": (
             "Clean gates that fail, half beside busy processes",
@@ -119,7 +121,7 @@ def _summary(
         ),
         "alone": (
             f"Ratios within {TOLERANCE:.0%} of the long run, or inside its interval",
-            share(pair.agrees for pair in pairs),
+            f"{agreeing}; {close} within {TOLERANCE:.0%}" if pairs else "",
         ),
         "affected": (
             "Time of `--affected` with caches kept, over asv's without its installs",
