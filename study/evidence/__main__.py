@@ -37,7 +37,7 @@ def _parse() -> argparse.Namespace:
     add = parser.add_argument
     add("study", choices=[*STUDIES, "all", "page"])
     add("--work", type=Path, metavar="FOLDER", help="for the clones and builds")
-    add("--list", type=Path, default=listing.LIST, help="default: study/evidence/list.toml")
+    add("--list", type=Path, required=True, help="in the form of study/evidence/example.toml")
     add("--project", action="append", default=[], help="only this project's trials")
     running.add_options(parser, RECORDS)
     return parser.parse_args()

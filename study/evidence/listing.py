@@ -12,13 +12,13 @@ from msgspec import Meta, Struct
 
 from study.trials.records import StudyError
 
-LIST = Path(__file__).with_name("list.toml")
+EXAMPLE = Path(__file__).with_name("example.toml")
 Commit = Annotated[str, Meta(pattern="^[0-9a-f]{40}$")]
 Count = Annotated[int, Meta(ge=1)]
 
 
 class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The comments in list.toml say what each key means."""
+    """The comments in example.toml say what each key means."""
 
 
 class Settings(_Table, frozen=True, kw_only=True):

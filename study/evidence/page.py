@@ -26,8 +26,8 @@ _TARGETS = {
 _PAGE = """\
 # The evidence
 
-`python -m study.evidence` writes this page. Its list, `study/evidence/list.toml`, gives the commits
-and the method. pairbench ran with its defaults. Square brackets hold 95% intervals, which treat
+`python -m study.evidence` writes this page. `study/evidence/example.toml` gives the method.
+pairbench ran with its defaults. Square brackets hold 95% intervals, which treat
 runs and cases as independent.
 
 {summary}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,9 +40,9 @@ class OrdinarySession(Session):
         return not is_drawn and set(FIXTURES).isdisjoint(item.fixturenames)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self, collector: Any, name: str) -> list[Any] | None:
+    def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: Any) -> list[Any] | None:
         is_other = self._names and name not in self._names
-        return [] if is_other and collector.funcnamefilter(name) else None
+        return [] if is_other and (collector.funcnamefilter(name) or inspect.isclass(obj)) else None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._hear(report)
