@@ -20,6 +20,7 @@ def test_it(benchmark, kind):
 
 
 def test_pytest_benchmark_s_failed_check_names_the_slowed_test(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # It turns the benchmarks off.
     (tmp_path / "test_it.py").write_text(SUITE)
 
     def python(commit, *arguments, excuse=""):

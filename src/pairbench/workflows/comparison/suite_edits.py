@@ -1,16 +1,17 @@
 """Which cases a change of the suite's own files can alter, told from the source alone."""
 
-import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
+from pairbench.impact.delta import differing
+from pairbench.impact.inventory import SUITE
+from pairbench.impact.outline import Outline
 from pairbench.records.suite import FoundCase, Suite
 from pairbench.suite_files import TEST_FILE, differ, files_of
 
 # These run for every file in their folder, which need not name them.
 _IMPLICIT = ("__init__", "conftest")
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 class SuiteEdits:
@@ -29,24 +30,24 @@ class SuiteEdits:
         #: The benchmark functions that differ, as the words of their file, class and name.
         self._functions: list[set[str]] = []
         shared = []
-        differing = []
+        with_edits = []
         for name in (Path(each) for each in changed if each not in self._data):
             versions = before.top / name, after.top / name
             if not all(map(Path.is_file, versions)):
                 # One that is added or deleted acts by itself only if it is run unasked.
                 shared += [name] if name.stem == "conftest" else []
                 continue
-            then, now = (_Outline(file.read_bytes(), benchmarks) for file in versions)
-            edited = list(_changed(then.benchmarks, now.benchmarks))
+            then, now = (file.read_bytes() for file in versions)
+            edited, is_shared = _edits(then, now, benchmarks)
             self._functions += [{name.stem, *_words(function)} for function in edited]
-            if any(_changed(then.shared, now.shared)):
+            if is_shared:
                 shared.append(name)
             if edited:
-                differing.append(name)
+                with_edits.append(name)
         #: The files in which something differs that benchmarks may share.
         self.shared = [*map(str, shared), *self._data]
         self._sharing = self._with_users(shared)
-        self._differing = self._sharing | self._with_users(differing)
+        self._differing = self._sharing | self._with_users(with_edits)
 
     def edits(self, old: FoundCase, new: FoundCase) -> bool:
         """Whether the benchmark's own code differs. A suite can pin `version`, or inherit."""
@@ -85,64 +86,25 @@ def edited_tests(old: bytes, new: bytes, names: Collection[str]) -> set[str]:
 
     Other parameters make other tests, and leave those with the old ones as they were.
     """
-    return set(_changed(_Outline(old, names).bodies, _Outline(new, names).bodies))
+    return _edits(old, new, names, roles=("function",))[0]
 
 
-class _Outline:
-    """A file's statements, by the name that each binds."""
-
-    def __init__(self, text: bytes, benchmarks: Collection[str]) -> None:
-        self.benchmarks: dict[str, str] = {}
-        #: The same without their decorators.
-        self.bodies: dict[str, str] = {}
-        #: Under "" are the statements that bind no one name.
-        self.shared = {"": ""}
-        try:
-            tree = ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError):
-            self.shared[""] = repr(text)
-            return
-        for node in ast.walk(tree):
-            if isinstance(node, (ast.Module, ast.ClassDef, *_FUNCTIONS)) and ast.get_docstring(
-                node
-            ):
-                del node.body[0]
-        self._take_benchmarks(tree, "", benchmarks)
-        for statement in tree.body:
-            for name, code in _bindings(statement):
-                self.shared[name] = self.shared.get(name, "") + code
-
-    def _take_benchmarks(
-        self, scope: ast.Module | ast.ClassDef, prefix: str, benchmarks: Collection[str]
-    ) -> None:
-        for node in list(scope.body):
-            if isinstance(node, ast.ClassDef):
-                self._take_benchmarks(node, f"{prefix}{node.name}.", benchmarks)
-            elif isinstance(node, _FUNCTIONS) and node.name in benchmarks:
-                self.benchmarks[prefix + node.name] = ast.dump(node)
-                node.decorator_list = []
-                self.bodies[prefix + node.name] = ast.dump(node)
-                scope.body.remove(node)
-
-
-def _bindings(statement: ast.stmt) -> Iterator[tuple[str, str]]:
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        module = getattr(statement, "module", "")
-        for alias in statement.names:
-            name = f"{module}.*" if alias.name == "*" else alias.asname or alias.name
-            yield name, f"{module}:{alias.name}"
-    elif isinstance(statement, (ast.ClassDef, *_FUNCTIONS)):
-        yield statement.name, ast.dump(statement)
-    elif isinstance(statement, ast.Assign):
-        yield from ((ast.unparse(target), ast.dump(statement)) for target in statement.targets)
-    elif isinstance(statement, ast.AnnAssign):
-        yield ast.unparse(statement.target), ast.dump(statement)
-    else:
-        yield "", ast.dump(statement)
-
-
-def _changed(old: dict[str, str], new: dict[str, str]) -> Iterator[str]:
-    return (name or "top level" for name in old if new.get(name, old[name]) != old[name])
+def _edits(
+    old: bytes, new: bytes, names: Collection[str], roles: Collection[str] = ("function", "def")
+) -> tuple[set[str], bool]:
+    """The edited functions with these names, and whether anything else was edited."""
+    then, now = (Outline(SUITE, "", text, ()) for text in (old, new))
+    if not (then.tree and now.tree):
+        return set(), True
+    edited, is_shared = set(), False
+    for piece, difference in differing(then, now).items():
+        if difference.kind == "function" and piece.binds[0] in names:
+            if difference.how == "edited" and piece.role in roles:
+                edited.add(".".join([*piece.scope, *piece.binds]))
+        elif piece.role != "text":
+            owners = (*piece.scope, *piece.binds)[:1]
+            is_shared |= set(owners) <= then.space.names & now.space.names
+    return edited, is_shared
 
 
 def _imports(text: bytes, file: Path) -> bool:
