@@ -285,3 +285,17 @@ def test_dask_is_not_loaded_without_the_flag():
         "print([name for name in sys.modules if 'cluster' in name or 'distributed' in name])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_ordinary_tests_are_chosen_in_each_shard_and_resumed(setting):
+    tests = "import demo\ndef test_idle():\n    pass\ndef test_work():\n    demo.work()\n"
+    work = "def work():\n    return sum(range({}))\n"
+    setting.project.commit(
+        "Add tests", {"tests/test_a.py": tests, "demo/__init__.py": work.format(9)}
+    )
+    setting.project.write({"demo/__init__.py": work.format(99_999)})
+    gate = setting.arguments("gate", "--tests", setting.project.root / "tests")
+    for more in ([], ["--resume"]):
+        assert pairbench([*gate, *more]) == 1
+        run = load_run(setting.json)
+        assert (run.tests, [case.id for case in run.cases]) == (2, ["tests/test_a.py::test_work"])

@@ -13,7 +13,7 @@ from pairbench.records.standing import was_broken_before
 from pairbench.render.wording.alerts import named
 from pairbench.workflows.comparison.cases import Candidate
 from pairbench.workflows.comparison.ordinary.choice import Choice
-from pairbench.workflows.comparison.ordinary.runner import ON_HEAD, LeftOut, Runner
+from pairbench.workflows.comparison.ordinary.runner import ON_HEAD, LeftOut, Runner, id_of
 from pairbench.workflows.comparison.plan import Plan
 
 
@@ -55,10 +55,12 @@ class ChosenTests:
 
     def _keep(self, earlier: Run, candidates: Sequence[Candidate]) -> None:
         """A run that goes on times the tests that it had chosen."""
-        self.count, self.untested = earlier.tests, earlier.unbenchmarked or []
-        chosen = {(case.id, case.env): case for case in earlier.cases}
-        for each in candidates:
-            if each.is_test and (was := chosen.get((each.case.id, each.case.env))):
+        tests = [each for each in candidates if each.is_test and "head" in each.targets]
+        self.count = len({(id_of(each), each.case.env) for each in tests})
+        self.untested = earlier.unbenchmarked or []
+        chosen = {(case.id, case.env): case for case in earlier.cases if case.suspect}
+        for each in tests:
+            if was := chosen.get((each.case.id, each.case.env)):
                 each.case.suspect, each.case.touched = was.suspect, was.touched
                 self.candidates.append(each)
 
