@@ -4,18 +4,22 @@ import { keep, recall } from "report/storage.js";
 
 // More results can move a step's estimated place a little, and it is still the same step.
 const SLACK = 2;
+// They move its estimated size too, but seldom by this factor.
+const ABOUT = 1.5;
 
 const rises = ({ before, after }) => after > before;
+const sizeOf = ({ ratio, before, after }) => Math.abs(ratio ? Math.log(ratio) : after - before);
 const subject = ({ series }) => `${series.timeline.key} ${series.id}`;
 const stored = () => recall("ignored") ?? [];
 
 const entryOf = (change) => ({
   subject: subject(change),
   rises: rises(change),
+  size: sizeOf(change),
   commits: [...change.range, change.commit].map((commit) => commit.hash),
 });
 
-/** The step of `series` that `entry` stands for today: the nearest one in the same direction. */
+/** The step of `series` that `entry` stands for today: the nearest of its direction and size. */
 function stepOf(entry, { timeline, changes }) {
   const position = (commit) => timeline.positions.get(commit);
   const [last, first, at] = entry.commits.map((hash) =>
@@ -24,8 +28,13 @@ function stepOf(entry, { timeline, changes }) {
   const near = ({ range }) =>
     position(range[0]) < (first ?? at) + SLACK && position(range[1]) > (last ?? at) - SLACK;
   const distance = ({ commit }) => Math.abs(position(commit) - (at ?? first));
+  // An entry that an older page kept has no size, and covers only its own commit.
+  const alike = (change) =>
+    entry.size === undefined
+      ? distance(change) === 0
+      : sizeOf(change) <= ABOUT * entry.size && entry.size <= ABOUT * sizeOf(change);
   return changes
-    .filter((change) => rises(change) === entry.rises && near(change))
+    .filter((change) => rises(change) === entry.rises && near(change) && alike(change))
     .sort((a, b) => distance(a) - distance(b))[0];
 }
 
