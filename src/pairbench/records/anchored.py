@@ -66,6 +66,9 @@ class Link(Struct, frozen=True, kw_only=True):
     #: Why the commit did not build, and a hash of the config with which that was tried.
     error: str | None = None
     config: str = ""
+    #: It compares the two ends of a step's range, and gives no level. An entry without a shift
+    #: says that this was tried in vain.
+    check: bool = False
 
 
 class Level(Struct, frozen=True, kw_only=True):

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from pairbench.records.anchored import Shift
 from pairbench.records.changes import Commit
 
 Floats = NDArray[np.float64]
@@ -54,6 +55,9 @@ class Series(Struct, kw_only=True, eq=False):
     marks: list[MethodMark] = []
     #: Positions that repeat the value before them, as their commit could not reach the case.
     carried: list[int] = []
+    #: By old and new position, what comparing those two commits gave. Only `history`'s own store
+    #: has these, and then a step needs one.
+    direct: dict[tuple[int, int], Shift] | None = None
 
 
 class Timeline(Struct, kw_only=True, eq=False):

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
-from pairbench.stats.steps.evidence import rank_log_p
+from pairbench.stats.steps.ranks import rank_log_p
+from pairbench.stats.steps.records import Track
 from pairbench.stats.steps.shared_noise import shared_noise
-from pairbench.stats.steps.tracks import Track, track_steps
+from pairbench.stats.steps.tracks import track_steps
 
 NOISES = {
     "normal": lambda rng, shape: rng.normal(size=shape),
@@ -49,4 +50,18 @@ def test_shared_noise_is_predicted_and_a_cases_own_step_is_not():
     residuals = shared + rng.normal(0, 0.1, shared.shape)
     residuals[0] += np.repeat([-0.5, 0.5], 100)
     residuals[1, :30] = np.nan
-    assert np.abs(shared_noise(residuals).noise - shared).mean(axis=1).max() < 0.1
+    errors = shared_noise(residuals) - shared
+    assert np.abs(errors[1:]).mean(axis=1).max() < 0.1
+    assert abs(errors[0, 100:].mean() - errors[0, :100].mean()) < 0.1
+
+
+def test_paired_noise_rarely_asks_for_a_comparison_and_a_small_step_does():
+    values, errors = np.random.default_rng(0).normal(0, 0.0075, (200, 40)), np.full(40, 0.0075)
+
+    def large(rows):
+        found = track_steps([Track(row, errors=errors) for row in rows])
+        return [[step for step in steps if abs(step.size.estimate) > 0.03] for steps in found]
+
+    assert sum(map(bool, large(values))) <= 10
+    values[:, 20:] += 0.04
+    assert sum(any(s.last_old < 20 <= s.first_new for s in steps) for steps in large(values)) >= 190

@@ -58,7 +58,7 @@ def changes(repo):
 def test_every_commit_is_measured_against_the_first(repo):
     repo.value = lambda position, target: 1e-3 * (1.1 if position >= 3 else 1)
     found = history(repo)
-    assert repo.compared == [(0, head) for head in range(6)]
+    assert repo.compared == [*((0, head) for head in range(6)), (2, 3)]
     first, *rest = points(found)
     for point, truth in zip(rest, [1, 1, 1.1, 1.1, 1.1], strict=True):
         assert point.interval[0] < first.value * truth < point.interval[1]
@@ -90,7 +90,7 @@ def test_a_sparse_history_blames_a_range_and_refining_finds_the_commit(tmp_path)
     assert blame(change) == f"{repo.hashes[0][:8]}..{repo.hashes[8][:8]}"
 
     found = history(repo, steps=4, refine=True)
-    assert repo.compared == [(0, 4), (0, 2), (0, 1)]
+    assert repo.compared == [(0, 4), (0, 2), (0, 1), (1, 2)]
     assert ("suite.time_flat", 2) not in asked
     assert (len(found.refined), history_exit_code(found)) == (3, 0)
     (change,) = within(changes(repo), [each.commit for each in found.commits]).changes
@@ -123,7 +123,7 @@ def test_a_commit_that_cannot_reach_a_case_takes_no_rounds_and_leaves_no_gap(rep
     repo.value = lambda position, target: 1e-3 * (1.2 if position >= 3 else 1)
     repo.reaching = {3, 5}
     found = history(repo, options=Options(seed=1, affected=True))
-    assert repo.compared == [(0, 0), (0, 3), (0, 5)]
+    assert repo.compared == [(0, 0), (0, 3), (0, 5), (2, 3)]
     assert [point.state == "untouched" for point in points(found)] == [0, 1, 1, 0, 1, 0]
     assert points(found)[4].value == points(found)[3].value
     (change,) = changes(repo).changes
@@ -147,7 +147,7 @@ def test_an_anchor_that_no_longer_builds_is_chained_and_its_doubt_carries_over(r
     history(repo, upto(repo, 2))
     repo.builder.broken = {0}
     found = history(repo)
-    assert repo.compared == [(2, 3), (2, 4), (2, 5)]
+    assert repo.compared == [(2, 3), (2, 4), (2, 5), (3, 4), (4, 5)]
     found_points = points(found)
     assert all(reach(point) > reach(found_points[2]) for point in found_points[3:])
     low, high = found_points[5].interval
@@ -244,7 +244,7 @@ def test_a_named_anchor_is_tied_to_the_stored_one(repo):
     repo.value = lambda position, target: 1e-3 * 1.5**position
     first = points(history(repo, upto(repo, 1)))[0]
     found = history(repo, f"{repo.hashes[1]}..{repo.hashes[4]}", anchor=repo.hashes[5])
-    assert repo.compared == [(0, 5), (5, 2), (5, 3), (5, 4)]
+    assert repo.compared[:4] == [(0, 5), (5, 2), (5, 3), (5, 4)]
     assert points(found)[0].value / first.value == pytest.approx(1.5**2, rel=0.03)
 
 

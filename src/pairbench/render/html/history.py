@@ -91,6 +91,7 @@ class FolderData:
             **{name: getattr(change, name) for name in copied},
             **self._where(change),
             "verdict": change.verdict if placed.confirmed else "unsure",
+            "doubt": "" if placed.confirmed else history.doubt_text(change),
             "echo": placed.confirmed and id(change) not in self._distinct,
             "span": placed.timeline.commits[list(placed.span)].tolist(),
             "text": figures._asdict() | {"percent": percent},

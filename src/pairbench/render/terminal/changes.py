@@ -21,6 +21,11 @@ _COMMITS = 10
 _BRIEFLY = (2, 5)
 #: Where no more rows than this are to be shown, none is left out.
 _FEW = 40
+#: By whether the results are paired.
+_UNSURE = {
+    False: "Unsure, as only the newest result shows these, and it may be an outlier:",
+    True: "Unsure, until `pairbench history` has compared these commits directly:",
+}
 
 
 def print_changes(changes: Changes, console: Console | None = None) -> None:
@@ -57,10 +62,9 @@ class _Printer:
             self._groups("Other changes:", groups[len(standing) :], *_BRIEFLY)
         else:
             self._groups("", groups)
-        self._groups(
-            "Only the newest result shows these, so they may be outliers:",
-            history.by_commit(found, found.unconfirmed),
-        )
+        for paired, heading in _UNSURE.items():
+            rows = [change for change in found.unconfirmed if change.paired == paired]
+            self._groups(heading, history.by_commit(found, rows))
         self._methods(found.method_changes)
         for note in found.notes:
             self._line(note, "dim", wrap=True)
@@ -184,7 +188,10 @@ class _Printer:
             tally = f"Nothing was searched: {searched}."
         else:
             other = " in single cases" if found.runner_changes else ""
-            tally = f"No change of {limit} or more{other} was found in {searched}."
+            done = "confirmed" if found.unconfirmed else "found"
+            tally = f"No change of {limit} or more{other} was {done} in {searched}."
+        if found.unconfirmed:
+            tally += f" Unsure: {len(found.unconfirmed):,}."
         if failing := sum(failure.standing for failure in found.failures):
             tally += f" Now failing: {units.format_count(failing, 'case')}."
         if mended := sum(failure.state == "fixed" for failure in found.failures):

@@ -66,6 +66,13 @@ def correction_text(change: Change) -> str:
     return f"net of the runner's noise; {units.format_change(change.stored_ratio)} as stored"
 
 
+def doubt_text(change: Change) -> str:
+    """Why a change is among the unconfirmed ones."""
+    if change.paired:
+        return "no direct comparison has confirmed it"
+    return "only the newest result shows it"
+
+
 def failure_text(failure: FailureChange) -> str:
     if failure.state == "fixed":
         return f"runs since {blame(failure)}"

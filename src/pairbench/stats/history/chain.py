@@ -56,6 +56,8 @@ class Chain:
     nodes: dict[str | None, Node] = field(default_factory=dict)
     #: The last that was measured and got a level.
     latest: Node | None = None
+    #: By base and head, each comparison that was measured. None where a check was tried in vain.
+    direct: dict[tuple[str | None, str | None], Shift | None] = field(default_factory=dict)
 
     def level(self, commit: Side) -> Level | None:
         node = self.nodes.get(commit.commit)
@@ -71,7 +73,9 @@ class Chain:
 
     def add(self, link: Link, entry: Entry) -> None:
         """A level never moves, as others may hang on it."""
-        if self.level(link.commit):
+        if link.check or (entry.shift and not entry.untouched):
+            self.direct[link.anchor.commit, link.commit.commit] = entry.shift
+        if link.check or self.level(link.commit):
             return
         node = Node(entry, link, self._place(link, entry))
         self.nodes.pop(link.commit.commit, None)
@@ -101,9 +105,9 @@ class Ledger:
     def add(self, link: Link) -> None:
         """Links must come in the order in which they were measured."""
         self.commits.add(link.commit.commit or "")
-        if link.error is None:
+        if link.error is None and not link.check:
             self._unbuilt.pop((link.env, link.commit.commit), None)
-        else:
+        elif link.error is not None:
             self._unbuilt[link.env, link.commit.commit] = link
         for entry in link.entries:
             self.chain(SeriesKey(link.env, entry.id, entry.version)).add(link, entry)

@@ -9,24 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from pairbench.records.history import Floats
+from pairbench.stats.steps.records import FAR
+from pairbench.stats.steps.scatter import noise_scale
 
-#: In squared standard deviations: a value three or more away costs the same wherever it lies.
-CAP = 9.0
-_LEVELS = 64
-#: Series fitted together; their costs then stay in the processor's cache.
-_BATCH = 256
-#: The upper quartile of |a - b|, for independent standard normal a and b.
-_QUARTILE_OF_DIFFERENCES = 1.627
-
-
-def noise_scale(values: Floats) -> float:
-    """The noise's standard deviation, from differences of neighbours, which steps barely touch."""
-    floor = 1e-9 * (float(np.abs(values).max()) or 1.0)
-    if len(values) < 2:
-        return floor
-    gaps = np.abs(np.diff(values))
-    rank = 3 * (len(gaps) - 1) // 4
-    return max(float(np.partition(gaps, rank)[rank]) / _QUARTILE_OF_DIFFERENCES, floor)
+#: Levels on the grid, and series fitted together. Their costs then stay in the processor's cache.
+_LEVELS, _BATCH = 64, 256
 
 
 def propose_cuts(series: Sequence[Floats]) -> list[list[int]]:
@@ -54,7 +41,7 @@ def _fit(series: Sequence[Floats]) -> list[list[int]]:
     began = np.zeros(levels.shape, dtype=np.intp)
     last_cut = np.zeros((len(scaled), len(series)), dtype=np.intp)
     for position, column in enumerate(scaled):
-        cost += np.minimum((column - levels) ** 2, CAP)
+        cost += np.minimum((column - levels) ** 2, FAR**2)
         best = cost.argmin(axis=1)
         last_cut[position] = began[rows, best]
         fresh = cost[rows, best][:, None] + penalty

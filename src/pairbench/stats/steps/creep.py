@@ -7,8 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from pairbench.stats.steps.estimates import around
-from pairbench.stats.steps.records import Step, Z
+from pairbench.stats.steps.records import Step, Z, around
 
 #: In thresholds. Code layout alone often moves a case twice in one direction by half of one.
 _LEAST_SUM = 1.5

@@ -1,5 +1,7 @@
-"""What the parts of the step search hand each other."""
+"""What the parts of the step search hand each other, and the constants that they share."""
 
+from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -8,15 +10,39 @@ from pairbench.records.history import Floats
 
 #: The level of every interval and range, and its two-sided normal quantile.
 CONFIDENCE = 0.95
-Z = 1.96
+Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+#: The same quantile of the 99% intervals that results store.
+STORED_Z = NormalDist().inv_cdf(0.995)
+#: The share of unchanged series that may show a step: one false report in a suite of 250 cases.
+ALPHA = 0.004
+#: In standard deviations: the usual line between noise and what is not.
+FAR = 3.0
+#: A level that comes and goes within fewer results cannot be told from a busy machine.
+LASTING = 3
+#: The results on one side of a commit that a reader's eye takes in.
+NEARBY = 10
+#: Keeps the noise of a constant series, and other divisors, above zero.
+TINY = 1e-9
 
 
-class Stretch(NamedTuple):
-    """Consecutive values of one series that may be compared with each other. None is NaN."""
+class Track(NamedTuple):
+    """One series, with a value or NaN for each position."""
 
     values: Floats
-    #: Each value's standard error, where it can be trusted.
+    #: Positions from which values may not be compared with the earlier ones.
+    breaks: Sequence[int] = ()
+    #: Each value's standard error, where it was measured against an anchor.
     errors: Floats | None = None
+    #: It is no timing, so values that have always repeated exactly have no outliers.
+    countable: bool = False
+
+
+class Cuts(NamedTuple):
+    """The positions at which a new level starts, in order."""
+
+    every: list[int]
+    #: Those that are so far beyond the noise that they lie at one commit, even amid a drift.
+    sharp: list[int]
 
 
 class Size(NamedTuple):
@@ -31,6 +57,10 @@ class Size(NamedTuple):
         return (self.high - self.low) / (2 * Z)
 
 
+def around(estimate: float, half_width: float) -> Size:
+    return Size(estimate, estimate - half_width, estimate + half_width)
+
+
 class Step(Struct, frozen=True, kw_only=True):
     """A move to a new level, by positions in its series."""
 
@@ -42,7 +72,7 @@ class Step(Struct, frozen=True, kw_only=True):
     before: float
     size: Size
     shape: Literal["step", "drift"] = "step"
-    #: False where only the newest value shows it, which may be an outlier.
+    #: False where only the newest value shows it, or where it awaits a direct comparison.
     confirmed: bool = True
     #: Most cases moved here.
     suite_wide: bool = False
@@ -52,3 +82,8 @@ class Step(Struct, frozen=True, kw_only=True):
     @property
     def after(self) -> float:
         return self.before + self.size.estimate
+
+    @property
+    def end(self) -> int:
+        """The likeliest position from which the move is complete."""
+        return self.first_new if self.shape == "drift" else self.position

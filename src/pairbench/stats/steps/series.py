@@ -1,79 +1,62 @@
-"""The steps and drifts of series that are each taken on their own."""
+"""The steps and drifts of one series whose noise is known only from its values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
 
 from pairbench.records.history import Floats
-from pairbench.stats.steps.candidates import noise_scale
+from pairbench.stats.steps.cuts import levels_of
 from pairbench.stats.steps.drifts import find_drifts
-from pairbench.stats.steps.estimates import Noise, Place, locate, locate_stated, measure
-from pairbench.stats.steps.records import Size, Step, Stretch
-from pairbench.stats.steps.segments import levels_of
-from pairbench.stats.steps.wandering import despite_wandering, standing_drifts, widened
-
-#: The newest value alone is suspect once it lies this many standard deviations out, half as far
-#: again as any other value, after at least this many others.
-_SUSPECT = 6.0
-_FEWEST_BEFORE_SUSPECT = 4
+from pairbench.stats.steps.estimates import REACH, Place, locate, measure
+from pairbench.stats.steps.records import Cuts, Size, Step
+from pairbench.stats.steps.scatter import median, noise_scale, widening
 
 
-def describe(stretch: Stretch, cuts: Sequence[int], smallest: float) -> list[Step]:
-    """The changes behind a stretch's cuts, in order. `smallest` is the least size of interest."""
-    drifts = find_drifts(stretch, cuts, smallest)
-    trend = sum((drift.trend for drift in drifts), np.zeros(len(stretch.values)))
+def describe(values: Floats, cuts: Cuts, countable: bool) -> list[Step]:
+    """The changes behind a series' cuts, in order."""
+    drifts = list(find_drifts(values, cuts))
+    if not drifts and not cuts.every:
+        return []
+    trend = sum((drift.trend for drift in drifts), np.zeros(len(values)))
     absorbed = {cut for drift in drifts for cut in drift.cuts}
-    flat = Stretch(stretch.values - trend, stretch.errors)
-    cuts = [cut for cut in cuts if cut not in absorbed]
-    widening = 1.0
-    if stretch.errors is None and (cuts or drifts):
-        cuts, widening = despite_wandering(flat.values, cuts)
-    residuals = flat.values - levels_of(flat.values, cuts)
-    steps = [*_steps(flat, cuts, residuals), *_newest_alone(flat, cuts, residuals)]
-    steps = [replace(step, before=step.before + trend[step.position - 1]) for step in steps]
-    steps = [widened(step, widening) for step in steps]
-    steps += standing_drifts([drift.step for drift in drifts], widening, residuals)
-    return sorted(steps, key=lambda step: step.position)
-
-
-def _steps(stretch: Stretch, cuts: Sequence[int], residuals: Floats) -> list[Step]:
-    if not cuts:
-        return []
-    noise = Noise(residuals, noise_scale(stretch.values))
-    edges = [0, *cuts, len(stretch.values)]
-    places = []
-    for i in range(1, len(edges) - 1):
-        if stretch.errors is None:
-            places.append(locate(stretch.values, noise, *edges[i - 1 : i + 2]))
-        else:
-            places.append(locate_stated(stretch.values, stretch.errors, *edges[i - 1 : i + 2]))
-        edges[i] = places[-1].likeliest
-    return [
-        _step(place, *measure(stretch, noise, *edges[i : i + 3])) for i, place in enumerate(places)
+    flat, left = values - trend, [cut for cut in cuts.every if cut not in absorbed]
+    steps = [
+        replace(step, before=step.before + trend[step.position - 1])
+        for step in _steps(flat, Cuts(left, cuts.sharp), countable)
     ]
+    wider = widening(flat - levels_of(flat, left))
+    found = [*(_widened(step, wider) for step in steps), *(drift.step for drift in drifts)]
+    return sorted(found, key=lambda step: step.position)
 
 
-def _step(place: Place, before: float, size: Size) -> Step:
-    return Step(
-        position=place.likeliest,
-        last_old=place.earliest - 1,
-        first_new=place.latest,
-        before=before,
-        size=size,
-    )
+def _steps(values: Floats, cuts: Cuts, countable: bool) -> Iterator[Step]:
+    residuals, scale = values - levels_of(values, cuts.every), noise_scale(values)
+    edges = [0, *cuts.every, len(values)]
+    places = []
+    for i, cut in enumerate(cuts.every, start=1):
+        sharp = cut in cuts.sharp
+        places.append(
+            Place(cut, cut, cut)
+            if sharp
+            else locate(values, residuals, scale, *edges[i - 1 : i + 2])
+        )
+        edges[i] = places[-1].likeliest
+    for place, start, end in zip(places, edges, edges[2:], strict=False):
+        at = place.likeliest
+        yield Step(
+            position=at,
+            last_old=place.earliest - 1,
+            first_new=place.latest,
+            before=median(values[start:at][-REACH:]),
+            size=measure(values[start:at], values[at:end], residuals),
+            confirmed=at < len(values) - 1
+            or at not in cuts.sharp
+            or (countable and not residuals.any()),
+        )
 
 
-def _newest_alone(stretch: Stretch, cuts: Sequence[int], residuals: Floats) -> list[Step]:
-    """A jump at the very last result, which no later one confirms yet."""
-    last = len(residuals) - 1
-    start = cuts[-1] if cuts else 0
-    if stretch.errors is not None or last < _FEWEST_BEFORE_SUSPECT or start == last:
-        return []
-    others = residuals[:-1]
-    if abs(residuals[-1]) <= max(_SUSPECT * others.std(), 1.5 * np.abs(others).max()):
-        return []
-    noise = Noise(others, noise_scale(stretch.values))
-    step = _step(Place(last, last, last), *measure(stretch, noise, start, last, last + 1))
-    # A value that has always repeated exactly, such as a count, has no outliers.
-    return [replace(step, confirmed=not others.any())]
+def _widened(step: Step, factor: float) -> Step:
+    estimate, low, high = step.size
+    ends = (estimate + (end - estimate) * factor for end in (low, high))
+    return step if factor == 1 else replace(step, size=Size(estimate, *ends))

@@ -1,4 +1,4 @@
-"""The steps of timings that one machine took together, with the machine's part taken out."""
+"""The steps of timings that one machine took together: levels and machine, each given the other."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -8,38 +8,24 @@ import numpy as np
 from msgspec.structs import replace
 
 from pairbench.records.history import Floats
-from pairbench.stats.steps.as_stored import held_against_stored
-from pairbench.stats.steps.candidates import noise_scale
-from pairbench.stats.steps.estimates import around
-from pairbench.stats.steps.events import (
+from pairbench.stats.steps.as_stored import with_stored_sizes
+from pairbench.stats.steps.jumps import FEW, STILL, jumps_at
+from pairbench.stats.steps.moves import (
     FEWEST_FOR_EVERYTHING,
-    NEAR,
-    Event,
-    Split,
+    Move,
+    Suite,
     apart,
-    find_events,
-    jumps_at,
+    find_moves,
 )
-from pairbench.stats.steps.records import Size, Step, Z
-from pairbench.stats.steps.segments import median
-from pairbench.stats.steps.shared_noise import (
-    QUORUM,
-    SharedNoise,
-    follow,
-    sensitivities,
-    shared_noise,
-    typical_case,
-)
-from pairbench.stats.steps.tracks import Track, present, track_cuts, track_levels, track_steps
+from pairbench.stats.steps.records import FAR, LASTING, Size, Step, Track, Z, around
+from pairbench.stats.steps.scatter import median, noise_scale, present
+from pairbench.stats.steps.shared_noise import FITS, QUORUM, shared_noise
+from pairbench.stats.steps.tracks import track_cuts, track_levels, track_steps
+from pairbench.stats.steps.typical import medians, sensitivities, typical_case
 
 #: At a change of runner, a case is reported where it lies this many deviations from the others.
+#: Processors differ widely, so it is well beyond `FAR`. A judgement, not a fit.
 _STANDS_OUT = 5.0
-#: Levels and loadings are each fitted given the other, this many times.
-_ALTERNATIONS = 2
-#: From this many cases on, no single one has much say in the noise of the others.
-_SMALL_SUITE = 8
-#: An echo is weak, so its cut may lie this many commits from the step.
-_ECHO_REACH = 10
 
 
 class SuiteSteps(NamedTuple):
@@ -47,7 +33,7 @@ class SuiteSteps(NamedTuple):
 
     #: For each track.
     steps: list[list[Step]]
-    events: list[Event]
+    moves: list[Move]
     #: What was taken out of each track.
     noise: Floats
     #: The typical case's scatter between commits, where it is more than chance and was removed.
@@ -60,127 +46,86 @@ def search_suite(
     tracks: Sequence[Track], benchmarks: int, machine_changes: Collection[int], smallest: float
 ) -> SuiteSteps:
     """`machine_changes` are the positions at which the machine's description changed."""
-    split = _split(tracks, benchmarks)
-    events = find_events(split, machine_changes, smallest)
-    # Below the threshold nothing is reported, so the jump may go as noise and spare a break.
-    breaks = [
-        event.step
-        for event in events
-        if event.step.shape == "step"
-        and (
-            event.cause in ("machine", "both ways")
-            or (event.cause == "everything" and abs(event.step.size.estimate) >= smallest)
-        )
-    ]
-    noise = _noise(tracks, split, events, breaks)
-    shared, positions = noise.any(), [step.position for step in breaks]
-    cleaned = [t._replace(values=t.values - row) for t, row in zip(tracks, noise, strict=True)]
-    steps = track_steps([t._replace(breaks=[*t.breaks, *positions]) for t in cleaned])
-    for event in events:
-        if event.cause == "code" and event.share > 0.5:
-            widened = ([_with_event(step, event) for step in own] for own in steps)
-            steps = [[s for s in own if s.size.low * s.size.high > 0] for own in widened]
-    broken = (track._replace(breaks=[*track.breaks, *positions]) for track in tracks)
-    steps = [list(held_against_stored(*each)) for each in zip(broken, noise, steps, strict=True)]
+    values, typical = np.array([track.values for track in tracks]), typical_case(tracks)
+    (own,) = track_steps([Track(typical)])
+    suite = Suite(
+        typical, own, sensitivities(values, typical), benchmarks, machine_changes, smallest
+    )
+    noise, moves = _fit(suite, tracks)
+    breaks = [move.step for move in moves if _is_break(move, smallest)]
+    broken = [t._replace(breaks=[*t.breaks, *(step.position for step in breaks)]) for t in tracks]
+    steps = track_steps(_with_values(broken, values - noise))
+    for move in moves:
+        if move.cause == "code" and move.moved.sum() > move.cases / 2:
+            steps = [[_shared(step, move) for step in own] for own in steps]
+    steps = [list(with_stored_sizes(*each)) for each in zip(broken, noise, steps, strict=True)]
+    shared = noise.any()
     if benchmarks >= FEWEST_FOR_EVERYTHING:
-        _add_exceptions(cleaned, noise, steps, breaks)
+        _add_exceptions(_with_values(tracks, values - noise), noise, steps, breaks)
     if not shared:
-        return SuiteSteps(steps, events, noise)
-    (typical,) = track_steps([Track(split.typical, smallest=smallest)])
-    newest = next((step.size.estimate for step in typical if not step.confirmed), None)
-    return SuiteSteps(steps, events, noise, noise_scale(present(split.typical)), newest)
+        return SuiteSteps(steps, moves, noise)
+    newest = next((step.size.estimate for step in suite.steps if not step.confirmed), None)
+    return SuiteSteps(steps, moves, noise, noise_scale(present(typical)), newest)
 
 
-def _split(tracks: Sequence[Track], benchmarks: int) -> Split:
-    typical = typical_case(tracks)
-    sensitivity = sensitivities(np.array([track.values for track in tracks]), typical)
-    own = [
-        track._replace(values=track.values - slope * np.nan_to_num(typical))
-        for track, slope in zip(tracks, sensitivity, strict=True)
-    ]
-    return Split(typical, sensitivity, own, track_cuts(own), benchmarks)
+def _fit(suite: Suite, tracks: Sequence[Track]) -> tuple[Floats, list[Move]]:
+    """The machine's part of each value, and the moves that last and so are no part of it."""
+    values, machine = np.array([track.values for track in tracks]), suite.typical
+    noise = suite.sensitivity[:, None] * np.nan_to_num(machine)
+    for _ in range(FITS):
+        cleaned = _with_values(tracks, values - noise)
+        # Tiny cuts in all cases would keep a slow error of the typical case alive.
+        cuts = track_cuts(cleaned, suite.smallest / FAR)
+        moves = list(find_moves(suite, cleaned, cuts, machine))
+        if len(tracks) < QUORUM:
+            return np.zeros_like(values), moves
+        lasting = [m for m in moves if m.cause == "code" or _is_break(m, suite.smallest)]
+        for move in lasting:
+            noise -= np.outer(suite.sensitivity, move.returned * _ramp(move.step, len(machine)))
+        cuts = [[*t.breaks, *_own(i, cuts[i], moves, lasting)] for i, t in enumerate(tracks)]
+        # The first levels come from values that the new cuts have not helped to clean.
+        for _ in range(2):
+            residuals = values - list(map(track_levels, values - noise, cuts))
+            noise = shared_noise(residuals - np.nanmean(residuals, axis=1, keepdims=True))
+        machine = np.where(np.isnan(suite.typical), np.nan, medians(noise))
+    return noise, moves
 
 
-def _noise(
-    tracks: Sequence[Track], split: Split, events: Sequence[Event], breaks: Sequence[Step]
-) -> Floats:
-    """Learn the noise from what is left around the levels, so that it holds no lasting change."""
-    values = np.array([track.values for track in tracks])
-    if len(tracks) < QUORUM:
-        return np.zeros_like(values)
-    lasting = [*breaks, *(event.step for event in events if event.cause == "code")]
-    path = sum((_path(step, values.shape[1]) for step in lasting), np.zeros(values.shape[1]))
-    path[np.isnan(split.typical)] = 0
-    values -= split.sensitivity[:, None] * path
-    shared = [step.position for step in lasting if step.shape == "step"]
-
-    def learn(cleaned: Sequence[Track], cuts: Sequence[Sequence[int]]) -> SharedNoise:
-        if len(tracks) < _SMALL_SUITE:
-            cuts = _without_echoes(cleaned, cuts)
-        residuals = values - [
-            track_levels(track.values, [*_own(found, events), *shared, *track.breaks])
-            for track, found in zip(cleaned, cuts, strict=True)
-        ]
-        return shared_noise(residuals - np.nanmean(residuals, axis=1, keepdims=True))
-
-    noise, factors = learn(split.own, split.own_cuts)
-    if not len(factors):
-        return noise
-    # A cut that was found before the factors were known may be only their doing. So such a case
-    # takes its loadings from its other moves, and is cut again.
-    moves = np.diff(values)
-    for row, track, own in zip(moves, tracks, split.own_cuts, strict=True):
-        row[[at - 1 for at in (*own, *shared, *track.breaks) if at]] = np.nan
-    doubted = [i for i, cuts in enumerate(split.own_cuts) if cuts]
-    if doubted:
-        noise[doubted] = follow(moves[doubted], np.diff(factors), leeway=1.0) @ factors
-    cleaned = [t._replace(values=row) for t, row in zip(tracks, values - noise, strict=True)]
-    cuts = track_cuts(cleaned)
-    for _ in range(_ALTERNATIONS):
-        noise = learn(cleaned, cuts).noise
-        cleaned = [t._replace(values=row) for t, row in zip(tracks, values - noise, strict=True)]
-    return noise
-
-
-def _without_echoes(tracks: Sequence[Track], cuts: Sequence[Sequence[int]]) -> list[list[int]]:
-    """In a small suite, one case's step shows in the others as a smaller one the other way."""
-    jumps = []
-    for track, own in zip(tracks, cuts, strict=True):
-        levels = track_levels(track.values, [*own, *track.breaks])
-        jumps.append({cut: levels[cut] - levels[cut - 1] for cut in own})
-
-    def echoes(case: int, cut: int) -> bool:
-        return any(
-            abs(at - cut) <= _ECHO_REACH and -jump * jumps[case][cut] > jumps[case][cut] ** 2
-            for other, own in enumerate(jumps)
-            if other != case
-            for at, jump in own.items()
-        )
-
-    return [[cut for cut in own if not echoes(case, cut)] for case, own in enumerate(cuts)]
-
-
-def _own(cuts: Sequence[int], events: Sequence[Event]) -> list[int]:
-    """The cuts that no event accounts for, and no drift of the machine."""
-    steps = [e.step.position for e in events if e.step.shape == "step" and e.cause != "recurring"]
-    switches = [event.step.position for event in events if event.cause == "recurring"]
+def _own(case: int, cuts: list[int], moves: Sequence[Move], lasting: Sequence[Move]) -> list[int]:
+    """Where a case's level may change. At a move of the suite, that move decides."""
+    switches = [move for move in moves if move.cause == "recurring"]
+    sizes = np.nan_to_num([abs(move.own[case]) for move in switches])
     # What a kind of runner does to a case, it does at several switches; one alone may be real.
-    if len(elsewhere := apart(cuts, switches)) < len(cuts) - 1:
-        cuts = elsewhere
-    drifts = [e.step for e in events if e.step.shape == "drift" and e.cause != "code"]
-    return [c for c in apart(cuts, steps) if not any(d.last_old < c <= d.first_new for d in drifts)]
+    usual = np.sort(sizes)[-2] if len(sizes) > 1 else 0.0
+    cuts = apart(cuts, [switches[i].step.position for i in np.flatnonzero(sizes <= Z * usual)])
+    for move in lasting:
+        span = range(move.step.position, move.step.end + 1, LASTING)
+        if move.cause != "code":
+            cuts = [*cuts, *span]
+        elif move.shifted[case]:
+            cuts = [*cuts, *apart(span, sorted(cuts))] if move.moved[case] else apart(cuts, span)
+    return cuts
 
 
-def _path(step: Step, count: int) -> Floats:
-    end = step.first_new if step.shape == "drift" else step.position
-    done = (np.arange(count) - step.position + 1) / (end - step.position + 1)
-    return step.size.estimate * np.clip(done, 0, 1)
+def _is_break(move: Move, smallest: float) -> bool:
+    """A jump below the threshold is not reported, so it may go as noise and spare a break."""
+    large = move.cause == "everything" and abs(move.step.size.estimate) >= smallest
+    return move.step.shape == "step" and (large or move.cause in ("machine", "both ways"))
 
 
-def _with_event(step: Step, event: Event) -> Step:
+def _with_values(tracks: Sequence[Track], values: Floats) -> list[Track]:
+    return [track._replace(values=row) for track, row in zip(tracks, values, strict=True)]
+
+
+def _ramp(step: Step, count: int) -> Floats:
+    done = (np.arange(count) - step.position + 1) / (step.end - step.position + 1)
+    return np.clip(done, 0, 1)
+
+
+def _shared(step: Step, move: Move) -> Step:
     """A step that most cases share is no surer, in size or place, than the typical case's."""
-    shared = event.step
-    if not shared.last_old - NEAR < step.position <= shared.first_new + NEAR:
+    shared = move.step
+    if step.shape != shared.shape or not shared.last_old < step.position <= shared.first_new:
         return step
     estimate, low, high = step.size
     below, above = (math.hypot(end - estimate, Z * shared.size.error) for end in (low, high))
@@ -189,7 +134,7 @@ def _with_event(step: Step, event: Event) -> Step:
         size=Size(estimate, estimate - below, estimate + above),
         last_old=min(step.last_old, shared.last_old),
         first_new=max(step.first_new, shared.first_new),
-        suite_wide=event.cases >= FEWEST_FOR_EVERYTHING,
+        suite_wide=move.cases >= FEWEST_FOR_EVERYTHING,
     )
 
 
@@ -200,21 +145,17 @@ def _add_exceptions(
 
     Such a step is net of the others' jump, which therefore joins the case's `noise`.
     """
-    edges = {0, len(tracks[0].values), *(step.position for step in breaks)}
-    cuts = [
-        sorted({*edges, *track.breaks, *(step.position for step in own)})
-        for track, own in zip(tracks, steps, strict=True)
-    ]
+    cuts = [[step.position for step in (*breaks, *own)] for own in steps]
     for place in breaks:
         sizes, errors = jumps_at(tracks, cuts, place)
         if len(known := present(sizes)) < FEWEST_FOR_EVERYTHING:
             continue
         usual = median(known)
         # Machines differ in more than speed, so allow some spread even where the others show none.
-        spread = np.hypot(max(1.5 * median(np.abs(known - usual)), 0.03 * abs(usual)), errors)
-        odd = (np.abs(sizes - usual) > _STANDS_OUT * spread) & (np.abs(sizes) > 0.25 * abs(usual))
+        spread = np.hypot(max(1.5 * median(np.abs(known - usual)), FEW * abs(usual)), errors)
+        odd = (np.abs(sizes - usual) > _STANDS_OUT * spread) & (np.abs(sizes) > STILL * abs(usual))
         for i in np.flatnonzero(odd).tolist():
-            old = track_levels(tracks[i].values, cuts[i])[place.position - 1]
+            old = track_levels(tracks[i].values, [*cuts[i], *tracks[i].breaks])[place.position - 1]
             size = around(float(sizes[i] - usual), Z * float(spread[i]))
             steps[i].append(replace(place, before=float(old + usual), size=size, stored=sizes[i]))
             noise[i, : place.position] -= usual

@@ -8,50 +8,40 @@ import numpy as np
 from msgspec.structs import replace
 
 from pairbench.records.history import Floats, Indices
-from pairbench.stats.steps.records import Step, Stretch
-from pairbench.stats.steps.segments import find_cuts, median
+from pairbench.stats.steps.cuts import find_cuts, levels_of
+from pairbench.stats.steps.paired import paired_steps
+from pairbench.stats.steps.records import Cuts, Step, Track
+from pairbench.stats.steps.scatter import median, present
 from pairbench.stats.steps.series import describe
 
 
-class Track(NamedTuple):
-    """One series, with a value or NaN for each position."""
-
-    values: Floats
-    #: Positions from which values may not be compared with the earlier ones.
-    breaks: Sequence[int] = ()
-    #: Each value's standard error, where it can be trusted. Infinite where it is unknown.
-    errors: Floats | None = None
-    #: The least size worth reporting.
-    smallest: float = 0.0
-
-
-class _Piece(NamedTuple):
+class _Stretch(NamedTuple):
     track: int
     positions: Indices
-    stretch: Stretch
-    cuts: list[int]
+    values: Floats
+    cuts: Cuts
 
 
-def track_cuts(tracks: Sequence[Track]) -> list[list[int]]:
-    """For each track, the positions at which a new level starts."""
+def track_cuts(tracks: Sequence[Track], smallest: float) -> list[list[int]]:
+    """For each track, the positions at which a new level starts, more than `smallest` off."""
     found: list[list[int]] = [[] for _ in tracks]
-    for piece in _cut_pieces(tracks):
-        found[piece.track] += piece.positions[piece.cuts].tolist()
+    for i, at, values, cuts in _cut(tracks):
+        jumps = np.abs(np.diff(levels_of(values, cuts.every)))
+        found[i] += at[1:][jumps > smallest].tolist()
     return found
 
 
 def track_steps(tracks: Sequence[Track]) -> list[list[Step]]:
     """For each track, its steps and drifts in order."""
     found: list[list[Step]] = [[] for _ in tracks]
-    for piece in _cut_pieces(tracks):
-        track, at = tracks[piece.track], piece.positions
-        newest = not np.isfinite(track.values[at[-1] + 1 :]).any()
-        for step in describe(piece.stretch, piece.cuts, track.smallest):
-            if step.confirmed or newest:
-                position, old, new = at[[step.position, step.last_old, step.first_new]].tolist()
-                found[piece.track].append(
-                    replace(step, position=position, last_old=old, first_new=new)
-                )
+    for i, at, values, cuts in _cut(tracks):
+        newest = not np.isfinite(tracks[i].values[at[-1] + 1 :]).any()
+        steps = describe(values, cuts, tracks[i].countable)
+        found[i] += [_placed(step, at) for step in steps if step.confirmed or newest]
+    for own, track in zip(found, tracks, strict=True):
+        if (errors := track.errors) is not None:
+            for at in _stretches(track):
+                own += [_placed(step, at) for step in paired_steps(track.values[at], errors[at])]
     return found
 
 
@@ -64,16 +54,25 @@ def track_levels(values: Floats, cuts: Iterable[int]) -> Floats:
     return levels
 
 
-def present(values: Floats) -> Floats:
-    return values[np.isfinite(values)]
+def _stretches(track: Track) -> Iterator[Indices]:
+    for start, end in pairwise(sorted({0, *track.breaks, len(track.values)})):
+        at = start + np.flatnonzero(np.isfinite(track.values[start:end]))
+        if len(at) > 1:
+            yield at
 
 
-def _cut_pieces(tracks: Sequence[Track]) -> Iterator[_Piece]:
-    pieces = []
-    for i, (values, breaks, errors, _) in enumerate(tracks):
-        for start, end in pairwise(sorted({0, *breaks, len(values)})):
-            at = start + np.flatnonzero(np.isfinite(values[start:end]))
-            if len(at) > 1:
-                pieces.append((i, at, Stretch(values[at], None if errors is None else errors[at])))
-    for piece, cuts in zip(pieces, find_cuts([piece[2] for piece in pieces]), strict=True):
-        yield _Piece(*piece, cuts)
+def _cut(tracks: Sequence[Track]) -> Iterator[_Stretch]:
+    """The stretches of the tracks that have no errors."""
+    stretches = [
+        (i, at, track.values[at])
+        for i, track in enumerate(tracks)
+        if track.errors is None
+        for at in _stretches(track)
+    ]
+    for each, cuts in zip(stretches, find_cuts([each[2] for each in stretches]), strict=True):
+        yield _Stretch(*each, cuts)
+
+
+def _placed(step: Step, at: Indices) -> Step:
+    position, old, new = at[[step.position, step.last_old, step.first_new]].tolist()
+    return replace(step, position=position, last_old=old, first_new=new)

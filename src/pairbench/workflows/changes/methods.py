@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from pairbench.records.history import Floats, Series
-from pairbench.stats.steps.segments import median
-from pairbench.stats.steps.tracks import present
+from pairbench.stats.steps.scatter import median, present
 
 #: Results that give the level on each side.
 _BESIDE = 3

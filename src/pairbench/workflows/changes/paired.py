@@ -6,8 +6,9 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
-from pairbench.records.anchored import Entry, SeriesKey
+from pairbench.records.anchored import Entry, SeriesKey, Shift
 from pairbench.records.changes import Commit
 from pairbench.records.history import History, MethodMark, Series, Timeline, paired_name
 from pairbench.stats.history.chain import Ledger, Node, interval
@@ -33,6 +34,8 @@ class PairedResults:
         hashes = defaultdict(set)
         for link in self._links:
             ledger.add(link)
+            if link.check:
+                continue
             commit = link.commit.commit or ""
             hashes[link.env].add(commit)
             for entry in link.entries:
@@ -45,7 +48,7 @@ class PairedResults:
             history.benchmarks = run.benchmarks | history.benchmarks
         for env, cases in nodes.items():
             order = {c.hash: i for i, c in enumerate(history.commits) if c.hash in hashes[env]}
-            series = (self._series([own.get(commit) for commit in order]) for own in cases.values())
+            series = (self._series(own, list(order), ledger) for own in cases.values())
             timeline = Timeline(
                 machine=self._machine,
                 env=paired_name(env),
@@ -56,7 +59,8 @@ class PairedResults:
             )
             history.timelines.append(timeline)
 
-    def _series(self, nodes: list[Node | None]) -> Series:
+    def _series(self, own: dict[str, Node], commits: list[str], ledger: Ledger) -> Series:
+        nodes = [own.get(commit) for commit in commits]
         entries = {at: node.entry for at, node in enumerate(nodes) if node}
         levels = {at: node.level for at, node in enumerate(nodes) if node and node.level}
         values, low, high = np.full((3, len(nodes)), np.nan)
@@ -80,6 +84,7 @@ class PairedResults:
                 for before, at in pairwise(levels)
                 if entries[at].untouched and levels[at].value == levels[before].value
             ],
+            direct=_direct(own, commits, ledger),
         )
 
     def _describe(self, entry: Entry) -> Description:
@@ -89,3 +94,25 @@ class PairedResults:
     @cached_property
     def _in_asvs_index(self) -> dict[str, Description]:
         return described_cases(self._folder)
+
+
+def _direct(
+    own: dict[str, Node], commits: list[str], ledger: Ledger
+) -> dict[tuple[int, int], Shift]:
+    """The comparisons of one case, by the positions of their two commits, the older first."""
+    positions: dict[str | None, int] = {commit: at for at, commit in enumerate(commits)}
+    found = {}
+    for key in {
+        SeriesKey(node.link.env, node.entry.id, node.entry.version) for node in own.values()
+    }:
+        for (base, head), shift in ledger.chain(key).direct.items():
+            if (
+                shift
+                and base in positions
+                and head in own
+                and own[head].entry.version == key.version
+            ):
+                old, new = sorted((positions[base], positions[head]))
+                backwards = positions[base] == new
+                found[old, new] = replace(shift, center=-shift.center) if backwards else shift
+    return found

@@ -30,19 +30,25 @@ def find_changes(
         notes=list(history.notes),
     )
     with_values = np.zeros(len(history.commits), dtype=bool)
-    short = 0
+    short = refuted = 0
     for timeline in history.timelines:
         subjects = [Subject(s, timeline.paired, options, settings, limits) for s in timeline.series]
         search = TimelineSearch(history, timeline, subjects)
         search.add_to(found)
         short += search.too_short
         for subject in subjects:
+            refuted += subject.refuted
             with_values[timeline.commits] |= np.isfinite(subject.series.values) & subject.chosen
     found.without_values = int(np.sum(~with_values))
     if short:
         found.notes.append(
             f"{short:,} of the series have too few results to show a step. asv's own results need "
             "about six commits on one machine; `pairbench history` needs two."
+        )
+    if refuted:
+        found.notes.append(
+            f"A direct comparison of its two commits did not bear out {refuted:,} of the steps "
+            "against the anchor. The values still show them, but they are not listed."
         )
     count = len(found.changes)
     found.changes, found.unconfirmed = (

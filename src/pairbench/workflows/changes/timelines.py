@@ -17,7 +17,7 @@ from pairbench.records.changes import (
 )
 from pairbench.records.history import Floats, History, Series, Timeline
 from pairbench.stats.history.failures import failing_spells, passing_outages
-from pairbench.stats.steps.events import Event
+from pairbench.stats.steps.moves import Move
 from pairbench.stats.steps.records import Step
 from pairbench.stats.steps.suite import SuiteSteps, search_suite
 from pairbench.stats.steps.tracks import track_steps
@@ -81,12 +81,12 @@ class TimelineSearch:
             reported = filter(subject.matters, subject.steps)
             if subject.chosen and any(step.stored is not None for step in reported):
                 found.corrections.append(self._correction(subject, subject.track.values - noise))
-        large = [event for event in findings.events if abs(event.step.size.estimate) >= smallest]
-        recurring = [event for event in large if event.cause == "recurring"]
-        for event in findings.events:
-            lasting = event in large and event.cause in ("machine", "everything")
-            if lasting or event.cause == "both ways" or event in recurring[:1]:
-                found.runner_changes.append(self._runner_change(event, len(recurring)))
+        large = [move for move in findings.moves if abs(move.step.size.estimate) >= smallest]
+        recurring = [move for move in large if move.cause == "recurring"]
+        for move in findings.moves:
+            lasting = move in large and move.cause in ("machine", "everything")
+            if lasting or move.cause == "both ways" or move in recurring[:1]:
+                found.runner_changes.append(self._runner_change(move, len(recurring)))
         found.notes += self._notes(findings, smallest)
 
     def _notes(self, findings: SuiteSteps, smallest: float) -> Iterator[str]:
@@ -102,14 +102,14 @@ class TimelineSearch:
                 "result. Later results will show whether that lasts."
             )
 
-    def _runner_change(self, event: Event, recurrences: int) -> RunnerChange:
-        step = event.step
-        if event.cause == "machine":
+    def _runner_change(self, move: Move, recurrences: int) -> RunnerChange:
+        step = move.step
+        if move.cause == "machine":
             evidence = self._machine_changes[step.position]
-        elif event.cause == "recurring":
+        elif move.cause == "recurring":
             evidence = "the whole suite switches between levels again and again"
             evidence += f"; this is the first of {recurrences} lasting switches" * (recurrences > 1)
-        elif event.cause == "both ways":
+        elif move.cause == "both ways":
             evidence = "some timings rose and others fell, as on another kind of processor"
         else:
             evidence = (
@@ -122,9 +122,9 @@ class TimelineSearch:
             commit=self._hashes[step.position],
             **self._between(step.last_old, step.first_new),
             ratio=_exp(step.size.estimate),
-            cases=event.cases,
+            cases=move.cases,
             evidence=evidence,
-            certain=event.cause in ("machine", "recurring"),
+            certain=move.cause in ("machine", "recurring"),
         )
 
     def _case(self, series: Series) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pairbench.errors import NothingSelected
-from pairbench.records.anchored import Link
+from pairbench.records.anchored import Entry, Link
 from pairbench.records.progress import Progress
 from pairbench.records.run import Case, Run, Side
 from pairbench.records.settings import DEFAULT_THRESHOLD, Options
@@ -21,8 +21,8 @@ from pairbench.workflows.comparison.commits import (
     Unbuilt,
     only,
 )
-from pairbench.workflows.history.backlog import Backlog, Due
-from pairbench.workflows.history.entries import absent, carried, described, entry_of
+from pairbench.workflows.history.backlog import Backlog, Check, Due
+from pairbench.workflows.history.entries import absent, carried, described, entry_of, unchecked
 from pairbench.workflows.history.recording import Recorder
 
 # In thresholds. Two neighbours' intervals then tell a step of about one threshold.
@@ -77,8 +77,7 @@ class Historian:
         """Whether the budget sufficed. Ctrl-C passes through, once what was measured is stored."""
         self._family = self._waiting = sum(len(due.cases) for due in work)
         for number, (commit, listing, cases, previous) in enumerate(work, 1):
-            if self._is_spent():
-                self._note("The budget ran out; call again to measure the rest.")
+            if not self._has_time():
                 return False
             self._progress.message(f"[{number}/{len(work)}] {commit.label} {commit.subject or ''}")
             self._recorder.tried.add(commit.commit)
@@ -88,6 +87,44 @@ class Historian:
                 cases = self._carry_over(listing, previous, commit, cases)
             self._measure_commit(listing, commit, cases)
         return True
+
+    def confirm(self, work: Sequence[Check]) -> None:
+        """Compare the two commits of each step directly, as far as the budget goes."""
+        self._family = self._waiting = sum(len(check.cases) for check in work)
+        for number, (old, new, listing, cases) in enumerate(work, 1):
+            if not self._has_time():
+                return
+            self._progress.message(f"Confirming {new.label} against {old.label}")
+            self._measurer.expect(
+                self._request(c.listing, c.old, c.new, c.cases) for c in work[number:]
+            )
+            try:
+                run = self._measurer.measure(self._request(listing, old, new, cases))
+            except (Unbuilt, NothingSelected) as error:
+                run = Run(kind="history", cases=[], base=old, head=new, errors=[str(error)])
+            self.elapsed += run.elapsed
+            self._waiting -= len(cases)
+            if entries := list(self._checked(listing, run, cases)):
+                env = listing.environment.name
+                link = Link(env=env, commit=new, anchor=old, entries=entries, check=True)
+                self._recorder.keep(listing, link, run, cases)
+            if run.state == "interrupted":
+                raise KeyboardInterrupt
+
+    def _checked(self, listing: Listing, run: Run, cases: Sequence[Case]) -> Iterator[Entry]:
+        """A case that only ran out of time gets no entry, so that the next call takes it up."""
+        found = {case.id: case for case in run.cases}
+        for case in cases:
+            result, version = found.get(case.id), listing.key(case).version
+            entry = entry_of(result, version, run) if result else None
+            if entry and entry.shift:
+                yield described(entry, case)
+            elif entry or not result or result.failures or result.verdict == "new":
+                self._note(
+                    f"{run.head.label} could not be compared with {run.base.label}, so a step "
+                    "between them stays unsure. --retry tries again."
+                )
+                yield unchecked(case, version, result.reason if result else None)
 
     def _carry_over(
         self, listing: Listing, previous: Side, commit: Side, cases: list[Case]
@@ -235,6 +272,11 @@ class Historian:
             share = left * len(cases) / max(self._waiting, len(cases))
             options = replace(options, budget=min(left, max(share, self._least_budget)))
         return replace(options, threshold=_START_THRESHOLD, precision=None) if alone else options
+
+    def _has_time(self) -> bool:
+        if self._is_spent():
+            self._note("The budget ran out; call again to measure the rest.")
+        return not self._is_spent()
 
     def _is_spent(self) -> bool:
         return self._budget is not None and self.elapsed >= self._budget

@@ -40,6 +40,15 @@ class Due(NamedTuple):
     previous: Side | None
 
 
+class Check(NamedTuple):
+    """Cases that seem to step between two commits, which are yet to be compared directly."""
+
+    old: Side
+    new: Side
+    listing: Listing
+    cases: list[Case]
+
+
 def find_listing(
     list_cases: Callable[[Side, Environment, Options], Listing],
     environment: Environment,

@@ -26,6 +26,7 @@ from pairbench.workflows.comparison.commits import ComparisonRequest, Listing, M
 from pairbench.workflows.comparison.exit_codes import exit_code
 from pairbench.workflows.history.anchoring import Historian
 from pairbench.workflows.history.backlog import Backlog, Due, find_listing
+from pairbench.workflows.history.confirming import checks
 from pairbench.workflows.history.recording import Recorder
 from pairbench.workflows.history.refining import halvings
 from pairbench.workflows.history.steps import steps_between
@@ -106,17 +107,20 @@ def measure_history(
         refined: list[Due] = []
         interrupted = False
         try:
+            # A nightly call also takes up what an earlier one had no time for.
+            ends = () if request.range == "NEW" else backlog.commits
+            find = partial(
+                steps_between, project, backlog.machine["machine"], backlog.options, ends
+            )
+            repository = Repository(project)
             if historian.run(historian.due(listings)) and request.refine:
-                # A nightly call also takes up what an earlier one had no time for.
-                ends = () if request.range == "NEW" else backlog.commits
-                find = partial(
-                    steps_between, project, backlog.machine["machine"], backlog.options, ends
-                )
-                for work in halvings(find, listings, recorder, Repository(project)):
+                for work in halvings(find, listings, recorder, repository):
                     progress.message("Halving the range of each step")
                     refined += work
                     if not historian.run(work):
                         break
+            if listings:
+                historian.confirm(list(checks(find(), listings, recorder, repository)))
         except KeyboardInterrupt:
             interrupted = True
     run = replace(

@@ -37,6 +37,11 @@ def absent(case: Case, version: str | None) -> Entry:
     return Entry(id=case.id, version=version, state="skipped", reason="this commit lacks it")
 
 
+def unchecked(case: Case, version: str | None, reason: str | None) -> Entry:
+    """For a case whose step could not be measured directly."""
+    return Entry(id=case.id, version=version, state="skipped", reason=reason)
+
+
 def carried(case: Case, version: str | None, level: Level) -> Entry:
     """For a case that is at its anchor's `level` for sure, as nothing that it reaches differs."""
     still = Shift(center=0.0, reach=0.0)

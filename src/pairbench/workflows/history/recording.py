@@ -38,6 +38,9 @@ class Recorder:
             return [case for case in cases if not self.chain(listing, case).level(commit)]
         return [case for case in cases if commit.commit not in self.chain(listing, case).nodes]
 
+    def lacks_check(self, listing: Listing, case: Case, ends: tuple[str, str]) -> bool:
+        return self._backlog.retry or ends not in self.chain(listing, case).direct
+
     def is_known_unbuilt(self, environment: Environment, commit: Side) -> bool:
         mark = self._ledger.unbuilt(environment.name, commit)
         return mark is not None and mark.config == self._config and not self._backlog.retry
@@ -57,5 +60,6 @@ class Recorder:
         self._ledger.add(link)
         # The export comes first: after a kill between the two, the commit is measured again.
         nodes = [(c, self.chain(listing, c).nodes.get(link.commit.commit)) for c in cases]
-        export_commit(backlog.project, backlog.machine, listing, link.commit, nodes)
+        if not link.check:
+            export_commit(backlog.project, backlog.machine, listing, link.commit, nodes)
         self._store.add(link, replace(run, machine=dict(backlog.machine)))

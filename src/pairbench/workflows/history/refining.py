@@ -25,7 +25,8 @@ def halvings(
     """The middle of each range, for the cases that moved in it. Measure these, and ask again."""
     asked: set[tuple[str, str, str | None]] = set()
     while True:
-        changes, due = find().changes, []
+        found, due = find(), []
+        changes = found.changes + found.unconfirmed
         for listing in listings:
             cases = {case.id: case for case in listing.cases}
             by_range = defaultdict(list)

@@ -54,6 +54,7 @@ def within(found: Changes, commits: Sequence[Side]) -> Changes:
     return replace(
         found,
         changes=[c for c in found.changes if inside & {c.commit, c.commit_range[1]}],
+        unconfirmed=[c for c in found.unconfirmed if inside & {c.commit, c.commit_range[1]}],
         method_changes=[change for change in found.method_changes if change.commit in inside],
         failures=[f for f in found.failures if f.commit in inside or f.standing],
     )

@@ -21,14 +21,14 @@ export const seriesName = (series, commit) =>
 export const whereMeasured = ({ timeline }) =>
   timeline.history.timelines.length > 1 && timeline.label;
 
-function remarks({ series, verdict, shape, recovered, range, correction, suite_wide: suiteWide }) {
+function remarks({ series, doubt, shape, recovered, range, correction, suite_wide: suiteWide }) {
   const [last, first] = range;
   const between = ["between ", commitHash(last), " and ", commitHash(first)];
   const parts = [
     whereMeasured(series),
     shape === "drift" ? ["a drift ", between] : first.order - last.order > 1 && between,
     recovered && ["undone at ", commitHash(recovered)],
-    verdict === "unsure" && "only the newest result shows it",
+    doubt,
     correction,
     suiteWide && "most of the suite moved here",
   ].filter(Boolean);
