@@ -46,7 +46,7 @@ def _parse() -> argparse.Namespace:
     parser.add_argument("--trials", type=int, default=30, help="for each size (default: 30)")
     parser.add_argument("--seed", type=int, default=0, help="of the first trial (default: 0)")
     parser.add_argument("--sizes", type=float, nargs="+", default=[5, 10], metavar="PERCENT")
-    parser.add_argument("--tools", nargs="+", choices=planted.TOOLS, default=list(planted.TOOLS))
+    parser.add_argument("--tools", nargs="+", choices=planted.TOOLS, default=["pairbench", "asv"])
     return parser.parse_args()
 
 

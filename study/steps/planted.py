@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,7 +13,11 @@ from msgspec.structs import replace
 
 from pairbench.records.history import Floats, History, Series
 from pairbench.records.settings import DEFAULT_THRESHOLD
+from pairbench.stats.steps.cuts import levels_of
+from pairbench.stats.steps.records import Track
+from pairbench.stats.steps.suite import search_suite
 from pairbench.workflows.changes.search import find_changes
+from study.steps.library import ruptures_cuts
 
 #: A step counts as found within this many commits of where it was planted.
 NEAR = 3
@@ -92,7 +97,27 @@ def asv(history: History) -> list[Found]:
     return found
 
 
-TOOLS: dict[str, Tool] = {"pairbench": pairbench, "asv": asv}
+def ruptures(history: History, cleaned: bool = False) -> list[Found]:
+    """The library's steps at pairbench's threshold, if `cleaned` without the runner's noise."""
+    series, smallest = history.timelines[0].series, math.log1p(DEFAULT_THRESHOLD)
+    logs = np.log([each.values for each in series])
+    if cleaned:
+        benchmarks = len({each.name for each in series})
+        logs -= search_suite([Track(row) for row in logs], benchmarks, (), smallest).noise
+    found = []
+    for each, row in zip(series, logs, strict=True):
+        at = np.flatnonzero(np.isfinite(row))
+        jumps = np.abs(np.diff(levels_of(row[at], ruptures_cuts(row[at]))))
+        found += [Found(each.id, int(position)) for position in at[1:][jumps >= smallest]]
+    return found
+
+
+TOOLS: dict[str, Tool] = {
+    "pairbench": pairbench,
+    "asv": asv,
+    "ruptures": ruptures,
+    "ruptures-cleaned": partial(ruptures, cleaned=True),
+}
 
 
 def shuffled(history: History, rng: np.random.Generator) -> History:

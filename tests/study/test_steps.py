@@ -4,6 +4,7 @@ import json
 import sys
 
 import numpy as np
+import pytest
 
 from study.steps import generated, planted, published, scale
 from study.steps.__main__ import main
@@ -50,3 +51,20 @@ def test_the_scale_mode_measures_the_real_command(tmp_path):
     cost = scale.measure(scale.prepare(tmp_path, 5, 20))
     assert cost.peak_bytes > 20e6
     assert (tmp_path / "5x20.json").exists()
+
+
+def test_steps_are_found_in_suites_of_three_cases():
+    def make(rng):
+        return generated.history_of(generated.timings("mixed runners", 3, 200, rng))
+
+    assert planted.score(make, 0.1, range(100), ["pairbench"])["pairbench"].f1 >= 0.94
+
+
+def test_the_library_sees_through_mixed_runners_only_once_they_are_taken_out():
+    pytest.importorskip("ruptures")
+
+    def make(rng):
+        return generated.history_of(generated.timings("mixed runners", 20, 100, rng))
+
+    scores = planted.score(make, 0.1, range(3), ["ruptures", "ruptures-cleaned"])
+    assert scores["ruptures"].f1 < 0.5 < scores["ruptures-cleaned"].f1
