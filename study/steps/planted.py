@@ -102,8 +102,9 @@ def ruptures(history: History, cleaned: bool = False) -> list[Found]:
     series, smallest = history.timelines[0].series, math.log1p(DEFAULT_THRESHOLD)
     logs = np.log([each.values for each in series])
     if cleaned:
-        benchmarks = len({each.name for each in series})
-        logs -= search_suite([Track(row) for row in logs], benchmarks, (), smallest).noise
+        timings = [i for i, each in enumerate(series) if each.unit == "seconds"]
+        tracks, names = [Track(row) for row in logs[timings]], {series[i].name for i in timings}
+        logs[timings] -= search_suite(tracks, len(names), (), smallest).noise
     found = []
     for each, row in zip(series, logs, strict=True):
         at = np.flatnonzero(np.isfinite(row))
