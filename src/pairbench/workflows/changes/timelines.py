@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from pairbench.records.changes import (
     Change,
     Changes,
@@ -169,7 +171,8 @@ class TimelineSearch:
         return change
 
     def _correction(self, subject: Subject, logs: Floats) -> Correction:
-        values = [None if math.isnan(log) else float(f"{_exp(log):.5g}") for log in logs.tolist()]
+        levels = np.exp(np.minimum(logs, _LARGEST_LOG)).tolist()
+        values = [None if math.isnan(level) else float(f"{level:.5g}") for level in levels]
         timeline = self._timeline
         return Correction(
             id=subject.series.id, env=timeline.env, machine=timeline.machine, values=values
