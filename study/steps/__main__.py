@@ -45,6 +45,7 @@ def _parse() -> argparse.Namespace:
     parser.add_argument("--published", type=Path, metavar="SITE", help="what `asv publish` wrote")
     parser.add_argument("--trials", type=int, default=30, help="for each size (default: 30)")
     parser.add_argument("--seed", type=int, default=0, help="of the first trial (default: 0)")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the rows that have it")
     parser.add_argument("--sizes", type=float, nargs="+", default=[5, 10], metavar="PERCENT")
     parser.add_argument("--tools", nargs="+", choices=planted.TOOLS, default=["pairbench", "asv"])
     return parser.parse_args()
@@ -77,6 +78,8 @@ def _print_scores(makers: dict[str, Maker], arguments: argparse.Namespace) -> No
     _print_row(titles)
     _print_row(["---"] * len(titles))
     for name, make in makers.items():
+        if arguments.only not in name:
+            continue
         clean, *trials = (planted.score(make, size, seeds, arguments.tools) for size in (0, *sizes))
         for tool in arguments.tools:
             scores = [trial[tool] for trial in trials]
