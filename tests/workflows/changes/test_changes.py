@@ -329,3 +329,22 @@ def test_any_values_give_well_formed_changes(values, is_paired, positive):
         assert at[change.commit_range[0]] < at[change.commit] <= at[change.commit_range[1]]
         low, high = change.interval or change.difference_interval
         assert low <= (change.ratio or change.difference) <= high
+
+
+def test_a_drift_without_any_noise_is_one_change():
+    (change,) = find_changes(tracked(100 * 1.01 ** np.clip(np.arange(60) - 20, 0, 20))).changes
+    assert (change.shape, change.ratio) == ("drift", pytest.approx(1.01**20, rel=0.001))
+
+
+def test_suites_with_gaps_drifts_and_shared_jumps_give_well_formed_changes():
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        shape = cases, commits = rng.integers(1, 12), rng.integers(1, 50)
+        moves = (rng.random(commits) < 0.15) * rng.normal(0, 0.3, commits) + rng.choice([0, 0.01])
+        logs = moves.cumsum() * (rng.random((cases, 1)) < 0.8)
+        values = np.exp(logs + rng.normal(0, rng.choice([0, 0.01]), shape))
+        values[rng.random(shape) < rng.choice([0, 0.3])] = np.nan
+        found = find_changes(history_of(values))
+        at = {commit.hash: i for i, commit in enumerate(found.commits)}
+        for change in found.changes + found.unconfirmed:
+            assert at[change.commit_range[0]] < at[change.commit] <= at[change.commit_range[1]]

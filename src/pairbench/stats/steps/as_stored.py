@@ -17,9 +17,8 @@ def with_stored_sizes(stored: Track, noise: Floats, steps: Sequence[Step]) -> It
     for step in steps:
         here = edges.index(step.position)
         old = known[(known >= edges[here - 1]) & (known < step.position)][-2 * NEARBY :]
-        new = known[(known >= step.end) & (known < max(edges[here + 1], step.end + 1))][
-            : 2 * NEARBY
-        ]
+        new = known[known >= step.end][: 2 * NEARBY]
+        new = new[new <= max(edges[here + 1] - 1, new[0])] if len(new) else known[-1:]
         shift = median(noise[new]) - median(noise[old])
         scatter = noise_scale(noise[np.concatenate([old, new])])
         hidden = FAR * max(abs(shift), scatter) > abs(step.size.estimate)

@@ -9,8 +9,10 @@ import numpy as np
 from pairbench.records.history import Floats
 from pairbench.stats.steps.drifts import find_drifts
 from pairbench.stats.steps.estimates import likeliest
-from pairbench.stats.steps.records import FAR, Cuts, Step, Z, around
+from pairbench.stats.steps.records import Cuts, Step, Z, around
 
+#: In standard errors. One value in 16,000 then costs a direct comparison by chance.
+_SUSPECT = 4.0
 #: Values against one anchor share its error, so that more than a few stop helping. With this many,
 #: a level is known twice as well as one value.
 _INDEPENDENT = 4
@@ -19,10 +21,10 @@ _INDEPENDENT = 4
 def paired_steps(values: Floats, errors: Floats) -> list[Step]:
     """A level ends where two neighbours differ, and between those where two runs of values do.
 
-    The bar is low and stays so in a long history, as `history` measures each step again.
+    The bar does not rise with the history's length, so later results take no step away.
     """
     apart = np.abs(np.diff(values)) / np.hypot(errors[1:], errors[:-1])
-    leaps = (np.flatnonzero(apart > FAR) + 1).tolist()
+    leaps = (np.flatnonzero(apart > _SUSPECT) + 1).tolist()
     pieces = pairwise([0, *leaps, len(values)])
     cuts = sorted([*leaps, *(cut for piece in pieces for cut in _splits(values, errors, *piece))])
     drifts = list(find_drifts(values, Cuts(cuts, leaps)))
@@ -60,7 +62,7 @@ def _splits(values: Floats, errors: Floats, start: int, end: int) -> Iterator[in
         cut = start + 1 + int(gain.argmax())
         old, old_error = _level(values[start:cut], errors[start:cut])
         new, new_error = _level(values[cut:end], errors[cut:end])
-        if abs(new - old) > FAR * math.hypot(old_error, new_error):
+        if abs(new - old) > _SUSPECT * math.hypot(old_error, new_error):
             yield cut
             pending += [(start, cut), (cut, end)]
 

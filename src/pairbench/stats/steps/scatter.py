@@ -11,6 +11,8 @@ from pairbench.stats.steps.records import FAR, TINY
 _QUARTILE_OF_DIFFERENCES = 1.627
 #: Neighbours, and values so far apart that little of a correlation of 0.5 is left between them.
 _LAGS = (1, 3, 4, 5)
+#: The corners of a ramp without noise read as 1, which would hide it. This widens errors threefold.
+_MOST_CORRELATION = 0.8
 
 
 def noise_scale(values: Floats, steps: int = 0) -> float:
@@ -39,7 +41,7 @@ def correlation(values: Floats, scale: float) -> float:
     # By chance, the log of the ratio scatters by about 1.5 over the root of the count. A step of a
     # few deviations adds to that in a short series.
     chance = FAR / math.sqrt(len(values)) + 2 * FAR**2 / len(values)
-    return 1 - ratio if math.log(ratio) < -chance else 0.0
+    return min(1 - ratio, _MOST_CORRELATION) if math.log(ratio) < -chance else 0.0
 
 
 def widening(values: Floats) -> float:
