@@ -41,7 +41,7 @@ class Gate(Struct):
 def run_gate(clone: Path, tests: str, kind: Kind, commit: str, function: str | None) -> Gate:
     base, head = (commit, f"{commit}~1") if kind == "reversed" else (f"{commit}~1", commit)
     git(clone, "checkout", "--detach", head)
-    flags = ["--base", base, "--tests", tests]
+    flags = ["--base", base, "--tests", tests, *config_flags(clone)]
     began = time.monotonic()
     run = _gate(clone, *flags)
     seconds = time.monotonic() - began
@@ -53,6 +53,11 @@ def run_gate(clone: Path, tests: str, kind: Kind, commit: str, function: str | N
         for case in cases:
             case.alone = alone.get(case.id)
     return Gate(clone.name, kind, commit, function, seconds, None, cases)
+
+
+def config_flags(clone: Path) -> list[str]:
+    """An asv config's matrix would repeat every test in several environments."""
+    return ["--config", "pyproject.toml"] if any(clone.glob("*/asv.conf.json")) else []
 
 
 def time_pytest(clone: Path, tests: str) -> float:

@@ -5,6 +5,7 @@ It runs in a side's build, so it imports nothing of this repository.
 
 import functools
 import json
+import os
 import sys
 import time
 import unittest
@@ -12,23 +13,41 @@ from typing import Any
 
 import pytest
 
-# Seconds for each test in one process. The machine only ever adds time, so the least call counts.
-_SECONDS = 0.1
+# For each test in one process. The machine only ever adds time, so the least call counts.
+_SECONDS, _FORKS = 0.2, 10
+# Python specializes its byte code over the first few.
+_LEAST_CALLS = 4
 
 
 class Timer:
     def __init__(self) -> None:
-        #: The seconds of each call, by node id.
-        self.calls: dict[str, list[float]] = {}
+        #: By node id: the seconds of the first call and of the least, in each fork.
+        self.found: dict[str, list[tuple[float, float]]] = {}
+        self._calls: list[float] = []
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         for item in session.items:
             end = time.monotonic() + _SECONDS
             while time.monotonic() < end:
-                self._run(item)
-            session._setupstate.teardown_exact(None)
+                self.found.setdefault(item.nodeid, []).extend(self._in_fork(item))
         return True
+
+    def _in_fork(self, test: Any) -> list[tuple[float, float]]:
+        """So that its first call finds no cache that another test has filled."""
+        reader, writer = os.pipe()
+        if (pid := os.fork()) == 0:
+            end, runs = time.monotonic() + _SECONDS / _FORKS, 0
+            while (runs := runs + 1) <= _LEAST_CALLS or time.monotonic() < end:
+                self._run(test)
+            calls = self._calls
+            os.write(writer, json.dumps([(calls[0], min(calls))] if calls else []).encode())
+            os._exit(0)
+        os.close(writer)
+        with open(reader) as stream:
+            found: list[tuple[float, float]] = json.loads(stream.read() or "[]")
+        os.waitpid(pid, 0)
+        return found
 
     def _run(self, test: Any) -> None:
         """As a new item, whose fixtures and instance are new too."""
@@ -38,7 +57,7 @@ class Timer:
         item = type(test).from_parent(
             test.parent, name=test.name, **({} if is_unittest else made | {"originalname": name})
         )
-        item.obj = self._timed(item.obj, self.calls.setdefault(test.nodeid, []))
+        item.obj = self._timed(item.obj, self._calls)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=test)
 
     def _timed(self, body: Any, calls: list[float]) -> Any:
@@ -56,4 +75,11 @@ if __name__ == "__main__":
     options = ["-qq", "--assert=plain", "--override-ini=addopts=", "-pno:cacheprovider"]
     pytest.main([*options, *ids], [timer := Timer()])
     with open(out, "w") as stream:
-        json.dump({id_: [own[0], min(own)] for id_, own in timer.calls.items() if own}, stream)
+        json.dump(
+            {
+                id_: [min(first for first, _ in own), min(least for _, least in own)]
+                for id_, own in timer.found.items()
+                if own
+            },
+            stream,
+        )

@@ -165,6 +165,22 @@ def test_the_tests_that_run_the_changed_lines_are_chosen(shop, pairbench):
     assert "No usable test was seen to run 1 changed function: shop.f" in text
 
 
+@pytest.mark.parametrize("removed", [True, False])
+def test_a_test_that_takes_a_shortcut_on_one_side_is_chosen(shop, pairbench, removed):
+    plain = "def f(n):\n    return sum(range(n))\n"
+    quick = plain.replace(":\n", ":\n    if n == 77:\n        return 2926\n")
+    tests = (
+        "import pytest, shop\n@pytest.mark.parametrize('n', range(9000, 9060))\n"
+        "def test_usual(n):\n    shop.f(n)\n"
+        "def test_rare():\n    sum(range(999))\n    shop.f(77)\n"
+    )
+    base, head = (quick, plain) if removed else (plain, quick)
+    shop({"shop/__init__.py": base, "tests/test_shortcut.py": tests}).write(
+        {"shop/__init__.py": head}
+    )
+    assert "test_rare" in listed(pairbench)
+
+
 def test_a_skip_is_not_kept(shop, pairbench, monkeypatch):
     skip = "import os\npytestmark = pytest.mark.skipif('SHOP_OFF' in os.environ, reason='off')\n"
     shop(code() | {"tests/test_skip.py": TESTS + skip}).write(code(label="[:9]"))

@@ -27,7 +27,12 @@ class A:
         ("if x:", "if not x:", [(4, 6)]),
         ("x=1", "x=2", [(2, 11)]),
         ("    def f", "    @cache\n    def f", [(2, 12)]),
-        ("            return a\n", "", [(5, 9)]),
+        ("            return a\n", "", []),
+        (
+            "        return y",
+            "        if y:\n            return 0\n        return y",
+            [(11, 12), (12, 12)],
+        ),
         (
             "Words.'\n        if x:\n            a = 1",
             "More.'\n        if x:\n            a = 2",

@@ -63,7 +63,7 @@ class Trace(Struct, frozen=True, kw_only=True):
 
 
 class Hunk(NamedTuple):
-    """Changed lines of a function on head."""
+    """Lines of a function that only one side has."""
 
     file: str
     first: int

@@ -10,6 +10,8 @@ from pairbench.impact.inventory import Inventory
 from pairbench.impact.tests.subjects import Subject
 from pairbench.records.impact import Attempt, Hunk
 
+#: By side.
+Hunks = Mapping[str, Sequence[Hunk]]
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -22,53 +24,68 @@ class Coverage(NamedTuple):
     seen: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, hunks: Sequence[Hunk], attempts: Mapping[str, Attempt]) -> "Coverage":
-        passed = {id_: each.lines for id_, each in attempts.items() if hunks and not each.trouble}
+    def of(cls, hunks: Hunks, attempts: Mapping[str, Mapping[str, Attempt]]) -> "Coverage":
+        passed = {
+            side: {id_: each.lines for id_, each in attempts[side].items() if not each.trouble}
+            for side in hunks
+        }
         ran = (
             frozenset(
                 id_
-                for id_, lines in passed.items()
+                for id_, lines in passed[side].items()
                 if any(first <= line <= last for line in lines.get(file, ()))
             )
-            for file, first, last in hunks
+            for side, own in hunks.items()
+            for file, first, last in own
         )
-        return cls(tuple(filter(None, ran)), frozenset(passed))
+        return cls(tuple(filter(None, ran)), frozenset().union(*passed.values()))
 
     def allows(self, id_: str) -> bool:
         return any(id_ in tests for tests in self.hunks) if self.hunks else id_ not in self.seen
 
 
-def changed_lines(subject: Subject, base: Inventory, head: Inventory) -> list[Hunk]:
-    """Empty where any call may show the change."""
+def changed_lines(subject: Subject, base: Inventory, head: Inventory) -> Hunks:
+    """Empty where any call may show the change. Base's show who took a shortcut that is gone."""
     if (subject.difference.kind, subject.difference.how) != ("function", "edited"):
-        return []
-    found = [
-        [Hunk(file, *span) for span in spans(base.content(file), head.content(file), name)]
-        for file, name in subject.functions
-    ]
-    return [hunk for hunks in found for hunk in hunks] if all(found) else []
+        return {}
+    found: dict[str, list[Hunk]] = {}
+    for file, name in subject.functions:
+        old, new = base.content(file), head.content(file)
+        sides = {"base": spans(new, old, name), "head": spans(old, new, name)}
+        if not any(sides.values()):
+            return {}
+        for side, own in sides.items():
+            if own:
+                found.setdefault(side, []).extend(Hunk(file, *span) for span in own)
+    return found
 
 
-def spans(old: bytes | None, new: bytes | None, name: str) -> list[tuple[int, int]]:
-    """The first and last line of each run of whole statements that differs in a new function."""
+def spans(other: bytes | None, own: bytes | None, name: str) -> list[tuple[int, int]]:
+    """In each block of a function, the first statement with a line that the other version lacks."""
     with warnings.catch_warnings(action="ignore"):
-        was, now = (list(_named(ast.parse(text or ""), name.split("."))) for text in (old, new))
-    if not old or not new or len(was) != len(now):
+        theirs, ours = (list(_named(ast.parse(t or ""), name.split("."))) for t in (other, own))
+    if not other or not own or len(theirs) != len(ours):
         return []
-    found = set()
-    for before, after in zip(was, now, strict=True):
-        old_lines, new_lines = _code_lines(old, before), _code_lines(new, after)
-        numbers = list(new_lines)
-        matcher = difflib.SequenceMatcher(
-            None, list(old_lines.values()), list(new_lines.values()), autojunk=False
-        )
+    firsts: dict[int, tuple[int, int]] = {}
+    for their, function in zip(theirs, ours, strict=True):
+        lines = _code_lines(own, function)
+        numbers, texts = list(lines), list(_code_lines(other, their).values())
+        matcher = difflib.SequenceMatcher(None, texts, list(lines.values()), autojunk=False)
+        statements = list(_statements([function]))
         for tag, _, _, start, end in matcher.get_opcodes():
-            # What was deleted would have run next to the line before it, or the one after.
-            lines = numbers[start:end] or numbers[max(start - 1, 0) : start + 1]
-            if tag != "equal":
-                first, last = (_statement_at(line, after) for line in (lines[0], lines[-1]))
-                found.add((min(first[0], last[0]), max(first[1], last[1])))
-    return sorted(found)
+            for line in numbers[start:end] if tag != "equal" else ():
+                around = [each for each in statements if each[1][0] <= line <= each[1][1]]
+                firsts.setdefault(*around[-1])
+    return sorted(firsts.values())
+
+
+def _statements(block: Sequence[ast.AST]) -> Iterator[tuple[int, tuple[int, int]]]:
+    """The first line of each one's block, and its own span. Inner ones come later."""
+    for node in block:
+        if isinstance(node, ast.stmt) and isinstance(block[0], ast.stmt):
+            yield block[0].lineno, _span(node)
+        for field in ("body", "handlers", "cases", "orelse", "finalbody"):
+            yield from _statements(getattr(node, field, ()))
 
 
 def _named(scope: ast.AST, path: list[str]) -> Iterator[_Function]:
@@ -103,9 +120,3 @@ def _is_idle(node: ast.AST) -> TypeGuard[ast.stmt]:
     constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     declared = isinstance(node, ast.AnnAssign) and node.value is None
     return constant or declared or isinstance(node, ast.Global | ast.Nonlocal)
-
-
-def _statement_at(line: int, function: _Function) -> tuple[int, int]:
-    """The innermost. For a line of the signature, that is the whole function."""
-    all_spans = (_span(node) for node in ast.walk(function) if isinstance(node, ast.stmt))
-    return min((s for s in all_spans if s[0] <= line <= s[1]), key=lambda s: s[1] - s[0])

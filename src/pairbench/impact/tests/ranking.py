@@ -13,8 +13,9 @@ from pairbench.records.impact import Attempt
 LONG = 0.5
 # Nor where the change has less than this share of it. A large slowdown raises that share itself.
 _LEAST_SHARE_OF_LONG = 0.1
-# Tests for each change, by their share of time in it. One more is taken for its count of calls.
+# Tests for each change, by their share of time in it. And for its count of calls or its branches.
 _FEW = 2
+_MOST_FURTHER = 2
 # Beyond so many changes each gets one test, as each case takes about a second to confirm.
 _MOST_WITH_FEW = 3
 # Shares under a profiler differ by this much from run to run.
@@ -43,6 +44,11 @@ class Tried(NamedTuple):
 
     def seconds_in(self, subject: Subject) -> list[float]:
         return [each.seconds * (subject.share_in(each.shares) or 0.0) for each in self]
+
+    def gap(self, subject: Subject) -> float:
+        """How far the sides' times in it differ, as a share of the whole test's."""
+        base, head = self.seconds_in(subject)
+        return abs(head - base) / max(self.base.seconds, self.head.seconds)
 
 
 def worth_trying(subject: Subject, known: Mapping[str, Attempt]) -> list[str]:
@@ -101,9 +107,11 @@ def choose_all(
         odd = max(ranked, key=lambda id_: min(tried[id_].recount, own[id_]), default=None)
         if odd is not None and odd not in chosen and tried[odd].recount > _OTHER_COUNT:
             chosen.append(odd)
-        for tests in covered[subject].hunks:
-            if tests.isdisjoint(chosen):
-                chosen += [id_ for id_ in ranked if id_ in tests][:1]
+        # Other branches, of which a rewritten function has dozens.
+        for id_ in sorted(ranked, key=lambda id_: -tried[id_].gap(subject)):
+            hunks = (tests for tests in covered[subject].hunks if tests.isdisjoint(chosen))
+            if len(chosen) < few + _MOST_FURTHER and any(id_ in tests for tests in hunks):
+                chosen.append(id_)
     return picks
 
 

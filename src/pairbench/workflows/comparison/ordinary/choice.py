@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from pairbench.impact.tests import ranking
 from pairbench.impact.tests.lines import Coverage, changed_lines
-from pairbench.impact.tests.ranking import Tried
+from pairbench.impact.tests.ranking import LONG, Tried
 from pairbench.impact.tests.subjects import Subject, find_subjects
+from pairbench.measure.engine import SIDES
 from pairbench.measure.tracing.attempts import Look
 from pairbench.records.impact import Attempt, Difference
 from pairbench.records.progress import Progress
@@ -21,6 +22,8 @@ from pairbench.workflows.comparison.plan import Plan
 _MOST_FOR_ONE, _MOST_IN_ALL = 12, 24
 # So many are tried for each change in any case, and again while none of them passes.
 _LEAST_FOR_ONE, _TRIES = 2, 4
+# Tests in which to look for a branch that the likeliest do not take, at about 3 ms each.
+_MOST_FOR_ALL_HUNKS = 300
 
 
 class Choice:
@@ -77,18 +80,22 @@ class Choice:
             self._known |= self._runner.attempt(ids, "head", Look())
 
     def _cover(self, ranked: dict[Subject, list[str]], count: int) -> dict[Subject, Coverage]:
-        """The likeliest tests first, and all others only for lines that none of those ran."""
-        sides = self._runner.inventories.values()
-        hunks = {subject: changed_lines(subject, *sides) for subject in ranked}
-        look = Look(lines=tuple(hunk for own in hunks.values() for hunk in own))
-        seen: dict[str, Attempt] = {}
+        """The likeliest tests first, more for a hunk that none of those ran, and then all."""
+        runner = self._runner
+        hunks = {each: changed_lines(each, *runner.inventories.values()) for each in ranked}
+        seen: dict[str, dict[str, Attempt]] = {side: {} for side in SIDES}
         covered = {subject: Coverage() for subject in ranked}
-        for most in (2 * count, None):
-            ids: dict[str, None] = {}
-            for subject in (s for s in ranked if len(covered[s].hunks) < len(hunks[s])):
-                short = (i for i in ranked[subject] if self._known[i].seconds <= ranking.LONG)
-                ids |= dict.fromkeys(itertools.islice(filter(self._runner.is_usable, short), most))
-            seen |= self._runner.attempt([i for i in ids if i not in seen], "head", look)
+        for most in (2 * count, _MOST_FOR_ALL_HUNKS, None):
+            for side in SIDES:
+                ids: dict[str, None] = {}
+                for subject, own in hunks.items():
+                    wanted = sum(map(len, own.values())) if most else 1
+                    if side in own and len(covered[subject].hunks) < wanted:
+                        short = (i for i in ranked[subject] if self._known[i].seconds <= LONG)
+                        usable = filter(runner.is_usable, short)
+                        ids |= dict.fromkeys(itertools.islice(usable, most))
+                look = Look(lines=tuple(h for own in hunks.values() for h in own.get(side, ())))
+                seen[side] |= runner.attempt([i for i in ids if i not in seen[side]], side, look)
             covered = {subject: Coverage.of(own, seen) for subject, own in hunks.items()}
         return covered
 
