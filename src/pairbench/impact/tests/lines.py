@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import functools
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeGuard
@@ -62,8 +63,7 @@ def changed_lines(subject: Subject, base: Inventory, head: Inventory) -> Hunks:
 
 def spans(other: bytes | None, own: bytes | None, name: str) -> list[tuple[int, int]]:
     """In each block of a function, the first statement with a line that the other version lacks."""
-    with warnings.catch_warnings(action="ignore"):
-        theirs, ours = (list(_named(ast.parse(t or ""), name.split("."))) for t in (other, own))
+    theirs, ours = (list(_named(_parsed(text), name.split("."))) for text in (other, own))
     if not other or not own or len(theirs) != len(ours):
         return []
     firsts: dict[int, tuple[int, int]] = {}
@@ -77,6 +77,13 @@ def spans(other: bytes | None, own: bytes | None, name: str) -> list[tuple[int, 
                 around = [each for each in statements if each[1][0] <= line <= each[1][1]]
                 firsts.setdefault(*around[-1])
     return sorted(firsts.values())
+
+
+@functools.lru_cache(maxsize=2)
+def _parsed(text: bytes | None) -> ast.Module:
+    """The two versions of a file, for all of its functions."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text or "")
 
 
 def _statements(block: Sequence[ast.AST]) -> Iterator[tuple[int, tuple[int, int]]]:

@@ -1,6 +1,7 @@
 """The changes for which tests are chosen, each with the functions in which it would show."""
 
 import ast
+import functools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -91,11 +92,15 @@ def _naming(piece: Piece, delta: Delta) -> Iterator[Piece]:
         content = head.content(file) if file.endswith(".py") else None
         if content and any(name.encode() in content for name in names):
             for other in delta.outline(file).pieces:
-                code = [other.node] if other.role == "function" else other.code
-                nodes = (node for part in code for node in ast.walk(part))
-                read = (getattr(node, "id", getattr(node, "attr", None)) for node in nodes)
-                if other.role in _READING and not names.isdisjoint(other.source or read):
+                if other.role in _READING and not names.isdisjoint(_names_in(other)):
                     yield other
+
+
+@functools.lru_cache(maxsize=4096)
+def _names_in(piece: Piece) -> set[str]:
+    code = [piece.node] if piece.role == "function" else piece.code
+    nodes = (node for part in code for node in ast.walk(part))
+    return set(piece.source or (getattr(n, "id", getattr(n, "attr", "")) for n in nodes))
 
 
 def _function(piece: Piece) -> Function:
