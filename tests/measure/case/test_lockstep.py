@@ -40,6 +40,27 @@ def test_the_sides_alternate_within_their_calls(tmp_path):
     assert len(re.findall(b"b+|h+", last_pair)) > 6
 
 
+def test_a_brief_call_after_its_setup_does_not_pay_for_the_other_sides_turn(tmp_path):
+    """As with cold caches, but a hundred times as dear, and only on head."""
+    case = only_case(
+        tmp_path,
+        """
+        import mmap
+        with open(os.environ["LOG"], "ab+") as stream:
+            stream.truncate(1)
+            last = mmap.mmap(stream.fileno(), 0)
+        left = []
+        def setup(): left[:] = [0]
+        def time_it():
+            left.pop()
+            sum(range(20000 if HEAD and last[0] != HEAD else 200))
+            last[0] = HEAD
+        """,
+    )
+    assert (case.verdict, case.protocol.pairing) == ("same", "lockstep")
+    assert case.ratio < 1 + COARSE
+
+
 def test_a_benchmark_keeps_its_own_alarm(tmp_path):
     case = only_case(
         tmp_path,

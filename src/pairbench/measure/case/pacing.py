@@ -42,6 +42,16 @@ def numbers(
     }
 
 
+def needs_lead(alone: Samples) -> bool:
+    """A side that has waited finds the caches cold, so a short sample follows calls that warm them.
+
+    Without those, a brief call that became four times as fast read as three times.
+    """
+    return bool(alone) and all(
+        call_time(own) + setup_time(own) < LONG_SAMPLE for own in alone.values()
+    )
+
+
 def turn_for_single_calls(alone: Samples) -> float:
     """A call of about one turn is left whole, or it would pay for the baton only now and then."""
     return LONG_SAMPLE if max(map(call_time, alone.values())) < 2 * TURN else TURN

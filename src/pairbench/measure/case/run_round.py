@@ -5,7 +5,7 @@ import random
 import time
 
 from pairbench.measure.case import pacing
-from pairbench.measure.case.samples import Estimate, Sample, Samples, call_time, setup_time
+from pairbench.measure.case.samples import Estimate, Sample, Samples, setup_time
 from pairbench.measure.case.sides import Sides
 from pairbench.measure.engine import Job, SideName
 from pairbench.records.protocol import Protocol
@@ -33,10 +33,7 @@ def run_round(
     if lockstep:
         sides.give_baton(pacing.TURN if long else pacing.turn_for_single_calls(alone))
     numbers = pacing.numbers(alone, sides.limits, pacing.LONG_SAMPLE if long else pacing.TURN)
-    # A side that has waited finds the caches cold, so a turn starts with calls that do not count.
-    leads = bool(alone) and all(
-        call_time(own) + setup_time(own) < pacing.LONG_SAMPLE for own in alone.values()
-    )
+    leads = not long and pacing.needs_lead(alone)
     pairs: dict[SideName, list[Sample]] = {side: [] for side in sides.names}
     spent, slow = 0.0, protocol.long_calls
     for count in range(min(map(pacing.most_samples, sides.limits.values()))):
@@ -45,13 +42,14 @@ def run_round(
             began = time.monotonic()
             sides.ask_all("reset", "setup")
             spent += time.monotonic() - began
+        requests = {s: _request(numbers[s], sides.limits[s].step, leads, seed) for s in sides.names}
         with sides.reserve.ready() if slow else contextlib.nullcontext():
             if lockstep:
-                taken = _in_lockstep(sides, numbers, seed)
+                taken = _in_lockstep(sides, requests)
             elif protocol.sliced:
                 taken = sides.in_slices(seed)
             else:
-                taken = {s: _turn(sides, s, numbers[s], leads, seed) for s in sides.names}
+                taken = {side: _turn(sides, side, requests[side]) for side in sides.names}
         slow = all(own[-1].wall > pacing.ALONE_TIME for own in taken.values())
         if pacing.alternates(protocol):
             sides.names.reverse()
@@ -65,22 +63,23 @@ def run_round(
     return pairs
 
 
+def _request(number: int, step: int, leads: bool, seed: int) -> dict[str, int]:
+    # Turns of one length could miss a cost that comes every so many calls.
+    lead = number + random.Random(seed).randrange(0, number + 1, step)
+    return {"number": number, "seed": seed, "lead": lead * leads}
+
+
 def _in_lockstep(
-    sides: Sides, numbers: dict[SideName, int], seed: int
+    sides: Sides, requests: dict[SideName, dict[str, int]]
 ) -> dict[SideName, list[Sample]]:
     replies = sides.ask_all(
-        "sample_in_lockstep",
-        "samples",
-        lambda side: {"number": numbers[side], "seed": seed, "first": side == sides.names[0]},
+        "sample_in_lockstep", "samples", lambda s: requests[s] | {"first": s == sides.names[0]}
     )
     return {side: sides.samples(reply, "samples") for side, reply in replies.items()}
 
 
-def _turn(sides: Sides, side: SideName, number: int, leads: bool, seed: int) -> list[Sample]:
-    # Turns of one length could miss a cost that comes every so many calls.
-    lead = number + random.Random(seed).randrange(0, number + 1, sides.limits[side].step)
-    reply = sides.ask(side, "sample", "samples", number=number, seed=seed, lead=lead * leads)
-    return sides.samples(reply, "samples")
+def _turn(sides: Sides, side: SideName, request: dict[str, int]) -> list[Sample]:
+    return sides.samples(sides.ask(side, "sample", "samples", **request), "samples")
 
 
 def run_alone(sides: Sides, setup_once: bool, once: bool) -> list[Sample]:

@@ -195,9 +195,10 @@ class Worker:
         inbox, outbox = self._descriptors
         self.timed.baton = Baton(inbox, outbox, turn)
 
-    def sample_in_lockstep(self, number: int, seed: int, first: bool) -> list[Any]:
+    def sample_in_lockstep(self, number: int, seed: int, lead: int, first: bool) -> list[Any]:
         randomness.seed(seed)
-        return [self.timed.sample_in_lockstep(number, first)]
+        with self.timed.baton.shared(first):
+            return [self.timed.sample_in_lockstep(size) for size in (lead, number) if size]
 
     def clean_up(self) -> None:
         atexit._run_exitfuncs()

@@ -45,7 +45,7 @@ class Baton:
 
     @contextlib.contextmanager
     def shared(self, first: bool) -> Iterator[None]:
-        """For one sample on each side."""
+        """For one sample on each side, and the calls that lead up to it."""
         self._partner_done = False
         if not first:
             self._wait()
@@ -70,17 +70,14 @@ class Baton:
             self._alarm.switch(False)
         return value, self._held, self._unseen
 
-    def hand_over(self) -> None:
-        self._give(_GO)
-        self._wait()
-
     def _interrupt(self, *_: object) -> None:
         """Python runs this between two byte codes, so a long call into C makes one long turn."""
         if self._timing:
             self._timing = False
             # A sleep must not pass while the other side has the baton.
             if not self._end_turn():
-                self.hand_over()
+                self._give(_GO)
+                self._wait()
             self._begin_turn()
         elif self._armed:
             self._alarm.switch(True)

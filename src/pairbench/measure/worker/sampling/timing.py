@@ -109,18 +109,16 @@ class TimeSampler:
             total / loops, calls, waited / loops, wall - lost, self._hooks, lost > 0, unseen, cpu
         )
 
-    def sample_in_lockstep(self, number: int, first: bool) -> Taken:
+    def sample_in_lockstep(self, number: int) -> Taken:
         """While the other side takes its own, on the same CPU."""
         total = unseen = 0.0
         calls = 0
-        with self.baton.shared(first):
-            for size in self.batches(number):
-                work = functools.partial(_time, self.case.call, size, Clock.wall)
-                wall, held, waited = self.baton.time(work)
-                # For a call that kept the CPU, the wall clock is read closer to it.
-                total += min(wall, held)
-                calls, unseen = calls + size, unseen + waited
-                self.baton.hand_over()
+        for size in self.batches(number):
+            work = functools.partial(_time, self.case.call, size, Clock.wall)
+            wall, held, waited = self.baton.time(work)
+            # For a call that kept the CPU, the wall clock is read closer to it.
+            total += min(wall, held)
+            calls, unseen = calls + size, unseen + waited
         value = total / (calls * self.case.inner_loops)
         return Taken(value, calls, wall=total, hooks=self._hooks, unseen=unseen)
 
