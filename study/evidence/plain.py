@@ -21,30 +21,49 @@ from types import SimpleNamespace
 from typing import Any
 
 Call = Callable[[], object]
-# asv's defaults: the median of ten samples of 10 ms.
-_SAMPLES, _SAMPLE_SECONDS = 10, 0.01
-# Slow calls get fewer samples, as more processes narrow the interval further than more samples.
-_CASE_SECONDS = 0.15
+# The machine's speed holds for about as long as a sample. A case gets few of them, since more
+# processes narrow the interval further than more samples.
+_SAMPLE_SECONDS, _CASE_SECONDS = 0.002, 0.04
+#: What the fixed loop takes on a quiet machine of today. It only gives the times a unit.
+_USUAL_PACE = 5e-6
 
 
-def seconds_a_call(call: Call, collects: bool, clock: Callable[[], float]) -> float:
+def pace() -> float:
+    """The seconds of a fixed loop, which say how fast the machine is at this moment."""
+    times = []
+    for _ in range(3):  # The first finds the caches cold.
+        start, total = timeit.default_timer(), 0
+        for step in range(250):
+            total = (total + step) & 127
+        times.append(timeit.default_timer() - start)
+    return min(times) or _USUAL_PACE
+
+
+def _at_usual_pace(timer: timeit.Timer, number: int) -> float:
+    """Without this, a shared machine's swings leave a ratio uncertain by 18% after two minutes."""
+    times, before, end = list[float](), pace(), timeit.default_timer() + _CASE_SECONDS
+    while not times or timeit.default_timer() < end:
+        took, after = timer.timeit(number), pace()
+        times.append(took / number * 2 * _USUAL_PACE / (before + after))
+        before = after
+    return median(times)
+
+
+def seconds_a_call(call: Call, collects: bool) -> float:
     """Finding the number of calls for a sample is the warm-up."""
-    timer = timeit.Timer(call, gc.enable if collects else "pass", clock)
+    timer = timeit.Timer(call, gc.enable if collects else "pass", timeit.default_timer)
     timer.timeit(1)
     number = 1
-    while (took := timer.timeit(number)) < _SAMPLE_SECONDS:
+    while timer.timeit(number) < _SAMPLE_SECONDS:
         number *= 2
-    return median(timer.repeat(max(1, min(_SAMPLES, int(_CASE_SECONDS / took))), number)) / number
+    return _at_usual_pace(timer, number)
 
 
-def seconds_after_setup(call: Call, setup: Call, clock: Callable[[], float]) -> float:
+def seconds_after_setup(call: Call, setup: Call) -> float:
     """asv_runner 0.3 sets up before every call, and times each alone. The first is the warm-up."""
-    timer, times = timeit.Timer(call, setup, clock), list[float]()
+    timer = timeit.Timer(call, setup, timeit.default_timer)
     timer.timeit(1)
-    end = clock() + _CASE_SECONDS
-    while not times or clock() < end:
-        times.append(timer.timeit(1))
-    return median(times)
+    return _at_usual_pace(timer, 1)
 
 
 class Timings(dict[str, float]):
@@ -76,12 +95,12 @@ def _time_asv(module: Any, case: str) -> float:
     [values] = (v for v in itertools.product(*axes) if ", ".join(map(repr, v)) == shown[:-1])
     call = partial(method, *values) if values else method
     if hasattr(owner, "setup"):
-        return seconds_after_setup(call, partial(owner.setup, *values), timeit.default_timer)
-    return seconds_a_call(call, False, timeit.default_timer)
+        return seconds_after_setup(call, partial(owner.setup, *values))
+    return seconds_a_call(call, collects=False)
 
 
 def _timer(call: Call, collects: bool) -> Callable[[], float]:
-    return partial(seconds_a_call, call, collects, timeit.default_timer)
+    return partial(seconds_a_call, call, collects)
 
 
 def _asv(cases: list[str], found: Timings) -> None:

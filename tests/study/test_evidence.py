@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from study.evidence import alone, findings, listing, page, plan
+from study.evidence import alone, findings, listing, page, plain, plan
 from study.trials import records
 from study.trials.records import Outcome, Result, StudyError, Trial
 
@@ -76,12 +76,12 @@ def test_cases_are_taken_by_hash_and_the_covered_ones_are_never_crowded_out():
         listing.cases_of_change(CHANGE, ["a"], settings)
 
 
-def test_the_long_run_cancels_a_drift_and_drops_a_case_that_once_failed():
+def test_the_long_run_withstands_a_slow_spell_and_drops_a_case_that_once_failed():
     order = []
 
     def process(side):
         order.append(side)
-        level = 1.01 ** len(order)
+        level = 2 if len(order) == 6 else 1
         found = {"slower": level * (1 + 0.1 * side), "slightly": level * (1 + 0.02 * side)}
         found["noisy"] = 1 + side * (len(order) % 2 - 0.3)
         return found | ({} if len(order) == 7 else {"flaky": 1})
@@ -89,6 +89,7 @@ def test_the_long_run_cancels_a_drift_and_drops_a_case_that_once_failed():
     cases = alone.long_run(process, seconds=20, clock=lambda: len(order))
     assert order == [0, 1, 1, 0] * 5
     assert cases["slower"].ratio == pytest.approx(1.1)
+    assert cases["slower"].interval == pytest.approx((1.1, 1.1))
     assert cases["noisy"].ratio > 1.05
     verdicts = {case: each.verdict for case, each in cases.items()}
     assert verdicts == {"slower": "worse", "slightly": "same", "noisy": "same"}
@@ -196,6 +197,15 @@ def test_the_plain_loop_times_the_call_of_the_named_case_only(tmp_path, tool):
     script = Path(alone.__file__).with_name("plain.py")
     subprocess.run([sys.executable, script, tool, "out", *cases], cwd=tmp_path, check=True)
     assert json.loads((tmp_path / "out").read_text()) == {cases[0]: pytest.approx(0.002)}
+
+
+def test_the_plain_loop_takes_out_the_machines_speed(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(plain.timeit, "default_timer", lambda: now[0])
+    # The machine is at half its speed, for the fixed loop as for the call.
+    monkeypatch.setattr(plain, "pace", lambda: 2 * plain._USUAL_PACE)
+    seconds = plain.seconds_a_call(lambda: now.append(now.pop() + 0.002), collects=False)
+    assert seconds == pytest.approx(0.001)
 
 
 @pytest.mark.parametrize(("back", "agrees"), [("worse", True), ("unsure", False)])
