@@ -50,6 +50,8 @@ class _Series:
         gc.collect(1)
         # So that a collection has only the calls' objects to walk. PyPy has no freeze.
         getattr(gc, "freeze", int)()
+        # What a setup made before the freeze is never collected, so its successor would look kept.
+        self.run(0)
         calls, before = self.calls, _objects()
         self.run(seconds, _TELLING_CALLS)
         kept = _objects() - before
