@@ -15,6 +15,7 @@ from pairbench.workflows.init.command import (
     render_workflows,
     write_workflows,
 )
+from pairbench.workflows.init.existing import other_gates
 from pairbench.workflows.init.survey import PLACEHOLDER, survey
 
 _KINDS = {"asv": "an asv suite", "pytest": "pytest benchmarks", "pyperf": "pyperf scripts"}
@@ -45,8 +46,9 @@ def command(
       pairbench init
     """
     found = survey(config, name, action, branch)
+    gates = other_gates(found)
     if not force:
-        refuse_second_gate(found)
+        refuse_second_gate(found, gates)
     done = write_workflows(render_workflows(found), force)
     if kinds := " and ".join(_KINDS.get(kind, f"{kind} to time") for kind in found.kinds):
         print(f"Found {kinds}.")
@@ -57,6 +59,6 @@ def command(
     for path, what in done.items():
         print(log_line(f"{what} {os.path.relpath(path)}"))
     print("\nLeft to do:")
-    for number, step in enumerate(left_to_do(found), 1):
+    for number, step in enumerate(left_to_do(found, gates), 1):
         text = f"{number}. {log_line(step)}"
         print(textwrap.fill(text, 80, subsequent_indent="   ", break_on_hyphens=False))

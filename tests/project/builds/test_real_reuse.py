@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from pairbench.project.builds.reuse.proof import find_proof
 from tests.support.projects import Messages, built, evaluate, make_project, shared_env_dir
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("cc"), reason="needs cc")]
@@ -66,3 +67,27 @@ def test_only_a_module_that_is_not_compiled_is_exchanged(tmp_path, tmp_path_fact
             reused = any(line.startswith("Reused") for line in progress.lines)
             seen.append((evaluate(build, "demo.fast, demo.slow", values), reused))
     assert seen == [("1 2 so", False), ("1 3 so", True), ("4 3 so", False)]
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        None,
+        ["python -m pip wheel --no-deps -w {build_cache_dir} {build_dir}"],
+        ["python -m pip install build", "python -m build --wheel -o {build_cache_dir}"],
+    ],
+    ids=["default", "pip", "build"],
+)
+def test_a_version_from_git_leaves_a_proof(tmp_path, tmp_path_factory, commands):
+    files = {
+        "pyproject.toml": '[build-system]\nrequires = ["setuptools", "setuptools-scm", "cython"]\n'
+        '[project]\nname = "demo"\ndynamic = ["version"]\n'
+        '[tool.setuptools_scm]\nversion_file = "demo/_version.py"\n',
+        "setup.py": BACKENDS["cython"]["setup.py"],
+        "demo/__init__.py": "",
+        "demo/fast.py": "N = 1\n",
+        "demo/slow.py": "N = 2\n",
+    }
+    env_dir = shared_env_dir(tmp_path_factory)
+    with built(make_project(tmp_path, files, env_dir=env_dir, build_command=commands)) as build:
+        assert find_proof(build, []).packed == {"demo/slow.py"}

@@ -32,7 +32,10 @@ PACKER = "def write(path):\n    with open(path, 'rb') as file:\n        return f
 COMPILER = """\
     read = [pathlib.Path(name).read_bytes() for name in ("demo/fast.py", "benchmarks/kernel.py")]
     files["demo/ext.abi3.so"] = b"".join(read)
+    import subprocess
+    files["demo/_version.py"] = subprocess.check_output("git describe --always --dirty".split())
     record = """
+BUILD = "python -c 'import backend, sys; backend.build_wheel(sys.argv[1])' {build_cache_dir}"
 
 
 class Watched:
@@ -168,7 +171,10 @@ def test_a_source_is_built_whatever_its_name_or_folder(compiled, name):
     assert compiled.save({name: "A = 1"}) == {name}
 
 
-def test_only_what_the_build_is_known_not_to_have_read_skips_it(tmp_path, tmp_path_factory):
+@pytest.mark.parametrize("commands", [None, [BUILD]], ids=["default", "build_command"])
+def test_only_what_the_build_is_known_not_to_have_read_skips_it(
+    tmp_path, tmp_path_factory, commands
+):
     if not can_watch(tmp_path):
         pytest.skip("this file system does not record reads")
     backend = BACKEND.replace("    record = ", COMPILER).replace("path.read_bytes()", "write(path)")
@@ -178,17 +184,17 @@ def test_only_what_the_build_is_known_not_to_have_read_skips_it(tmp_path, tmp_pa
         "own/wheel/wheelfile.py": PACKER,
         **dict.fromkeys(["ext.c", "README.md"], "text"),
     }
-    demo = make_project(tmp_path / "demo", files | read, env_dir=shared_env_dir(tmp_path_factory))
+    env_dir = shared_env_dir(tmp_path_factory)
+    demo = make_project(tmp_path / "demo", files | read, env_dir=env_dir, build_command=commands)
     for watched in watching(demo):
         plan = watched.save({"demo/__init__.py": module(2000), "README.md": "new"})
         assert sizes(plan) == [1000, 2000]
         assert watched.save(dict.fromkeys(read, "C = 2")) == set(read)
-        # The record speaks neither for what another step has made, nor for other inputs.
+        # The record speaks for nothing that another step has made.
         built = plan.builds[0].base
         assert find_proof(built, []).packed == {"demo/__init__.py"}
         assert find_proof(built, [demo.root / "README.md"]) is None
         assert find_proof(replace(built, products=("table.py",)), []) is None
-        assert find_proof(replace(built, checkout=str(demo.root)), []) is None
 
 
 def test_a_module_of_the_suite_that_is_compiled_is_built(compiled):

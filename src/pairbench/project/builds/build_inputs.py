@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from pairbench.project.builds.asv.variables import reads_checkout
-from pairbench.project.builds.scripts import build_scripts
+from pairbench.project.builds.scripts import outside_inputs
 from pairbench.project.config.project import Project
 from pairbench.project.git.command import GITLINK, ask, git, reading_also
 from pairbench.project.git.working_tree import snapshot_stores
@@ -59,14 +59,13 @@ def source_key(
     """All of the config and the repository that goes into building `side`."""
     recipe = project.recipe
     settings = [recipe.build_command, recipe.install_command, recipe.uninstall_command]
-    commands = [command for setting in settings for command in setting or ()]
-    files = [path.read_bytes() for path in build_scripts(project, repository)]
+    files = outside_inputs(project, repository)
     tree = side.tree
     by_path = any("/" in text for text in (*needs, *recipe.requirements))
-    is_plain = all(map(_is_plain, commands)) and not by_path
+    is_plain = all(map(_is_plain, recipe.commands)) and not by_path
     if recipe.subdir and is_plain and not reads_checkout(project):
         tree = _self_contained(project, repository, side) or tree
-    commit = side.commit if any("{commit}" in command for command in commands) else None
+    commit = side.commit if any("{commit}" in command for command in recipe.commands) else None
     key: list[object] = [project.name, recipe.subdir, settings, files, tree, commit, needs]
     return [*key, *compiler_settings()]
 

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from importlib.metadata import Distribution
@@ -155,7 +155,7 @@ class Installation:
             if is_built is False:
                 return None
             build = partial(self._build_wheel, self._source, self._wheels)
-            log = build() if commands is None else self._run(commands, self._source)
+            log = build() if commands is None else self._build_by(commands)
         except BuildError:
             if is_built:
                 raise
@@ -183,8 +183,7 @@ class Installation:
 
     def _build_wheel(self, source: Path, wheels: Path) -> str:
         """One wheel, where asv's default builds twice and trips over the dependencies' wheels."""
-        pyproject = source / "pyproject.toml"
-        requires = build_system(pyproject.read_bytes()).requires if pyproject.exists() else ()
+        requires = _build_requires(source)
         others = [t for t in requires if not self._needs.is_sibling(parse_requirement(t).name)]
         # With its sources, uv takes a sibling that the build itself needs from the checkout.
         sources = ["--no-sources"] if len(others) == len(requires) else []
@@ -203,14 +202,31 @@ class Installation:
         def build(variables: Mapping[str, str]) -> None:
             self.installer.uv(self.shell, "build", source, *flags, variables=variables)
 
-        # Watching takes PYTHONPATH for itself.
-        if source != self._source or "PYTHONPATH" in self.shell.variables:
+        if source != self._source:
             build({})
         else:
             pins = re.findall(r"^[^#\s].*", constraints.read_text(), re.M) if constraints else []
-            tools = [self.shell.project.recipe.subdir, pins, compiler_settings()]
-            self.reused = self.compiled.provide(self.checkout, wheels, requires, tools, build)
+            self._watch(build, [self.shell.project.recipe.subdir, pins, compiler_settings()])
         return ""
+
+    def _build_by(self, commands: Sequence[str]) -> str:
+        """They may use anything, and may change the environment, so no kept wheel stands in."""
+        logs = []
+
+        def build(variables: Mapping[str, str]) -> None:
+            logs.append(run_commands(self.shell, commands, self._source, variables=variables))
+
+        if commands:
+            self._watch(build, tools=None)
+        return "".join(logs)
+
+    def _watch(self, build: Callable[[Mapping[str, str]], None], tools: object) -> None:
+        # Watching takes PYTHONPATH for itself.
+        if "PYTHONPATH" in self.shell.variables:
+            build({})
+        else:
+            requires = _build_requires(self._source)
+            self.reused = self.compiled.provide(self.checkout, self._wheels, requires, tools, build)
 
     def _install_all(self, wheel: Wheel | None) -> None:
         """The siblings come first, so that pip finds them, and again if a command replaced them."""
@@ -289,3 +305,8 @@ class Installation:
             if commands
             else ""
         )
+
+
+def _build_requires(source: Path) -> Sequence[str]:
+    pyproject = source / "pyproject.toml"
+    return build_system(pyproject.read_bytes()).requires if pyproject.exists() else ()

@@ -40,6 +40,12 @@ class Recipe(Struct, frozen=True, kw_only=True):
     #: The asv config as parsed, if there is one. Only `builds/asv` looks inside.
     asv: dict[str, Any] | None = None
 
+    @property
+    def commands(self) -> list[str]:
+        """All that it runs to build, install and uninstall."""
+        settings = (self.build_command, self.install_command, self.uninstall_command)
+        return [command for setting in settings for command in setting or ()]
+
 
 class Project(Struct, frozen=True, kw_only=True):
     """A repository, a state folder, settings, a suite and a recipe."""

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,7 +12,6 @@ import yaml
 
 from pairbench.errors import UserError
 from pairbench.files import write_atomically
-from pairbench.workflows.init.existing import other_gates
 from pairbench.workflows.init.survey import PLACEHOLDER, Survey
 
 DEFAULT_NAME = "pairbench"
@@ -48,18 +47,18 @@ def render_workflows(found: Survey) -> dict[Path, str]:
     }
 
 
-def refuse_second_gate(found: Survey) -> None:
+def refuse_second_gate(found: Survey, gates: Sequence[Path]) -> None:
     """Someone who has chosen a name wants a further one."""
     is_new = not (found.top / f".github/workflows/{found.name}.yml").exists()
-    if is_new and found.name == DEFAULT_NAME and (gates := _named_gates(found)):
+    if is_new and found.name == DEFAULT_NAME and gates:
         raise UserError(
-            f"nothing was written, as pairbench already runs as a gate in {gates}. "
+            f"nothing was written, as pairbench already runs as a gate in {_named(gates)}. "
             "Remove that gate first, or give --name to write further workflows beside it"
         )
 
 
-def _named_gates(found: Survey) -> str:
-    return " and ".join(os.path.relpath(path) for path in other_gates(found))
+def _named(gates: Sequence[Path]) -> str:
+    return " and ".join(map(os.path.relpath, gates))
 
 
 def write_workflows(texts: dict[Path, str], force: bool) -> dict[Path, str]:
@@ -77,9 +76,9 @@ def write_workflows(texts: dict[Path, str], force: bool) -> dict[Path, str]:
     return done | dict.fromkeys(same, "Unchanged:")
 
 
-def left_to_do(found: Survey) -> Iterator[str]:
-    if gates := _named_gates(found):
-        yield f"pairbench also runs as a gate in {gates}. Remove that unless you want both."
+def left_to_do(found: Survey, gates: Sequence[Path]) -> Iterator[str]:
+    if gates:
+        yield f"pairbench also runs as a gate in {_named(gates)}. Remove that unless you want both."
     if found.action == PLACEHOLDER:
         yield (
             "In both files, replace OWNER/pairbench with the GitHub repository that holds "

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pairbench.errors import BuildError
-from pairbench.project.builds.scripts import build_scripts
+from pairbench.project.builds.scripts import outside_inputs
 from pairbench.project.builds.suite_requirements import suite_requirements
 from pairbench.project.config.project import Project
 from pairbench.project.git.command import git, reading_also
@@ -123,7 +123,7 @@ class ReadySides(ExitStack):
 
 def _recipe(project: Project) -> object:
     """The config and its scripts may lie outside the repository."""
-    scripts = [file.read_bytes() for file in build_scripts(project, Repository(project).path)]
+    scripts = outside_inputs(project, Repository(project).path)
     return project.name, project.state_dir, project.recipe, project.settings, scripts
 
 
@@ -131,8 +131,7 @@ def _is_plain(built: _Built, name: str, new: _Listing) -> bool:
     entries = [listing[name] for listing in (built.listing, new) if name in listing]
     if not built.heads or not all(entry.startswith(_REGULAR) for entry in entries):
         return False
-    recipe = built.project.recipe
-    commands = " ".join([*(recipe.build_command or ()), *(recipe.install_command or ())])
+    commands = " ".join(built.project.recipe.commands)
     if re.search(rf"\b{re.escape(Path(name).stem)}\b", commands):
         return False  # An asv config often keeps its scripts among the benchmarks.
     return all(each.plain.allows(name, is_edit=len(entries) == 2) for each in built.heads)

@@ -17,15 +17,13 @@ class Standings:
     def __init__(self) -> None:
         self._basis: Hashable = None
         self._previous: Attempt | None = None
-        #: For each set of cases, as other tests may be chosen for each edit.
+        #: For each set of cases, as other tests may be chosen for each edit. The newest is last.
         self._bests: dict[frozenset[CaseKey], Best] = {}
-        self._best: Best | None = None
 
     def rest_on(self, basis: Hashable) -> None:
         """Ratios from another suite, or against another base, are of other work."""
         if basis != self._basis:
-            self._basis, self._previous, self._best = basis, None, None
-            self._bests = {}
+            self._basis, self._previous, self._bests = basis, None, {}
 
     def place(self, attempt: Attempt) -> None:
         """Fill in how it stands. Once it has ended, later ones are held against it."""
@@ -38,9 +36,12 @@ class Standings:
         if _is_whole(attempt) and (losses := _losses(attempt.cases)):
             own = Best(attempt.number, math.exp(fmean(losses.values())), len(losses))
             cases = frozenset(losses)
-            best = self._bests[cases] = min(self._bests.get(cases, own), own, key=lambda b: b.ratio)
-            self._best = best._replace(of_all=len(self._bests) == 1)
-        attempt.best = self._best
+            self._bests[cases] = min(self._bests.pop(cases, own), own, key=lambda b: b.ratio)
+        if self._bests:
+            *others, best = self._bests.values()
+            attempt.best = best._replace(of_all=not others)
+        else:
+            attempt.best = None
 
 
 def _is_whole(attempt: Attempt) -> bool:

@@ -1,6 +1,6 @@
 """The build commands of an asv config, with asv's placeholders, variables and prefixes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pairbench.errors import UserError
@@ -8,7 +8,11 @@ from pairbench.project.builds.shell import Shell
 
 
 def run_commands(
-    shell: Shell, commands: Sequence[str], folder: Path, wheel: Path | None = None
+    shell: Shell,
+    commands: Sequence[str],
+    folder: Path,
+    wheel: Path | None = None,
+    variables: Mapping[str, str] = {},
 ) -> str:
     """Run them in `folder`, unless they name another. Return them with their output."""
     from asv.util import UserError as AsvError
@@ -22,9 +26,10 @@ def run_commands(
         values["wheel_file"] = str(wheel)
     for command in commands:
         try:
-            words, variables, codes, place = interpolate_command(command, values)
+            words, own, codes, place = interpolate_command(command, values)
         except (AsvError, ValueError, IndexError) as error:
             raise UserError(f"{project.path}: cannot read {command!r}: {error}") from error
         where = project.root / place if place else folder
-        log += [f"$ {command}", shell.run(words, folder=where, variables=variables, codes=codes)]
+        output = shell.run(words, folder=where, variables={**variables, **own}, codes=codes)
+        log += [f"$ {command}", output]
     return "\n".join(log)

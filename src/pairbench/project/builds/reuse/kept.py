@@ -9,7 +9,7 @@ import re
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from pathlib import Path
 import msgspec
 
 from pairbench.files import write_atomically
+from pairbench.project.builds.reuse.proof import Proof, write_proof
 from pairbench.project.builds.reuse.watching import Use, Watch, can_watch, files_in
 from pairbench.project.builds.reuse.wheel_files import (
     copy_with,
@@ -29,7 +30,7 @@ from pairbench.project.folder_cache import FolderCache
 
 #: Base's, head's, and those of two earlier edits.
 _KEEP = 4
-RECORD = "kept.json"
+_RECORD = "kept.json"
 # Signs of a build that is slow enough to be worth watching. A miss costs only time.
 _SOURCES = (".pyx", ".c", ".cc", ".cpp", ".cxx", ".f", ".f90", ".F90", ".rs")
 _COMPILERS = re.compile("cython|mypy|pythran|cffi", re.IGNORECASE)
@@ -66,7 +67,8 @@ class KeptWheels:
     ) -> bool:
         """Put the checkout's wheel in `wheels`, and say whether a kept one served.
 
-        `build` makes it there with further variables. `tools` is all else that it depends on.
+        `build` makes it there with further variables. `tools` is all else that it depends on, or
+        None if that is unknown. Then it is always built, and is watched only for its proof.
         """
         names = sorted(files_in(checkout))
         compiles = any(n.endswith(_SOURCES) for n in names) or any(map(_COMPILERS.match, requires))
@@ -74,24 +76,27 @@ class KeptWheels:
             if not (compiles and (checkout / ".git").is_dir() and can_watch(Path(scratch))):
                 build({})
                 return False
-            digests = {name: digest(content_of(checkout / name)) for name in names}
+            digests = {name: digest(_content_of(checkout / name)) for name in names}
             modes = [(checkout / name).lstat().st_mode for name in names]
             setting = cache_key(names, modes, tools)
-            if self._restore(setting, digests, checkout, wheels):
+            if tools is not None and self._restore(setting, digests, checkout, wheels):
                 return True
             watch = Watch(checkout, Path(scratch))
             build(watch.variables)
             use = watch.finish()
         for wheel in wheels.glob("*.whl"):
             if use and (kept := _describe(setting, digests, use, checkout, wheel)):
-                with self._cache.hold(cache_key(kept), partial(_keep, kept, use, checkout, wheel)):
-                    pass
+                _leave_proof(kept, use.made, checkout)
+                if tools is not None and not use.knows_commit:
+                    keep = partial(_keep, kept, use, checkout, wheel)
+                    with self._cache.hold(cache_key(kept), keep):
+                        pass
         return False
 
     def _restore(
         self, setting: str, digests: Mapping[str, str], checkout: Path, wheels: Path
     ) -> bool:
-        for record in self._root.glob(f"*/*/{RECORD}"):
+        for record in self._root.glob(f"*/*/{_RECORD}"):
             try:
                 kept = msgspec.json.decode(record.read_bytes(), type=Kept)
             except FileNotFoundError:  # Another process has evicted it.
@@ -99,6 +104,7 @@ class KeptWheels:
             if kept.setting == setting and kept.read.items() <= digests.items():
                 with suppress(_Evicted), self._cache.hold(cache_key(kept), _refuse) as folder:
                     _copy_out(kept, folder, checkout, wheels)
+                    _leave_proof(kept, files_in(folder / "made"), checkout)
                     return True
         return False
 
@@ -107,7 +113,7 @@ def _refuse(folder: Path) -> None:
     raise _Evicted
 
 
-def content_of(path: Path) -> bytes:
+def _content_of(path: Path) -> bytes:
     return os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes()
 
 
@@ -119,7 +125,7 @@ def _describe(
     members = members_by_digest(wheel, place)
     made = [checkout / name for name in use.made]
     leads = (path for path in made if path.is_symlink() or path.suffix == ".py")
-    if members is None or any(points_into(place, content_of(path)) for path in leads):
+    if members is None or any(points_into(place, _content_of(path)) for path in leads):
         return None
     read = use.read | {name for name in digests if (checkout / name).is_symlink()}
     # A module can be exchanged only where it is clear which member it became, and that it did so
@@ -129,7 +135,7 @@ def _describe(
         if not times == alike[digests[name]] == len(members.get(digests[name], ())) == 1:
             read.add(name)
     copies = {copy: name for copy, name in use.made.items() if name}
-    read |= {n for copy, n in copies.items() if digest(content_of(checkout / copy)) != digests[n]}
+    read |= {n for copy, n in copies.items() if digest(_content_of(checkout / copy)) != digests[n]}
     if not use.packed.keys() - read:
         return None
     return Kept(
@@ -140,11 +146,16 @@ def _describe(
     )
 
 
+def _leave_proof(kept: Kept, left: Iterable[str], checkout: Path) -> None:
+    proof = Proof(set(kept.read), set(kept.members.values()), kept.copies, set(left))
+    write_proof(checkout.parent, proof)
+
+
 def _keep(kept: Kept, use: Use, checkout: Path, wheel: Path, folder: Path) -> None:
     shutil.copy(wheel, folder)
     for name in use.made:
         _copy(checkout / name, folder / "made" / name)
-    write_atomically(folder / RECORD, msgspec.json.encode(kept))
+    write_atomically(folder / _RECORD, msgspec.json.encode(kept))
 
 
 def _copy_out(kept: Kept, folder: Path, checkout: Path, wheels: Path) -> None:

@@ -8,18 +8,32 @@ import os
 import re
 import shutil
 import sys
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
+
+from pairbench.project.git.command import git
 
 # In 2001. Under `relatime`, a read moves an access time that is more than a day old.
 _UNREAD = 10**18
 _GIT_COMMAND = re.compile(r"trace: (?:built-in|exec): (.*)")
-#: Poetry asks these to leave out ignored files. Any other may tell a version, or a file's text.
+#: Poetry asks these to leave out ignored files. Their answers depend on no commit.
 _ABOUT_NAMES = re.compile(
     r"git (ls-files( --others| -i| --exclude-standard)*|rev-parse --show-(cdup|toplevel)"
     r"|check-ignore .*|config -l)"
+)
+#: setuptools-scm and its like ask these. They tell of commits and names, but of no file's text.
+_ABOUT_VERSIONS = re.compile(
+    r"git (describe|rev-parse|rev-list|ls-files|symbolic-ref|for-each-ref|show-ref|branch|tag"
+    r"|config|version|clean|check-ignore|check-attr|update-index)( .*)?"
+    r"|git (status|log|show -s|diff(-index)? --(quiet|name-only))"
+    r"( (HEAD|--|-?\d+|-n|-[sz]|'?--(format|pretty|date|porcelain|short|untracked|no-)\S*))*"
+    # Before version 9, setuptools-scm lists the files by the names in this archive.
+    r"|git archive --prefix .*/'? HEAD"
 )
 
 
@@ -31,6 +45,8 @@ class Use(NamedTuple):
     packed: Counter[str]
     #: The files that the build made or changed, each with the module that it is a copy of, if any.
     made: dict[str, str | None]
+    #: Whether git has told it of the commit, so that it may hold a version.
+    knows_commit: bool
 
 
 def can_watch(scratch: Path) -> bool:
@@ -65,6 +81,7 @@ class Watch:
         for name in ("log", "git"):
             (scratch / name).touch()
         self.variables = {"PYTHONPATH": str(scratch), "GIT_TRACE": str(scratch / "git")}
+        _spare_git_reading(checkout)
         self._before = {name: _mark_unread(checkout / name) for name in files_in(checkout)}
         _mark_unread(checkout / ".git/HEAD")
 
@@ -72,7 +89,9 @@ class Watch:
         """None if the build may have learnt what a file holds in another way."""
         events = [line.split() for line in (self._scratch / "log").read_text().splitlines()]
         after = {name: (self._checkout / name).lstat() for name in files_in(self._checkout)}
-        if ["unpack"] in events or self._asked_git() or self._before.keys() - after.keys():
+        if ["fault"] in events or self._unpacked(events) or self._before.keys() - after.keys():
+            return None
+        if (asked := self._asked_git()) is None:
             return None
         # Writing, linking and setting the times back all move the time of the last change.
         same = {n for n, old in self._before.items() if after[n].st_ctime_ns == old.st_ctime_ns}
@@ -91,13 +110,29 @@ class Watch:
         made = {
             name: next(iter(origins[_identity(after[name])]), None) for name in after.keys() - same
         }
-        return Use(self._before.keys() - unread, packed, made)
+        return Use(self._before.keys() - unread, packed, made, knows_commit=bool(asked))
 
-    def _asked_git(self) -> bool:
+    def _unpacked(self, events: list[list[str]]) -> bool:
+        """A wheel that is read before any module is packed is that of a build tool."""
+        kinds = dropwhile(lambda kind: kind != "pack", (event[0] for event in events))
+        wheels = self._scratch.glob("*.wheel")
+        return "unpack" in kinds or any(wheel.stat().st_atime_ns for wheel in wheels)
+
+    def _asked_git(self) -> list[str] | None:
+        """The questions about the commit. None if git may have told a file's text."""
         commands = _GIT_COMMAND.findall((self._scratch / "git").read_text(errors="replace"))
-        if not commands:
-            return (self._checkout / ".git/HEAD").stat().st_atime_ns != _UNREAD
-        return not all(map(_ABOUT_NAMES.fullmatch, commands))
+        if not commands and (self._checkout / ".git/HEAD").stat().st_atime_ns != _UNREAD:
+            return None
+        asked = [command for command in commands if not _ABOUT_NAMES.fullmatch(command)]
+        return asked if all(map(_ABOUT_VERSIONS.fullmatch, asked)) else None
+
+
+def _spare_git_reading(checkout: Path) -> None:
+    """To tell a dirty checkout, git reads each file that was marked or is as new as its index."""
+    git(checkout, "config", "core.trustctime", "false")
+    later = time.time() + 1  # git may compare whole seconds.
+    with suppress(FileNotFoundError):
+        os.utime(checkout / ".git/index", (later, later))
 
 
 def _mark_unread(path: Path) -> os.stat_result:
