@@ -99,6 +99,21 @@ def test_on_a_phone_the_rows_fit_a_finger(page_of):
     expect(box(page, "parse")).to_have_count(0)
 
 
+def test_a_narrow_box_keeps_the_method_and_then_the_triangle(page_of):
+    found = explanations()
+    functions = found.cases[0].functions
+    functions[:] = [replace(each, name=f"SomeLongClass.{each.name}") for each in functions]
+    page = page_of(found, viewport={"width": 360, "height": 740})
+    parse = box(page, "SomeLongClass.parse")
+    owner, triangle = parse.locator(".owner"), parse.locator(".mark")
+    assert owner.bounding_box()["width"] > 0
+    parse.evaluate("box => box.style.width = '100px'")
+    assert owner.bounding_box()["width"] == 0
+    parse.evaluate("box => box.style.width = '14px'")
+    outer, inner = parse.bounding_box(), triangle.bounding_box()
+    assert outer["x"] < inner["x"] < inner["x"] + inner["width"] < outer["x"] + outer["width"]
+
+
 def test_a_profile_of_other_code_says_so_beside_its_case(tmp_path, visit, capsys):
     run = every_verdict()
     case, edited = run.cases[1], replace(run.head, tree="e" * 40)

@@ -100,9 +100,11 @@ function drawBoxes(profile, boxes, top, zoomTo) {
       onfocus: () => show(frame),
       onkeydown: (event) => step(event, box, boxes),
     };
+    const [, owner, name] = frame.function.name.match(/^(\w[\w.<>]*\.(?=\D))?(.*)$/s);
     const label = [
       frame.verdict && mark(frame.verdict),
-      frame.function.name,
+      owner && h("span.owner", owner),
+      name,
       frame.verdict && h("b", frame.change),
     ];
     box.element = h(
