@@ -28,7 +28,9 @@ def levels_of(values: Floats, cuts: Sequence[int]) -> Floats:
 def _standing(values: Floats, strays: Strays, proposed: list[int]) -> Cuts:
     # More such jumps than a few are a drift.
     scale = noise_scale(values, steps=min(one_way_jumps(values), LASTING))
-    leaps, wander = find_leaps(values, scale, strays), correlation(values, scale)
+    leaps = find_leaps(values, scale, strays)
+    # A leap is no part of the noise. Left in, it would read as wander and hide smaller steps.
+    wander = correlation(values - levels_of(values, leaps.every), scale)
     needed = math.log(ALPHA / len(values))
 
     @cache

@@ -39,9 +39,11 @@ def locate(
     # A step is blurred over some (noise / size) squared results.
     reach = min(REACH, round(NEARBY * (1 + (FAR * spread / max(abs(jump), scale)) ** 2)))
     span = np.arange(max(start, cut - reach), min(end, cut + reach))
+    # Noise with several modes is wide, and a kernel as wide would smooth a small step away.
+    width = _KERNEL * min(spread, abs(jump) or spread)
 
     def log_density(level: float) -> Floats:
-        apart = ((values[span] - level)[:, None] - residuals[sample]) / (_KERNEL * spread)
+        apart = ((values[span] - level)[:, None] - residuals[sample]) / width
         # The kernel is Student's t with 3 degrees of freedom. No value vouches for itself.
         kernel = (span[:, None] != sample) / (3 + apart**2) ** 2
         return np.asarray(np.log(kernel.sum(axis=1)))

@@ -47,7 +47,10 @@ def find_leaps(values: Floats, scale: float, strays: Strays) -> Cuts:
         # One value that a further leap follows has that one to agree with it.
         by_chance = far.mean() ** max(held, 2)
         if at in strays:
-            by_chance += _strays_again(strays[at], gaps[at], max(held, 2))
+            # Either side may be a run of strays, if they lie its way and it is short enough.
+            towards_new = strays[at] * np.sign(values[at] - values[at - 1])
+            for sizes, side in ((towards_new, values[at - 1 :]), (-towards_new, values[at::-1])):
+                by_chance += _strays_again(sizes, gaps[at], max(_return(side, 1) - 1, held, 2))
         return bool(by_chance < ALPHA / count and gaps[at] > LASTING / held * least * scale)
 
     leaps = [at for at in wide if at < count - 1 and stands(at)]

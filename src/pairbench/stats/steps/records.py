@@ -29,7 +29,7 @@ NEARBY = 10
 TINY = 1e-9
 
 
-#: The sizes of all the noise that was taken out of a case beyond the typical case's, for each
+#: All the noise that was taken out of a case beyond the typical case's, with its sign, for each
 #: position at which they count: where a crowd moves, its cases cannot vouch for each other.
 Strays = Mapping[int, Floats]
 

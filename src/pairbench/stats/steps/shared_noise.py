@@ -15,6 +15,9 @@ from pairbench.stats.steps.records import FAR, NEARBY, TINY
 QUORUM = 3
 #: How often two parts of the model are each fitted given the other. Suites of three cases need 3.
 FITS = 3
+#: Of the factors' fit. The first scores take gaps for zeros, which takes this many rounds to undo
+#: where groups of cases were measured at different commits, as in pybamm's results.
+_ROUNDS = 6
 #: Enough for a handful of kinds of runner and their load, as in django's results.
 _MOST_FACTORS = 6
 #: Each of this many groups of cases is predicted from the rest, which are then nine in ten.
@@ -36,8 +39,7 @@ def shared_noise(residuals: Floats) -> Floats:
     scores = _factor_scores(scaled)
     weights, unique = known.astype(float), np.ones_like(spread)
     predicted = np.zeros_like(scaled)
-    # In pybamm's sparse results, the fit is still far off after three rounds and settled after six.
-    for _ in range(2 * FITS if scores.size else 0):
+    for _ in range(_ROUNDS if scores.size else 0):
         precision = weights / unique
         loadings = _solve(_sums(scaled, precision, scores))
         of_all = _sums(scaled.T, precision.T, loadings)

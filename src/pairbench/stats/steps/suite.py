@@ -111,7 +111,7 @@ def _cleaned(
     cleaned = []
     for track, every, own in zip(tracks, noise, related, strict=True):
         known = own[np.isfinite(track.values)]
-        strays = dict.fromkeys(positions, np.abs(known - median(known)))
+        strays = dict.fromkeys(positions, known - median(known))
         cleaned.append(track._replace(values=track.values - every, strays=strays))
     return cleaned
 
