@@ -44,6 +44,33 @@ def test_intervals_and_ranges_hold_the_truth(noise):
     assert np.mean([step.last_old < 50 <= step.first_new for step in found]) > 0.91
 
 
+def test_a_step_that_is_small_beside_the_modes_of_its_noise_is_placed_well():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(60, 200)) + 100 * (rng.random((60, 200)) < 0.4)
+    values[:, 100:] += 4
+    found = [steps[0] for steps in track_steps([Track(row) for row in values]) if steps]
+    assert len(found) > 40
+    assert np.mean([abs(step.position - 100) <= 3 for step in found]) > 0.9
+
+
+def test_steps_do_not_pass_for_wandering_noise_and_hide_each_other():
+    positions, rng = [12, 26, 40, 54], np.random.default_rng(0)
+    jumps = np.zeros((50, 66))
+    jumps[:, positions] = rng.choice([-1, 1], (50, 4)) * rng.uniform(5, 12, (50, 4))
+    found = track_steps([Track(row) for row in rng.normal(jumps.cumsum(axis=1))])
+    hits = [any(abs(s.position - at) <= 1 for s in steps) for steps in found for at in positions]
+    assert np.mean(hits) > 0.9
+
+
+def test_shared_noise_is_predicted_where_groups_of_cases_were_measured_at_different_commits():
+    rng = np.random.default_rng(0)
+    shared = rng.normal(1, 0.5, (100, 5)) @ rng.normal(0, 20, (5, 300))
+    measured = np.repeat(rng.random((10, 300)) < 0.3, 10, axis=0)
+    residuals = np.where(measured, rng.normal(shared), np.nan)
+    # In the cases' own deviations. Three rounds of the fit leave over four.
+    assert np.nanmean(np.abs(residuals - shared_noise(residuals))) < 2
+
+
 def test_shared_noise_is_predicted_and_a_cases_own_step_is_not():
     rng = np.random.default_rng(0)
     shared = rng.uniform(0.5, 1.5, (20, 1)) * rng.normal(size=200)

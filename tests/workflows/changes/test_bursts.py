@@ -36,6 +36,15 @@ def test_a_crowds_step_is_confirmed_once_chance_cannot_explain_it(earlier, resul
     assert [change.commit for change in search(logs).changes] == [commit_hash(60 - results)] * 8
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_slow_results_of_a_crowd_do_not_explain_away_three_quick_ones_in_a_row(seed):
+    logs = quiet(seed, commits=21) / 2
+    logs[:8, [8, 15]] += np.linspace(0.1, 0.2, 8)[:, None]
+    logs[:8, 3:] += 0.1
+    listed = [change.id for change in search(logs).changes if change.commit == commit_hash(3)]
+    assert sorted(listed) == [case_name(row) for row in range(8)]
+
+
 def test_one_result_on_a_new_machine_confirms_no_step_of_a_case():
     logs = quiet(0)
     logs[:, 57:] += 0.2

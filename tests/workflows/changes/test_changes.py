@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.stats import binom
 
 from pairbench.records.settings import BenchmarkSettings, Options, Settings
+from pairbench.stats.steps.records import ALPHA
 from pairbench.workflows.changes.search import find_changes
 from study.steps.generated import case_name, commit_hash, history_of, timings
 
@@ -232,17 +234,17 @@ def test_noise_that_wanders_rarely_gives_a_change_and_hides_no_clear_one():
 
 
 def test_a_kind_of_runner_that_is_quicker_at_some_cases_and_slower_at_others():
-    listed = []
-    for seed in range(8):
-        values = suite(40, 20, seed=seed)
+    seeds, cases, alarms = range(8), 40, 0
+    for seed in seeds:
+        values = suite(cases, 20, seed=seed)
         values[:, [2, 5, 9, 13, 17]] *= 1.4
-        values[:, 11:] *= np.exp(np.linspace(-0.2, 0.2, 40))[:, None]
+        values[:, 11:] *= np.exp(np.linspace(-0.2, 0.2, cases))[:, None]
         found = find_changes(history_of(values))
-        listed += [change.commit for change in found.changes]
+        alarms += len({change.id for change in found.changes})
+        assert commit_hash(11) not in [change.commit for change in found.changes]
         assert [(r.commit, r.certain) for r in found.runner_changes] == [(commit_hash(11), False)]
-    assert commit_hash(11) not in listed
-    # Chance may give a step to one series in 250, and these are 320.
-    assert len(listed) <= 1
+    # Elsewhere, a search that keeps its rate of false alarms passes with 99 in 100 sets of seeds.
+    assert alarms <= binom.ppf(0.99, len(seeds) * cases, ALPHA)
 
 
 def failing(*patterns):

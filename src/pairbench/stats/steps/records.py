@@ -30,7 +30,7 @@ TINY = 1e-9
 
 
 #: All the noise that was taken out of a case beyond the typical case's, with its sign, for each
-#: position at which they count: where a crowd moves, its cases cannot vouch for each other.
+#: position at which it counts: where a crowd moves, its cases cannot vouch for each other.
 Strays = Mapping[int, Floats]
 
 

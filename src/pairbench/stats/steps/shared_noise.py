@@ -15,8 +15,8 @@ from pairbench.stats.steps.records import FAR, NEARBY, TINY
 QUORUM = 3
 #: How often two parts of the model are each fitted given the other. Suites of three cases need 3.
 FITS = 3
-#: Of the factors' fit. The first scores take gaps for zeros, which takes this many rounds to undo
-#: where groups of cases were measured at different commits, as in pybamm's results.
+#: Of the factors' fit, whose first scores take gaps for zeros. In pybamm's sparse results, three
+#: rounds leave 1.5 times the final misfit and six leave 1.1 times. Twelve find no more steps.
 _ROUNDS = 6
 #: Enough for a handful of kinds of runner and their load, as in django's results.
 _MOST_FACTORS = 6
