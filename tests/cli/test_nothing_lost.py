@@ -89,7 +89,9 @@ def test_a_kill_at_any_moment(root, seed):
     assert not survivors(root)
     saved = load_run(root / "run.json").cases if (root / "run.json").exists() else []
     for then, now in zip(saved, finish(root).cases, strict=False):
-        assert now.rounds[: len(then.rounds)] == then.rounds
+        # A confirmation's rounds replace those of the screen.
+        kept = [each for each in then.rounds if each.stage == now.rounds[-1].stage]
+        assert now.rounds[: len(kept)] == kept
 
 
 def test_a_full_disk_leaves_the_earlier_file_whole(root):

@@ -168,7 +168,8 @@ def test_history_works_ahead_and_passes_a_commit_that_does_not_build(setting):
     assert [point["state"] for point in points] == ["measured", "measured", "unbuilt", "measured"]
     assert points[3]["value"] == pytest.approx(3000)
     sent = [line for line in said.splitlines() if line.startswith("tcp:") and "against" in line]
-    assert len(sent) == 4
+    # One for each commit, and one that confirms the step across the commit that did not build.
+    assert len(sent) == 5
     assert said.index(sent[2]) < said.index("[3/4]")
 
 
