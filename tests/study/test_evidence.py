@@ -76,6 +76,18 @@ def test_cases_are_taken_by_hash_and_the_covered_ones_are_never_crowded_out():
         listing.cases_of_change(CHANGE, ["a"], settings)
 
 
+def test_the_long_run_cancels_a_drift():
+    order = []
+
+    def process(side):
+        order.append(side)
+        return {"slower": 1.01 ** len(order) * (1 + 0.1 * side)}
+
+    cases = alone.long_run(process, seconds=20, clock=lambda: len(order))
+    # The median lies between two ratios, which are one step of the drift to either side.
+    assert cases["slower"].ratio == pytest.approx(1.1 * (1.01 + 1 / 1.01) / 2)
+
+
 def test_the_long_run_withstands_a_slow_spell_and_drops_a_case_that_once_failed():
     order = []
 
