@@ -56,7 +56,9 @@ FILES = {
     "lib/typed.py": """
         import typing
         def model(size: int): pass
-        def work(): return typing.get_type_hints(model)
+        if typing.TYPE_CHECKING:
+            def unseen(size: bytes): "Five."
+        def work(): return typing.get_type_hints(model), model.__doc__
     """,
     "lib/config.py": "FAST_SIZE = 5\n",
     "lib/computed.py": """
@@ -101,6 +103,19 @@ FILES = {
             if len(SEEN) > 10**9:
                 rebuild()
     """,
+    "lib/starred.py": "from .middle import *\ndef work(): return USED\n",
+    "lib/middle.py": "from .plain import *\n",
+    "lib/plain.py": "USED = 11\nUNUSED = 12\n",
+    "lib/within.py": """
+        import warnings
+        with warnings.catch_warnings():
+            from .public import *
+            QUIET = True
+        def work(): return SIZE
+    """,
+    "lib/public.py": "__all__ = ['SIZE']\nSIZE = 13\n",
+    "lib/shadowed.py": "from .own_sum import *\ndef work(): return sum([])\n",
+    "lib/own_sum.py": "__all__ = ''.split()\ndef sum(items): return 14\n",
     "lib/sample.py": "# Nine.\n",
     "lib/shown.py": """
         import inspect
@@ -140,6 +155,11 @@ EDITS = {
     "visitor": ("visitor", "def on_name(self): pass", ""),
     "ordered": ("ordered", f"{COMMON}\n@RULES.append\n{RARE}", f"{RARE}\n@RULES.append\n{COMMON}"),
     "grown": ("grown", "return 8", "return 88"),
+    "no case, for type checkers": ("typed", 'bytes): "Five."', "str): ..."),
+    "no case, through a star": ("plain", "12", "122"),
+    "starred": ("plain", "11", "111"),
+    "within": ("public", "13", "133"),
+    "shadowed": ("own_sum", "''", "'sum'"),
     "shown": ("sample", "Nine.", "More."),
     "linted": ("linted", "Ten.", "More."),
 }
@@ -162,6 +182,7 @@ def test_the_change_reaches_its_case_and_no_other(subject, monkeypatch, reached)
 
     cases = subject.cases(FILES, edited)
 
+    expected = set() if reached.startswith("no case") else {reached}
     assert "in a thread that cannot be traced" in cases.pop("native").notes[0]
-    assert {name for name, case in cases.items() if case.touched} == {reached} - {"no case"}
-    assert {n for n, c in cases.items() if c.verdict != "untouched"} == {reached} - {"no case"}
+    assert {name for name, case in cases.items() if case.touched} == expected
+    assert {n for n, c in cases.items() if c.verdict != "untouched"} == expected

@@ -73,7 +73,7 @@ class Facts:
                     self._imported[name] = origin
                     self._local.discard(name)
                     self._load(*source)
-                    self.reads.add(":".join(source))
+                    self.reads.add(":".join(source).replace("*", "__dict__"))
             elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
                 self._aliases[node.targets[0].id] = node.value
             elif isinstance(node, ast.For) and isinstance(node.target, ast.Name):
@@ -148,7 +148,7 @@ class Facts:
 
     def _load(self, module: str, name: str) -> None:
         self.imports.add((module, name))
-        self.reads |= {f"{module}:", f"{module}.{name}:"}
+        self.reads |= {f"{module}:", f"{module}:__all__" if name == "*" else f"{module}.{name}:"}
 
     def _name(self, node: ast.Name) -> None:
         name, module = node.id, self._space.module

@@ -142,8 +142,9 @@ class Outline:
                 owner = (*owner, node.name)
             for kind, part in _texts(node):
                 found[owner, kind] += [part, ast.Constant(getattr(node, "arg", None))]
+            unrun = node.body if isinstance(node, ast.If) and self._is_never_true(node.test) else []
             inner = (part for part in children(node) if not isinstance(part, ast.expr))
-            waiting += ((owner, part) for part in inner)
+            waiting += ((owner, part) for part in inner if part not in unrun)
         return [Piece(self, at, run[0], "text", (kind,), run) for (at, kind), run in found.items()]
 
     @cached_property
@@ -226,7 +227,7 @@ class Outline:
 
 
 def _texts(node: ast.AST) -> Iterator[tuple[str, ast.stmt | ast.expr]]:
-    if isinstance(node, ast.Expr) and is_inert(node):
+    if isinstance(node, ast.Expr) and type(getattr(node.value, "value", None)) is str:
         yield "__doc__", node.value
     elif isinstance(node, ast.stmt) and _sets_docstring(node):
         yield "__doc__", node

@@ -119,7 +119,7 @@ def _changed_objects(program: Program, piece: Piece) -> Iterator[str]:
 def _effects_on_process(program: Program, piece: Piece) -> Iterator[str]:
     loads = set(program.loads(piece))
     is_loud = any(each.facts.loud for each in _unfamiliar(program, piece))
-    if is_loud or None in loads or piece.binds == ("*",):
+    if is_loud or None in loads or "*" in piece.binds:
         yield STATE
     if piece.is_statement and not piece.is_plain:
         yield MEMORY

@@ -26,7 +26,8 @@ _BYSTANDERS = re.compile(
     rf"<|{re.escape(os.path.dirname(os.__file__))}/(?!site-packages/)|{_RUNNERS.pattern}"
 )
 # `import *` is an intrinsic from Python 3.12 on.
-_SPELT_OUT = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_", "CALL_INTRINSIC_1")
+_STAR_IMPORTS = ("IMPORT_STAR", "CALL_INTRINSIC_1")
+_SPELT_OUT = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_", *_STAR_IMPORTS)
 #: As `id`, which raises an audit event and so calls the recorder's hook.
 identity = object.__hash__
 
@@ -79,7 +80,8 @@ def makes_docstring(frame: FrameType) -> bool:
 def symbol_read(module: str, name: str, reader: FrameType, is_watched: bool) -> str | None:
     """For a read of a module's attribute. None where the project's own source spells it out."""
     code = reader.f_code
-    if name != "__dict__" and is_watched and instruction(reader).startswith(_SPELT_OUT):
+    spelt_out = _STAR_IMPORTS if name == "__dict__" else _SPELT_OUT
+    if is_watched and instruction(reader).startswith(spelt_out):
         return None
     if code.co_name == "_handle_fromlist" or _RUNNERS.match(code.co_filename):
         return None
