@@ -180,7 +180,8 @@ def test_only_a_case_with_compiled_code_misses_perf(opened, monkeypatch):
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 def test_instructions_are_those_of_the_calls_alone(opened):
     suite = "import demo\ndef setup(): demo.prepare()\ndef time_it(): demo.work()\n"
-    source = "def prepare(): sum(range({}))\ndef work(): sum(range({}))\n"
+    # No integer is allocated, as the allocator's instructions depend on the layout of the heap.
+    source = "def prepare(): sum(bytes({}))\ndef work(): sum(bytes({}))\n"
     profiler, job = opened(source.format(30_000, 10_000), source.format(0, 20_000), suite)
     counts = profiler.count(job, seconds=0.005)
     # With its setup, base would count twice as many as head.
