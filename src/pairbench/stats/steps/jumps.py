@@ -38,7 +38,8 @@ def jumps_at(tracks: Sequence[Track], cuts: Sequence[Sequence[int]], place: Step
         old, new = present(track.values[start:first]), present(track.values[last:end])
         if len(old) and len(new) and not any(first <= at <= last for at in track.breaks):
             before, after = median(old), median(new)
-            scale = noise_scale(np.concatenate([old - before, new - after]))
+            # Without noise these are rounding errors, whose inverse square would overflow.
+            scale = max(noise_scale(np.concatenate([old - before, new - after])), TINY)
             if first in track.strays and min(len(old), len(new)) < LASTING:
                 # One stray moves the median of so few.
                 scale = math.hypot(scale, math.sqrt(np.mean(track.strays[first] ** 2)))

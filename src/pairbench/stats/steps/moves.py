@@ -25,7 +25,7 @@ FEWEST_FOR_EVERYTHING = 5
 class Suite(NamedTuple):
     """What is known of a suite before its levels are."""
 
-    typical: Floats
+    typical: Track
     #: The typical case's own steps.
     steps: Sequence[Step]
     sensitivity: Floats
@@ -60,9 +60,10 @@ def find_moves(
     places = _places(suite, cuts)
     shared = [place.position for place in places]
     edges = [[*shared, *apart(own, shared)] for own in cuts]
+    machines = [suite.typical._replace(values=machine), suite.typical]
     for place in places:
         own = jumps_at(cleaned, edges, place)
-        usual = jumps_at([Track(machine), Track(suite.typical)], [shared, shared], place)
+        usual = jumps_at(machines, [shared, shared], place)
         if np.isfinite(own.sizes).any() and np.isfinite(usual.sizes).all():
             yield _move(suite, place, own, usual.sizes[0], usual.errors[1])
 
@@ -99,9 +100,9 @@ def apart(cuts: Sequence[int], others: Sequence[int], room: int = LASTING) -> li
 
 def _places(suite: Suite, cuts: Sequence[Sequence[int]]) -> list[Step]:
     """The cases' own cuts and the machine's description place a step better than its noise does."""
-    votes = np.bincount([cut for own in cuts for cut in own], minlength=len(suite.typical))
-    # The newest result alone cannot show that a move lasts.
-    votes[-1] = 0
+    votes = np.bincount([cut for own in cuts for cut in own], minlength=len(suite.typical.values))
+    # The last result of a method alone cannot show that a move lasts.
+    votes[[end - 1 for end in (*suite.typical.breaks, len(votes))]] = 0
     nearby = np.convolve(votes, np.ones(3))[1:-1]
     crowded = np.flatnonzero((nearby > FEW * len(cuts)) & (votes > 0))
     crowds: list[int] = []
@@ -147,7 +148,7 @@ def _cause(
     # Where the typical case's jump is lost in its noise, only how the cases parted is known.
     parted = stored[1].sizes - (0 if _is_real(stored[0]) else sensitivity * stored[0].size.estimate)
     each_way = min(np.mean(parted > clear), np.mean(parted < -clear))
-    runners_differ = noise_scale(present(suite.typical)) >= suite.smallest
+    runners_differ = noise_scale(present(suite.typical.values)) >= suite.smallest
     return "both ways" if most and runners_differ and each_way >= 2 * FEW else "code"
 
 
@@ -157,7 +158,7 @@ def _is_real(step: Step) -> bool:
 
 def _recurs(suite: Suite, step: Step) -> bool:
     """Whether the typical case crosses between this step's two levels again and again."""
-    jump, earlier = step.size.estimate, present(suite.typical[: step.position])
+    jump, earlier = step.size.estimate, present(suite.typical.values[: step.position])
     if suite.benchmarks < QUORUM or step.shape == "drift":
         return False
     if abs(jump) < suite.smallest or not _is_real(step):
@@ -167,6 +168,6 @@ def _recurs(suite: Suite, step: Step) -> bool:
     if np.count_nonzero(np.diff([size > 0 for size in sizes if abs(size) > abs(jump) / 2])) >= 2:
         return True
     # Single commits count only where the levels are distinct: plain noise crosses all the time.
-    off_middle = (present(suite.typical) - median(earlier[-NEARBY:])) / jump - 0.5
+    off_middle = (present(suite.typical.values) - median(earlier[-NEARBY:])) / jump - 0.5
     distinct = np.mean(np.abs(off_middle) < STILL) < FEW
     return bool(distinct and np.count_nonzero(np.diff(off_middle > 0)) > 2 * LASTING)

@@ -41,7 +41,9 @@ def shared_noise(residuals: Floats) -> Floats:
     predicted = np.zeros_like(scaled)
     for _ in range(_ROUNDS if scores.size else 0):
         precision = weights / unique
-        loadings = _solve(_sums(scaled, precision, scores))
+        # Each case has its own intercept, as the machine's mean differs between their commits.
+        fitted = _solve(_sums(scaled, precision, np.c_[scores, np.ones(len(scores))]))
+        loadings, scaled = fitted[:, :-1], scaled - fitted[:, -1:] * known
         of_all = _sums(scaled.T, precision.T, loadings)
         scores = _solve(of_all)
         for fold in (slice(i, None, _FOLDS) for i in range(min(_FOLDS, len(scaled)))):

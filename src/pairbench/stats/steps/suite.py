@@ -47,9 +47,9 @@ def search_suite(
 ) -> SuiteSteps:
     """`machine_changes` are the positions at which the machine's description changed."""
     values, typical = np.array([track.values for track in tracks]), typical_case(tracks)
-    (own,) = track_steps([Track(typical)])
+    (own,) = track_steps([typical])
     suite = Suite(
-        typical, own, sensitivities(values, typical), benchmarks, machine_changes, smallest
+        typical, own, sensitivities(values, typical.values), benchmarks, machine_changes, smallest
     )
     noise, moves = _fit(suite, tracks)
     breaks = [move.step for move in moves if _is_break(move, smallest)]
@@ -68,12 +68,12 @@ def search_suite(
     if not shared:
         return SuiteSteps(steps, moves, noise)
     newest = next((step.size.estimate for step in suite.steps if not step.confirmed), None)
-    return SuiteSteps(steps, moves, noise, noise_scale(present(typical)), newest)
+    return SuiteSteps(steps, moves, noise, noise_scale(present(typical.values)), newest)
 
 
 def _fit(suite: Suite, tracks: Sequence[Track]) -> tuple[Floats, list[Move]]:
     """The machine's part of each value, and the moves that last and so are no part of it."""
-    values, machine = np.array([track.values for track in tracks]), suite.typical
+    values, machine = np.array([track.values for track in tracks]), suite.typical.values
     noise = suite.sensitivity[:, None] * np.nan_to_num(machine)
     moves: list[Move] = []
     for _ in range(FITS):
@@ -90,13 +90,20 @@ def _fit(suite: Suite, tracks: Sequence[Track]) -> tuple[Floats, list[Move]]:
         # The first levels come from values that the new cuts have not helped to clean.
         for _ in range(2):
             residuals = values - list(map(track_levels, values - noise, cuts))
-            noise = shared_noise(residuals - np.nanmean(residuals, axis=1, keepdims=True))
-        machine = np.where(np.isnan(suite.typical), np.nan, medians(noise))
+            # Centred on its own commits alone, a case would step where others join or leave.
+            whole = np.where(np.isnan(residuals) & np.isfinite(machine), noise, residuals)
+            noise = shared_noise(residuals - np.nanmean(whole, axis=1, keepdims=True))
+        machine = np.where(np.isnan(machine), np.nan, _usual(noise, values))
         # It takes a quorum of related cases and one of others to tell the two kinds of noise apart.
         if len(tracks) >= 2 * QUORUM and not any(move.cause == "recurring" for move in moves):
             common = np.outer(suite.sensitivity, np.nan_to_num(machine))
             noise = common + list(map(_passing, values - common, noise - common))
     return noise, moves
+
+
+def _usual(noise: Floats, values: Floats) -> Floats:
+    """The median case's noise. A case says nothing of a commit at which it was not measured."""
+    return medians(np.where(np.isfinite(values), noise, np.nan))
 
 
 def _cleaned(
@@ -106,7 +113,8 @@ def _cleaned(
 
     Otherwise a kind of result is noise wherever it comes singly, and a leap where it comes twice.
     """
-    related = noise - np.outer(suite.sensitivity, medians(noise))
+    usual = _usual(noise, np.array([track.values for track in tracks]))
+    related = noise - np.outer(suite.sensitivity, usual)
     positions = [move.step.position for move in moves]
     cleaned = []
     for track, every, own in zip(tracks, noise, related, strict=True):

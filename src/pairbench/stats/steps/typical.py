@@ -15,7 +15,7 @@ from pairbench.stats.steps.tracks import track_levels
 _LEEWAY = 0.5
 
 
-def typical_case(tracks: Sequence[Track]) -> Floats:
+def typical_case(tracks: Sequence[Track]) -> Track:
     """At each commit, how far the median case lies from its own level.
 
     Levels end at each case's leaps. Otherwise the cases would lie far apart, and their median
@@ -23,7 +23,7 @@ def typical_case(tracks: Sequence[Track]) -> Floats:
     """
     values = np.array([track.values for track in tracks])
     enough = np.isfinite(values).sum(axis=0) >= min(QUORUM, len(tracks))
-    typical = _summed_moves(tracks)
+    typical, breaks = _summed_moves(tracks)
     # Where no stored value leaps, a leap from this rough path is the path's own error.
     seen = {at for row in values for at in _leaps(row)}
     cuts = [[*t.breaks, *seen.intersection(_leaps(t.values - typical))] for t in tracks]
@@ -31,7 +31,7 @@ def typical_case(tracks: Sequence[Track]) -> Floats:
     for _ in range(FITS):
         levels = [track_levels(row - typical, own) for row, own in zip(values, cuts, strict=True)]
         typical = np.where(enough, medians(values - levels), 0)
-    return np.where(enough, typical, np.nan)
+    return Track(np.where(enough, typical, np.nan), breaks)
 
 
 def sensitivities(values: Floats, typical: Floats) -> Floats:
@@ -58,20 +58,26 @@ def medians(values: Floats) -> Floats:
     return np.asarray((ordered[counts // 2, columns] + ordered[(counts - 1) // 2, columns]) / 2)
 
 
-def _summed_moves(tracks: Sequence[Track]) -> Floats:
-    """A first typical case, from each case's move since its last result. Its errors add up."""
+def _summed_moves(tracks: Sequence[Track]) -> tuple[Floats, list[int]]:
+    """A first typical case, from each case's move since its last result. Its errors add up.
+
+    It breaks where a change of method leaves no case to compare with its last result.
+    """
     path = np.zeros(len(tracks[0].values))
     offsets = np.full(len(tracks), np.nan)
     columns = np.array([track.values for track in tracks]).T
     fresh = np.zeros(columns.shape, dtype=bool)
     for i, track in enumerate(tracks):
         fresh[list(track.breaks), i] = True
+    breaks = []
     for at, column in enumerate(columns):
         offsets[fresh[at]] = np.nan
         known = present(column - offsets)
+        if fresh[at].any() and not len(known):
+            breaks.append(at)
         path[at] = median(known) if len(known) else path[at - 1]
         offsets = np.where(np.isfinite(column), column - path[at], offsets)
-    return path
+    return path, breaks
 
 
 def _leaps(values: Floats) -> list[int]:
