@@ -18,10 +18,10 @@ _ORDER = (0, 1, 1, 0)
 _FEWEST_PROCESSES = 6
 
 
-def one_process(place: Place, commit: str, cases: Sequence[str]) -> dict[str, float]:
+def one_process(place: Place, commit: str, cases: Sequence[str], pace: str) -> dict[str, float]:
     out = place.folder / "plain.json"
     out.unlink(missing_ok=True)
-    output, _ = place.installed.python(commit, _PLAIN, place.project.tool, out, *cases)
+    output, _ = place.installed.python(commit, _PLAIN, place.project.tool, out, pace, *cases)
     found: dict[str, float] = json.loads(out.read_text())
     if not found:
         raise StudyError(f"no case of {place.entry.project} ran alone:\n{output}")

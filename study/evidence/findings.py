@@ -39,14 +39,14 @@ class Tried(NamedTuple):
     @property
     def found(self) -> tuple[bool, bool]:
         """Forward and reversed. A verdict counts only on a case that the long run confirms."""
-        return self._seen_in(self.confirmed)
+        return self.seen_in(self.confirmed)
 
     @property
     def as_stated(self) -> bool:
         """Whether both gates agree with the authors, whatever the long run says."""
-        return all(self._seen_in(list(filter(self.change.covers, self.forward))))
+        return all(self.seen_in(list(filter(self.change.covers, self.forward))))
 
-    def _seen_in(self, cases: list[str]) -> tuple[bool, bool]:
+    def seen_in(self, cases: list[str]) -> tuple[bool, bool]:
         def says(gate: Mapping[str, Outcome], verdict: str) -> bool:
             return any(gate[case].verdict == verdict for case in cases if case in gate)
 

@@ -39,6 +39,7 @@ class Project(_Table, frozen=True, kw_only=True):
     tool: Literal["asv", "pytest-benchmark", "pytest-codspeed", "pyperf"]
     known: Literal["tuned on", "measured before", "new"]
     suite: str
+    requires: tuple[str, ...] = ()
 
 
 class Selection(_Table, frozen=True, kw_only=True):

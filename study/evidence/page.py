@@ -173,12 +173,14 @@ def _changes(listing: Listing, tried: list[Tried]) -> str:
         commit = f"[{change.commit[:8]}]({project.url}/commit/{change.commit})"
         linked = change.source.startswith("https://")
         forward, back = each.found
+        shown = each.seen_in([each.lead or ""])
+        hit = "yes" if all(shown) else "yes, in another case"
         missed = "only forward" if forward else "only reversed" if back else "no"
         return [
             f"{change.project} ({project.known}) {commit}",
             f"[{change.stated}]({change.source})" if linked else change.stated,
             *(said(run.get(each.lead or "")) for run in (each.alone, each.forward, each.reversed)),
-            "yes" if forward and back else missed if each.confirmed else "not confirmed",
+            hit if forward and back else missed if each.confirmed else "not confirmed",
         ]
 
     header = ["Commit", "The authors state", "Alone", "Gate", "Reversed", "Found"]
@@ -219,13 +221,14 @@ def _affected(listing: Listing, results: list[Result]) -> str:
             own = where(gates, part=caches)
             both = f"{_over_asv(results, own)} ({_over_asv(results, own, installs=True)})"
             mean = f"{fmean(gate.seconds for gate in own):.1f} s ({len(own)})" if own else ""
-            cells += [mean, both if own and theirs else ""]
+            builds = f"{fmean(gate.cost.get('building', 0) for gate in own):.1f} s" if own else ""
+            cells += [mean, builds, both if own and theirs else ""]
         return cells
 
     whole = [gate for gate in where(results, part=CACHES) if not gate.broke]
-    ratio = "Over asv's (with its installs)"
+    parts = ["Of that, building", "Over asv's (with its installs)"]
     return table(
-        ["Project", "Commits that", "asv", "Kept: mean (commits)", ratio, "Cold", ratio],
+        ["Project", "Commits that", "asv", "Kept: mean (commits)", *parts, "Cold", *parts],
         (
             row(entry.project, changed, gates)
             for entry in listing.affected

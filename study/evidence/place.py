@@ -148,7 +148,9 @@ class Place:
                 file.unlink()
         suite = self.asv_suite.relative_to(self.folder).as_posix()
         own = {"project": self.entry.project, "benchmark_dir": suite}
-        write_atomically(self._config, json.dumps(_ASV_CONFIG | own, indent=1))
+        packages = dict.fromkeys(self.project.requires, "")
+        matrix = {"matrix": {"req": packages}} if packages else {}
+        write_atomically(self._config, json.dumps(_ASV_CONFIG | own | matrix, indent=1))
 
     def _without_package(self) -> Path:
         """A copy of the checkout, in which an import can only find the build."""

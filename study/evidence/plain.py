@@ -1,7 +1,8 @@
-"""Time cases in one build, by a loop that shares nothing with pairbench: `plain.py TOOL OUT ID...`.
+"""Time cases in one build, by a loop that shares nothing with pairbench.
 
-It runs in the measured Python, and writes the seconds of a warm call of each case to OUT, as JSON.
-A case that fails is left out. It knows only as much of each tool as the listed suites use.
+`plain.py TOOL OUT PACE ID...` runs in the measured Python, and writes the seconds of a warm call of
+each case to OUT, as JSON. PACE is the socket of pace.py. A case that fails is left out. It knows
+only as much of each tool as the listed suites use.
 """
 
 import gc
@@ -9,7 +10,9 @@ import importlib
 import itertools
 import json
 import os
+import random
 import runpy
+import socket
 import sys
 import timeit
 import traceback
@@ -24,27 +27,23 @@ Call = Callable[[], object]
 # The machine's speed holds for about as long as a sample. A case gets few of them, since more
 # processes narrow the interval further than more samples.
 _SAMPLE_SECONDS, _CASE_SECONDS = 0.002, 0.04
-#: What the fixed loop takes on a quiet machine of today. It only gives the times a unit.
-_USUAL_PACE = 5e-6
+_pace = socket.socket(socket.AF_UNIX)
 
 
-def pace() -> float:
-    """The seconds of a fixed loop, which say how fast the machine is at this moment."""
-    times = []
-    for _ in range(3):  # The first finds the caches cold.
-        start, total = timeit.default_timer(), 0
-        for step in range(250):
-            total = (total + step) & 127
-        times.append(timeit.default_timer() - start)
-    return min(times) or _USUAL_PACE
+def _slowness() -> float:
+    _pace.sendall(b"?")
+    return float(_pace.recv(64))
 
 
 def _at_usual_pace(timer: timeit.Timer, number: int) -> float:
     """Without this, a shared machine's swings leave a ratio uncertain by 18% after two minutes."""
-    times, before, end = list[float](), pace(), timeit.default_timer() + _CASE_SECONDS
+    times, before, end = list[float](), _slowness(), timeit.default_timer() + _CASE_SECONDS
     while not times or timeit.default_timer() < end:
-        took, after = timer.timeit(number), pace()
-        times.append(took / number * 2 * _USUAL_PACE / (before + after))
+        taken, full = list[float](), timeit.default_timer() + _SAMPLE_SECONDS
+        while not taken or timeit.default_timer() < full:
+            taken.append(timer.timeit(number))
+        after = _slowness()
+        times.append(median(taken) / number * 2 / (before + after))
         before = after
     return median(times)
 
@@ -151,7 +150,10 @@ def _pytest(cases: list[str], found: Timings, collects: bool) -> None:
 
 
 def main() -> None:
-    tool, out, *cases = sys.argv[1:]
+    tool, out, pace, *cases = sys.argv[1:]
+    _pace.connect(pace)
+    # Or every process of a build would share the luck of one layout in memory.
+    _padding = [bytes(random.randrange(512)) for _ in range(random.randrange(2000))]
     sys.path[0] = os.getcwd()  # And not the study's folder, whose modules could hide a suite's.
     found = Timings()
     if tool.startswith("pytest"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pairbench.errors import PairbenchError
-from study.evidence import alone
+from study.evidence import alone, pace
 from study.evidence.listing import Change, Listing, Selection, cases_of_change, first_by_hash
 from study.evidence.place import Place, mirror
 from study.evidence.plan import CACHES
@@ -60,12 +60,12 @@ class Evidence:
 
     def _alone(self, trial: Trial, ready: _Ready) -> Result:
         start, settings = time.monotonic(), self.listing.settings
-        cases = alone.long_run(
-            lambda side: alone.one_process(
-                ready.place, (ready.base, ready.head)[side], ready.cases
-            ),
-            settings.alone_seconds,
-        )
+        sides = ready.base, ready.head
+        with pace.serving() as socket:
+            cases = alone.long_run(
+                lambda side: alone.one_process(ready.place, sides[side], ready.cases, socket),
+                settings.alone_seconds,
+            )
         seconds = time.monotonic() - start
         return Result(trial=trial, seconds=seconds, cases=cases, version="under the plain loop")
 

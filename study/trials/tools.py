@@ -102,6 +102,7 @@ class Tools:
         if not run or run["errors"] or run["state"] != "finished":
             raise StudyError(f"pairbench failed:\n{log.read_text()}")
         cases, cost = read_run(run)
+        cost |= {"building": run["building"]} if time_builds else {}
         return Result(trial=trial, seconds=seconds, cpu=cpu, cases=cases, cost=cost, memory=memory)
 
     def continuous(self, trial: Trial, base: str, head: str) -> Result:

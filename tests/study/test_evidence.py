@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from study.evidence import alone, findings, listing, page, plain, plan
+from study.evidence import alone, findings, listing, pace, page, plan
 from study.trials import records
 from study.trials.records import Outcome, Result, StudyError, Trial
 
@@ -154,7 +154,7 @@ def test_the_page_gives_commits_that_change_the_package_apart_and_counts_what_ex
     results = [
         timed("yardstick", 100, tool="asv", installing=100),
         timed("kept", 20, 0, changes_package=True),
-        timed("kept", 2, 1),
+        timed("kept", 2, 1, cost={"building": 1}),
         timed("kept", 2, 2),
         timed("kept", 0, 3, broke=True),
         timed("kept", 999, 30),
@@ -163,7 +163,7 @@ def test_the_page_gives_commits_that_change_the_package_apart_and_counts_what_ex
     records.write(tmp_path / "study.jsonl.gz", results)
     text = page.publish(replace(LISTED, changes=(CHANGE,)), tmp_path / "study.jsonl.gz").read_text()
     assert "| 0.08; 0.2 where the package changed | 0.05 | 4 of 62; 1 broke |" in text
-    assert "| do not | 100 s | 2.0 s (2) | 0.02 (0.01) |" in text
+    assert "| do not | 100 s | 2.0 s (2) | 0.5 s | 0.02 (0.01) |" in text
     assert "| 0 of 120 |" in text
     assert "within 2%; its median interval is ±" in text
     assert "| `better` 0.5 | `better` 0.5 | `worse` 2 | yes |" in text
@@ -202,22 +202,18 @@ SUITES = {
 
 
 @pytest.mark.parametrize("tool", SUITES)
-def test_the_plain_loop_times_the_call_of_the_named_case_only(tmp_path, tool):
+def test_the_plain_loop_times_the_named_case_only_and_takes_out_the_machines_speed(
+    tmp_path, monkeypatch, tool
+):
     source, cases = SUITES[tool]
     (tmp_path / "suite").mkdir()
     (tmp_path / "suite/one.py").write_text(CLOCK + source)
     script = Path(alone.__file__).with_name("plain.py")
-    subprocess.run([sys.executable, script, tool, "out", *cases], cwd=tmp_path, check=True)
-    assert json.loads((tmp_path / "out").read_text()) == {cases[0]: pytest.approx(0.002)}
-
-
-def test_the_plain_loop_takes_out_the_machines_speed(monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr(plain.timeit, "default_timer", lambda: now[0])
-    # The machine is at half its speed, for the fixed loop as for the call.
-    monkeypatch.setattr(plain, "pace", lambda: 2 * plain._USUAL_PACE)
-    seconds = plain.seconds_a_call(lambda: now.append(now.pop() + 0.002), collects=False)
-    assert seconds == pytest.approx(0.001)
+    monkeypatch.setattr(pace, "slowness", lambda: 2.0)
+    with pace.serving() as socket:
+        command = [sys.executable, script, tool, "out", socket, *cases]
+        subprocess.run(command, cwd=tmp_path, check=True)
+    assert json.loads((tmp_path / "out").read_text()) == {cases[0]: pytest.approx(0.001)}
 
 
 @pytest.mark.parametrize(("back", "agrees"), [("worse", True), ("unsure", False)])
