@@ -56,3 +56,32 @@ def test_a_slow_runner_just_before_a_change_of_method_is_no_lasting_move(seed):
     logs = np.random.default_rng(seed).normal(0, 0.01, (20, 60))
     logs[:, 29] += 0.4
     assert search(logs, breaks=[30]) == ([], [])
+
+
+def two_odd_runners(seed, slowdown=0.0):
+    """Results 29 and 30 come from a slow runner, on which case 0 loses less than the others."""
+    rng = np.random.default_rng(seed)
+    runners = rng.choice([0, 0.3], 60, p=[0.7, 0.3])
+    runners[29:31] = 0.4
+    logs = rng.normal(0, 0.004, (30, 60)) + runners
+    logs[0, 29:31] += slowdown - 0.1
+    return logs
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_results_before_a_change_of_method_prove_only_what_the_stored_values_show(seed):
+    assert search(two_odd_runners(seed), breaks=[31])[0] == []
+    assert search(two_odd_runners(seed, slowdown=1), breaks=[31])[0] == [(0, 29)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_two_results_prove_only_what_the_stored_values_show(seed):
+    assert search(two_odd_runners(seed)[:, 29:])[0] == []
+    assert search(two_odd_runners(seed, slowdown=1)[:, 29:])[0] == [(0, 2)]
+
+
+@pytest.mark.parametrize(("slowdown", "confirmed"), [(0, False), (1, True)])
+def test_the_newest_two_results_are_unsure_unless_the_stored_values_agree(slowdown, confirmed):
+    tracks = list(map(Track, two_odd_runners(0, slowdown)[:, :31]))
+    (step,) = search_suite(tracks, len(tracks), (), SMALLEST).steps[0]
+    assert (step.position, step.confirmed) == (29, confirmed)
