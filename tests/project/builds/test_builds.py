@@ -145,6 +145,7 @@ def test_the_projects_commands_get_asvs_syntax_and_their_own_pip(demo):
             evaluate(build, "demo", "open(demo.__path__[0] + '/note').read()") == f"demo:{commit}"
         )
         assert evaluate(build, "demo", "demo.__file__").startswith(build.install_root)
+        assert not Path(build.install_root, "project/demo/__pycache__").exists()
 
 
 def test_an_install_that_needs_no_wheel(demo):

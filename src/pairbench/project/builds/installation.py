@@ -291,12 +291,15 @@ class Installation:
         site = site_packages(prefix)
         added = {prefix / name for name in self._added_files()}
         tops = {name.partition(".")[0] for name in packages}
-        places = [site, self._source, self._source / "src"]
-        targets = {place / f"{top}{end}" for place in places for top in tops for end in ("", ".py")}
-        if self.shell.project.recipe.install_command is None:
-            targets = {path for path in targets if path.parent == site}
-        else:
+        targets = {site / f"{top}{end}" for top in tops for end in ("", ".py")}
+        if self.shell.project.recipe.install_command is not None:
             targets |= {path for path in added if path.parent == site}
+            # An editable install imports from the checkout. A copy there would only cost time.
+            linked = [top for top in tops if not (site / top / "__init__.py").exists()]
+            places = [self._source, self._source / "src"]
+            targets |= {
+                at / f"{top}{end}" for at in places for top in linked for end in ("", ".py")
+            }
         self.shell.compile(sorted(filter(Path.exists, targets)))
 
     def _run(self, commands: Commands, folder: Path, wheel: Wheel | None = None) -> str:
