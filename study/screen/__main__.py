@@ -1,7 +1,7 @@
 """Record the screen's rounds on a clean commit of a real suite, and replay the screen's rule.
 
-Without CONFIG it only writes the table again. `python -m study.real CLONE --builds-only` makes a
-config, which is asv.conf.json in its work folder.
+The sides are HEAD and its parent. `python -m study.evidence clean --builds-only` makes such a
+commit and a CONFIG, in a folder under WORK/clean. Without CONFIG it only writes the table again.
 """
 
 import argparse
@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pairbench.files import write_atomically
-from study.real.workplace import BASE, HEAD
 from study.screen.recording import record
 from study.screen.replay import replay_run
 from study.trials import records, running
@@ -66,7 +65,7 @@ def main() -> None:
     done = sum(each.trial.suite == arguments.name for each in records.read(arguments.records))
     for number in range(done, arguments.runs if arguments.config else 0):
         began = time.monotonic()
-        cases = record(arguments.config, BASE, HEAD, arguments.bench, number, _ROUNDS)
+        cases = record(arguments.config, "HEAD~1", "HEAD", arguments.bench, number, _ROUNDS)
         trial = Trial(
             suite=arguments.name, part="screen", tool="pairbench", change="", number=number
         )

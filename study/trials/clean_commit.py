@@ -7,8 +7,6 @@ from pathlib import Path, PurePosixPath
 from study.git import git
 from study.trials.records import StudyError
 
-#: Only the added commit's package has this attribute.
-MARKER = "_study_head"
 # No benchmark runs these, but they move what is allocated after them, as any commit does.
 _UNRELATED = "".join(f"\n\ndef _study_{n}(value):\n    return value + {n}\n" for n in range(20))
 
@@ -28,6 +26,6 @@ def package_file(root: Path, project: str) -> PurePosixPath:
 def add_unused_functions(root: Path, start: PurePosixPath) -> None:
     """On the commit that is checked out. Made again, it has the same hash."""
     with (root / start).open("a", encoding="utf-8") as stream:
-        stream.write(f"{_UNRELATED}\n\n{MARKER} = True\n")
+        stream.write(_UNRELATED)
     date = git(root, "log", "-1", "--format=%cI").strip()
     git(root, "commit", "--all", "--message", "Add functions that nothing calls", date=date)

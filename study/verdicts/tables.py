@@ -35,7 +35,7 @@ from study.verdicts.subject import SIZES
 _ORDINARY = ("clean", "five", "mixed", "one")
 _TIMED = {"clean": "ten cases", "long": "a call of about 1 s"}
 _OPENING = """\
-This is the project that pairbench's constants were tuned on; [real.md](real.md) has real suites.
+pairbench's constants were tuned on this project; [the evidence](evidence.md) has real suites.
 [docs/study.md](../../docs/study.md) has the method. Brackets hold 95% intervals. Times are medians
 with builds cached, and asv's leave out its installing each side again for every round."""
 

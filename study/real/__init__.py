@@ -1,1 +1,0 @@
-"""pairbench beside asv, on the asv suite of any local clone."""
