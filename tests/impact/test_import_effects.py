@@ -102,3 +102,46 @@ def test_to_fill_a_registry_is_not_to_depend_on_its_other_entries(subject):
     start = START + "KINDS = {}\nKINDS['a'] = %d\ndef add():\n KINDS['b'] = warm()\nadd()"
 
     assert subject.measured(*(COMMON | {"lib/start.py": start % n} for n in (1, 2))) == set()
+
+
+@pytest.mark.parametrize(("owner", "reached"), [("other", set()), ("lib", {"work"})])
+def test_another_packages_version_is_not_the_projects(subject, owner, reached):
+    files = {
+        "other-1.dist-info/RECORD": "other.py,,\n",
+        "other.py": "__version__ = '9'",
+        "lib/__init__.py": "from ._version import __version__",
+        "lib/state.py": f"import lib, other\ndef work(): return {owner}.__version__",
+    }
+    sides = (files | {"lib/_version.py": f"__version__ = '{n}'"} for n in (1, 2))
+
+    assert subject.measured(*sides) == reached
+
+
+def test_to_export_a_name_is_not_to_read_it(subject):
+    start = START + "from ._version import version\ntry:\n MORE = ['warm']\n"
+    start += " __all__ = ['version', *MORE]\nexcept ImportError: warm()"
+    sides = ({"lib/start.py": start, "lib/_version.py": f"version = '{n}'"} for n in (1, 2))
+
+    assert subject.measured(*(COMMON | side for side in sides)) == set()
+
+
+PEAKS = {
+    "a version": ("version = '1.%d'", False),
+    "its parts": ("parts = (1, %d, 'dev')", False),
+    "a value that is worked out": ("ZEROS = (0,) * 10**%d", True),
+    "a long table": (f"TABLE = {'0, ' * 500}%d", True),
+    "a size that is used": ("SIZE = %d\nBUFFER = bytes(SIZE)", True),
+}
+
+
+@pytest.fixture(scope="module")
+def peak(tmp_path_factory):
+    suite = {"suite.py": "import lib\ndef peakmem_idle(): pass\n"}
+    return Subject(tmp_path_factory.mktemp("peak"), suite)
+
+
+@pytest.mark.parametrize("edit", PEAKS)
+def test_a_peak_is_reached_by_all_that_an_import_holds_but_a_short_literal(peak, edit):
+    text, reaches = PEAKS[edit]
+
+    assert bool(peak.measured(*({"lib/__init__.py": text % n} for n in (1, 2)))) == reaches

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal
 
-from pairbench.impact.facts import Facts
+from pairbench.impact.facts import LONGEST_NAME, Facts
 from pairbench.impact.inventory import SUITE, fingerprint
 from pairbench.impact.syntax import (
     Def,
@@ -77,6 +77,14 @@ class Piece:
     def is_plain(self) -> bool:
         """Whether it is a function that does nothing unless its own body runs."""
         return isinstance(self.node, Def) and not decorators(self.node)
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether it adds next to nothing to a process's memory, as a generated version does."""
+        value = self.node.value if isinstance(self.node, ast.Assign | ast.AnnAssign) else None
+        parts = value.elts if isinstance(value, ast.Tuple) else [value]
+        is_literal = all(isinstance(part, ast.Constant) for part in parts)
+        return self.is_plain or (is_literal and len(ast.unparse(self.node)) < LONGEST_NAME)
 
     @property
     def acts(self) -> bool:

@@ -121,7 +121,7 @@ def _effects_on_process(program: Program, piece: Piece) -> Iterator[str]:
     is_loud = any(each.facts.loud for each in _unfamiliar(program, piece))
     if is_loud or None in loads or "*" in piece.binds:
         yield STATE
-    if piece.is_statement and not piece.is_plain:
+    if piece.is_statement and not piece.is_slight:
         yield MEMORY
     if loads or any(each.facts.calls or each.facts.writes for each in program.code_of(piece)):
         yield CALLS
@@ -183,7 +183,8 @@ RULES: list[tuple[list[Mark], Mark, Callable[[Program, Any], Iterable[Thing]]]] 
     # Those that it, or a function that it runs on either side, changes or hands on.
     (["code"], "object", _changed_objects),
     # Its state, if the statement changes or alone imports another package, or is an `import *`.
-    # Its memory, unless it is a plain `def`. Its calls, if it calls, changes or loads anything.
+    # Its memory, unless it is a plain `def` or a short literal. Its calls, if it calls, changes or
+    # loads anything.
     (["code"], "process", _effects_on_process),
     # The statements that use it, themselves or through a function that they ran.
     (["name"], "code", _users),
