@@ -84,6 +84,24 @@ def test_a_kept_trace_does_not_outlive_a_variable_that_it_read(subject):
 
 
 @pytest.mark.parametrize(
+    ("read", "expected"),
+    [
+        ("dict(%s, LC_ALL='C')", set()),
+        ("{**%s}", set()),
+        ("%s.copy()", set()),
+        ("list(%s.items())", set()),
+        ("%s['ASV_COMMIT']", {"one"}),
+        ("[dict(e := %s), e.get('ASV_COMMIT')]", {"one"}),
+    ],
+)
+def test_the_commit_reaches_a_case_that_asks_for_it_but_no_copy_does(subject, read, expected):
+    one = read % "__import__('os').environ"
+    sides = [subject.build(library(one, spare=value), ASV_COMMIT=value) for value in "34"]
+
+    assert subject.measured(*sides) == expected
+
+
+@pytest.mark.parametrize(
     "damage", [lambda data: data[: len(data) // 2], lambda _: b"", lambda _: gzip.compress(b"[]")]
 )
 def test_a_damaged_file_of_traces_only_costs_time(subject, damage):

@@ -31,8 +31,18 @@ _recorder: Recorder
 class _Variables(type(os.environ)):  # type: ignore[misc]
     """`os.environ`, noting which variables are asked for by name."""
 
+    #: `dict()` and `**` ask for the keys and then for every value, all in one instruction.
+    _copier: object = None
+
+    def keys(self) -> Any:
+        caller = sys._getframe(1)
+        self._copier = caller.f_code, caller.f_lasti
+        return super().keys()
+
     def __getitem__(self, name: str) -> Any:
-        if isinstance(name, str) and sys._getframe(1).f_code.co_name not in ("__iter__", "copy"):
+        caller = sys._getframe(1)
+        is_copy = self._copier == (caller.f_code, caller.f_lasti)
+        if isinstance(name, str) and not is_copy and caller.f_code.co_name != "__iter__":
             _recorder.variables.add(name)
         return super().__getitem__(name)
 
