@@ -104,25 +104,41 @@ def test_to_fill_a_registry_is_not_to_depend_on_its_other_entries(subject):
     assert subject.measured(*(COMMON | {"lib/start.py": start % n} for n in (1, 2))) == set()
 
 
+VERSIONED = {
+    "other-1.dist-info/RECORD": "other.py,,\n",
+    "other.py": "__version__ = version = '9'",
+    "lib/renamed.py": "from ._version import version as __version__",
+    "lib/__init__.py": (
+        "from ._version import __version__, version\ntry:\n MORE = ['state']\n"
+        " __all__ = ['__version__', *MORE]\nexcept ImportError: from . import state"
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "def work(): return %s.__version__",
+        "def work(module=%s): return module.__version__",
+        "def work(): return getattr(%s, '__version__')",
+        "def ask(module): return module.__version__\nSEEN = ask(%s)\ndef work(): return SEEN",
+        "SEEN = %s.__version__\ndef work(): return SEEN",
+    ],
+)
+@pytest.mark.parametrize("owner", ["other", "lib", "lib.renamed"])
+def test_a_generated_version_reaches_only_a_case_that_reads_the_projects(subject, read, owner):
+    files = VERSIONED | {"lib/state.py": f"import other, lib.renamed\n{read % owner}"}
+    sides = (files | {"lib/_version.py": f"__version__ = version = '{n}'"} for n in (1, 2))
+
+    assert subject.measured(*sides) == (set() if owner == "other" else {"work"})
+
+
 @pytest.mark.parametrize(("owner", "reached"), [("other", set()), ("lib", {"work"})])
-def test_another_packages_version_is_not_the_projects(subject, owner, reached):
-    files = {
-        "other-1.dist-info/RECORD": "other.py,,\n",
-        "other.py": "__version__ = '9'",
-        "lib/__init__.py": "from ._version import __version__",
-        "lib/state.py": f"import lib, other\ndef work(): return {owner}.__version__",
-    }
-    sides = (files | {"lib/_version.py": f"__version__ = '{n}'"} for n in (1, 2))
+def test_the_same_holds_for_its_other_name(subject, owner, reached):
+    files = VERSIONED | {"lib/state.py": f"import lib, other\ndef work(): return {owner}.version"}
+    sides = (files | {"lib/_version.py": f"__version__ = version = '{n}'"} for n in (1, 2))
 
     assert subject.measured(*sides) == reached
-
-
-def test_to_export_a_name_is_not_to_read_it(subject):
-    start = START + "from ._version import version\ntry:\n MORE = ['warm']\n"
-    start += " __all__ = ['version', *MORE]\nexcept ImportError: warm()"
-    sides = ({"lib/start.py": start, "lib/_version.py": f"version = '{n}'"} for n in (1, 2))
-
-    assert subject.measured(*(COMMON | side for side in sides)) == set()
 
 
 PEAKS = {

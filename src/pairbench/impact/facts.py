@@ -23,7 +23,6 @@ from pairbench.impact.syntax import (
     bound_names,
     chain,
     decorators,
-    exported_names,
     walk_code,
 )
 
@@ -80,11 +79,8 @@ class Facts:
             elif isinstance(node, ast.For) and isinstance(node.target, ast.Name):
                 self._aliases[node.target.id] = node.iter
         self._roots = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
-        # To export a name is not to read its value.
-        exported = {name for node in nodes for name in exported_names(node)}
         for node in nodes:
-            if node not in exported:
-                self._visit(node)
+            self._visit(node)
         self.writes |= {symbol for name in declared for symbol in self._global(name)}
         self.branches = any(isinstance(node, _BRANCHES) for node in nodes)
         self.changes_self |= self._fills_self
@@ -175,10 +171,7 @@ class Facts:
     def _attribute(self, node: ast.Attribute) -> None:
         names = chain(node)
         origin = self._imported.get(names[0], "")
-        is_theirs = origin.partition(".")[0] in sys.stdlib_module_names
-        # Many imports check `numpy.__version__`, and the project's own may differ at every commit.
-        is_theirs |= node.attr == "__version__" and origin != "" and self._space.is_foreign(origin)
-        if not is_theirs or origin in self._space.own:
+        if origin.partition(".")[0] not in sys.stdlib_module_names or origin in self._space.own:
             self.reads.add(f".{node.attr}")
             if origin:
                 self.reads.add(f"!{node.attr}")

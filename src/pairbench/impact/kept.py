@@ -10,7 +10,7 @@ from pairbench.impact.inventory import Contents
 from pairbench.records.impact import Footprint
 
 #: Raise it when what a trace holds changes in meaning.
-_FORMAT = 2
+_FORMAT = 3
 #: Each costs a comparison of two builds in every run. Beyond this, tracing again is cheaper.
 _MOST_BATCHES = 12
 

@@ -20,6 +20,9 @@ STATE, MEMORY, CALLS = "state", "memory", "calls"
 Marks = dict[Mark, dict[Thing, set[Difference]]]
 #: Formats that Python code opens itself, so that a trace shows who reads them.
 _PLAIN_DATA = (".json", ".txt", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".html", ".pickle")
+#: What setuptools-scm and the like write anew at every commit. Much code asks other packages for
+#: these names, so the tracer tells whose was read, and they are not matched by name.
+_VERSION = {"__version__", "__version_tuple__", "__commit_id__"}
 
 
 def spread(program: Program) -> Marks:
@@ -90,7 +93,11 @@ def _bound_names(program: Program, piece: Piece) -> Iterator[str]:
     is_signature = how == "edited" and piece.is_plain and not piece.guards
     # Unchanged code cannot rely on a name that one side lacks, unless it is inherited there.
     is_optional = how == "added" or (how == "removed" and not piece.scope) or piece.role == "export"
-    for name in (name for name in piece.binds if not (piece.scope and name.endswith("__"))):
+    names = {name for name in piece.binds if not (piece.scope and name.endswith("__"))}
+    if not piece.scope:
+        # It is written as `__version__ = version = ...`.
+        names -= {each for name in names & _VERSION for each in (name, name.strip("_"))}
+    for name in names:
         yield from [f"!{name}"] if is_optional or is_signature else [f"!{name}", f".{name}"]
     if not piece.scope:
         yield from (f"{module}:{name}" for name in (*piece.binds, "__dict__"))
@@ -155,7 +162,7 @@ def _aliases(program: Program, symbol: str) -> Iterator[str]:
         for statement in program.readers.get((module, asked), ()):
             alias = name if asked == "*" else statement.binds[0]
             yield f"{statement.outline.module}:{alias}"
-            if alias != name:
+            if alias != name and alias not in _VERSION:
                 yield f".{alias}"
 
 

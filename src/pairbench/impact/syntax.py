@@ -99,15 +99,6 @@ def is_inert(node: object) -> bool:
     )
 
 
-def exported_names(node: ast.AST) -> Iterator[ast.Constant]:
-    """The texts in the lists that a statement gives to `__all__`."""
-    if isinstance(node, ast.Assign | ast.AugAssign):
-        target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-        for part in ast.walk(node.value) if chain(target) == ["__all__"] else ():
-            if isinstance(part, ast.List | ast.Tuple):
-                yield from (item for item in part.elts if isinstance(item, ast.Constant))
-
-
 def walk_code(root: ast.AST) -> Iterator[ast.AST]:
     waiting = [root]
     while waiting:

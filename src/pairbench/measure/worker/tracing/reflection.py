@@ -28,6 +28,8 @@ _BYSTANDERS = re.compile(
 # `import *` is an intrinsic from Python 3.12 on.
 _STAR_IMPORTS = ("IMPORT_STAR", "CALL_INTRINSIC_1")
 _SPELT_OUT = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_", *_STAR_IMPORTS)
+#: The names of `_VERSION` in impact/spread.py, which relies on every read of them being seen.
+_VERSION = ("version", "version_tuple", "commit_id")
 #: As `id`, which raises an audit event and so calls the recorder's hook.
 identity = object.__hash__
 
@@ -80,14 +82,16 @@ def makes_docstring(frame: FrameType) -> bool:
 def symbol_read(module: str, name: str, reader: FrameType, is_watched: bool) -> str | None:
     """For a read of a module's attribute. None where the project's own source spells it out."""
     code = reader.f_code
-    spelt_out = _STAR_IMPORTS if name == "__dict__" else _SPELT_OUT
+    spelt_out: tuple[str, ...] = _STAR_IMPORTS if name == "__dict__" else _SPELT_OUT
+    if is_version := name.strip("_") in _VERSION:
+        spelt_out = ("IMPORT_", *_STAR_IMPORTS)
     if is_watched and instruction(reader).startswith(spelt_out):
         return None
     if code.co_name == "_handle_fromlist" or _RUNNERS.match(code.co_filename):
         return None
     # `dataclasses` and the like only pass a module's names on.
     lists = code.co_name.endswith("getmembers") or not _BYSTANDERS.match(code.co_filename)
-    return f"{module}:__dict__" if name == "__dict__" and lists else f"!{name}"
+    return f"{module}:{name}" if is_version or (name == "__dict__" and lists) else f"!{name}"
 
 
 def instruction(frame: FrameType) -> str:
