@@ -122,6 +122,7 @@ VERSIONED = {
         "def work(module=%s): return module.__version__",
         "def work(): return getattr(%s, '__version__')",
         "def ask(module): return module.__version__\nSEEN = ask(%s)\ndef work(): return SEEN",
+        "NAME = 'lib._version'\ndef work(): return NAME, %s.__version__",
         "SEEN = %s.__version__\ndef work(): return SEEN",
     ],
 )
@@ -139,6 +140,21 @@ def test_the_same_holds_for_its_other_name(subject, owner, reached):
     sides = (files | {"lib/_version.py": f"__version__ = version = '{n}'"} for n in (1, 2))
 
     assert subject.measured(*sides) == reached
+
+
+def test_a_value_is_reached_among_the_names_of_a_module_that_imports_it(subject):
+    files = {
+        "lib/__init__.py": "from .sizes import SIZE",
+        "lib/state.py": "import lib\ndef work(): return vars(lib)['size'.upper()]",
+    }
+
+    assert subject.measured(*(files | {"lib/sizes.py": f"SIZE = {n}"} for n in (1, 2))) == {"work"}
+
+
+def test_to_ask_about_the_platform_is_no_reason_for_doubt(subject):
+    start = "import platform\nBITS = platform.architecture(), platform.processor()\nUNUSED = %d"
+
+    assert subject.measured(*(COMMON | {"lib/start.py": start % n} for n in (1, 2))) == set()
 
 
 PEAKS = {

@@ -94,16 +94,15 @@ def _bound_names(program: Program, piece: Piece) -> Iterator[str]:
     # Unchanged code cannot rely on a name that one side lacks, unless it is inherited there.
     is_optional = how == "added" or (how == "removed" and not piece.scope) or piece.role == "export"
     names = {name for name in piece.binds if not (piece.scope and name.endswith("__"))}
-    if not piece.scope:
-        # It is written as `__version__ = version = ...`.
-        names -= {each for name in names & _VERSION for each in (name, name.strip("_"))}
-    for name in names:
+    # It is written as `__version__ = version = ...`.
+    versions = {each for name in names & _VERSION for each in (name, name.strip("_"))}
+    for name in names - versions:
         yield from [f"!{name}"] if is_optional or is_signature else [f"!{name}", f".{name}"]
     if not piece.scope:
         yield from (f"{module}:{name}" for name in (*piece.binds, "__dict__"))
         if how in ("added", "removed") or piece.guards:
             yield from (f"?{name}" for name in piece.binds)
-        if piece.role == "value" and piece.binds != ("__all__",):
+        if piece.role == "value" and piece.binds != ("__all__",) and not versions:
             yield f"*{module.rpartition('.')[2]}"
         return
     # Python calls special methods, and libraries read fields, without naming them. Nor does a
@@ -162,6 +161,8 @@ def _aliases(program: Program, symbol: str) -> Iterator[str]:
         for statement in program.readers.get((module, asked), ()):
             alias = name if asked == "*" else statement.binds[0]
             yield f"{statement.outline.module}:{alias}"
+            if f"__{alias.strip('_')}__" not in _VERSION:
+                yield f"{statement.outline.module}:__dict__"
             if alias != name and alias not in _VERSION:
                 yield f".{alias}"
 

@@ -19,7 +19,10 @@ _READ, _SYMBOL = -1, -2
 _FUNCTION = 1
 _STARTS = ("os.fork", "os.forkpty", "os.system", "os.exec", "os.spawn", "os.posix_spawn")
 # Programs that libraries ask about the machine while they are imported.
-_INQUIRIES = {"uname", "git", "ldconfig", "gcc", "ld", "objdump", "lscpu", "sysctl", "nvidia-smi"}
+_INQUIRIES = {
+    *("uname", "file", "git", "ldconfig", "gcc", "ld", "objdump"),
+    *("lscpu", "sysctl", "nvidia-smi"),
+}
 # These start a process with no audit event.
 _SPAWNERS = ("multiprocessing.popen_", "joblib.externals.loky.backend.popen_")
 # Modules that read code to load it or to show it.
