@@ -2,6 +2,7 @@
 
 import pytest
 
+from pairbench.impact.spread import VERSION_NAMES
 from pairbench.workflows.comparison import affected
 from tests.support.traced_builds import Subject
 
@@ -124,6 +125,7 @@ VERSIONED = {
         "def ask(module): return module.__version__\nSEEN = ask(%s)\ndef work(): return SEEN",
         "NAME = 'lib._version'\ndef work(): return NAME, %s.__version__",
         "SEEN = %s.__version__\ndef work(): return SEEN",
+        "def work(): return vars(%s)['__VERSION__'.lower()]",
     ],
 )
 @pytest.mark.parametrize("owner", ["other", "lib", "lib.renamed"])
@@ -140,6 +142,15 @@ def test_the_same_holds_for_its_other_name(subject, owner, reached):
     sides = (files | {"lib/_version.py": f"__version__ = version = '{n}'"} for n in (1, 2))
 
     assert subject.measured(*sides) == reached
+
+
+@pytest.mark.parametrize("name", sorted(VERSION_NAMES))
+def test_the_tracer_sees_each_name_that_the_rules_leave_to_it(subject, name):
+    state = f"from . import made\nHELD = [made]\ndef work(): return HELD[0].{name.strip('_')}"
+    files = {"lib/__init__.py": "", "lib/state.py": state}
+    sides = (files | {"lib/made.py": f"{name} = {name.strip('_')} = '{n}'"} for n in (1, 2))
+
+    assert subject.measured(*sides) == {"work"}
 
 
 def test_a_value_is_reached_among_the_names_of_a_module_that_imports_it(subject):

@@ -40,7 +40,7 @@ _BRANCHES = (ast.If, ast.IfExp, ast.While, ast.BoolOp, ast.Try, ast.Match)
 _NAMED = (ast.Name, ast.Attribute, ast.Subscript)
 _REFLECTION = {"globals", "eval", "exec", "vars"}
 #: Longer text is a message, not a name or a path.
-LONGEST_NAME = 200
+_LONGEST_NAME = 200
 
 
 class Facts:
@@ -163,7 +163,7 @@ class Facts:
             self._any_value_of(self._imported[name])
 
     def _text(self, value: object) -> None:
-        if isinstance(value, str) and len(value) < LONGEST_NAME and " " not in value:
+        if isinstance(value, str) and len(value) < _LONGEST_NAME and " " not in value:
             self.reads |= {f"!{word}" for word in (*value.split("/"), *re.split("[./:]", value))}
             if value in self._space.own:
                 self._any_value_of(value)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal
 
-from pairbench.impact.facts import LONGEST_NAME, Facts
+from pairbench.impact.facts import Facts
 from pairbench.impact.inventory import SUITE, fingerprint
 from pairbench.impact.syntax import (
     Def,
@@ -30,6 +30,8 @@ from pairbench.impact.syntax import (
 #: decorators and defaults, `export` is one name in `__all__`, and `value` is any other.
 Role = Literal["function", "text", "def", "class", "import", "export", "value"]
 _CONSTRUCTORS = ("__new__", "__init__", "__call__", "__init_subclass__")
+#: Characters. Enough for a generated version, and far too few to fill a page of memory.
+_SHORT_LITERAL = 200
 #: The fields of a node that do not run, or that follow from where it stands.
 _NOT_RUN = ("annotation", "returns", "type_comment", "kind", "ctx")
 # A look-ahead, so that a comment which ends in "def" does not swallow the next line's keyword.
@@ -84,7 +86,7 @@ class Piece:
         value = self.node.value if isinstance(self.node, ast.Assign | ast.AnnAssign) else None
         parts = value.elts if isinstance(value, ast.Tuple) else [value]
         is_literal = all(isinstance(part, ast.Constant) for part in parts)
-        return self.is_plain or (is_literal and len(ast.unparse(self.node)) < LONGEST_NAME)
+        return self.is_plain or (is_literal and len(ast.unparse(self.node)) < _SHORT_LITERAL)
 
     @property
     def acts(self) -> bool:

@@ -22,7 +22,7 @@ Marks = dict[Mark, dict[Thing, set[Difference]]]
 _PLAIN_DATA = (".json", ".txt", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".html", ".pickle")
 #: What setuptools-scm and the like write anew at every commit. Much code asks other packages for
 #: these names, so the tracer tells whose was read, and they are not matched by name.
-_VERSION = {"__version__", "__version_tuple__", "__commit_id__"}
+VERSION_NAMES = {"__version__", "__version_tuple__", "__commit_id__"}
 
 
 def spread(program: Program) -> Marks:
@@ -95,7 +95,7 @@ def _bound_names(program: Program, piece: Piece) -> Iterator[str]:
     is_optional = how == "added" or (how == "removed" and not piece.scope) or piece.role == "export"
     names = {name for name in piece.binds if not (piece.scope and name.endswith("__"))}
     # It is written as `__version__ = version = ...`.
-    versions = {each for name in names & _VERSION for each in (name, name.strip("_"))}
+    versions = {each for name in names & VERSION_NAMES for each in (name, name.strip("_"))}
     for name in names - versions:
         yield from [f"!{name}"] if is_optional or is_signature else [f"!{name}", f".{name}"]
     if not piece.scope:
@@ -160,10 +160,8 @@ def _aliases(program: Program, symbol: str) -> Iterator[str]:
     for asked in (name, "*") if name else ():
         for statement in program.readers.get((module, asked), ()):
             alias = name if asked == "*" else statement.binds[0]
-            yield f"{statement.outline.module}:{alias}"
-            if f"__{alias.strip('_')}__" not in _VERSION:
-                yield f"{statement.outline.module}:__dict__"
-            if alias != name and alias not in _VERSION:
+            yield from (f"{statement.outline.module}:{each}" for each in (alias, "__dict__"))
+            if alias != name and alias not in VERSION_NAMES:
                 yield f".{alias}"
 
 

@@ -28,7 +28,7 @@ _BYSTANDERS = re.compile(
 # `import *` is an intrinsic from Python 3.12 on.
 _STAR_IMPORTS = ("IMPORT_STAR", "CALL_INTRINSIC_1")
 _SPELT_OUT = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_", *_STAR_IMPORTS)
-#: The names of `_VERSION` in impact/spread.py, which relies on every read of them being seen.
+#: As `VERSION_NAMES` in impact/spread.py, which relies on every read of them being seen.
 _VERSION = ("version", "version_tuple", "commit_id")
 #: As `id`, which raises an audit event and so calls the recorder's hook.
 identity = object.__hash__
