@@ -55,7 +55,8 @@ def agreement(pairs: Sequence[Pair], path: Path) -> None:
 
 
 def affected(results: Sequence[Result], suites: Sequence[str], target: float, path: Path) -> None:
-    rows = [(suite, caches) for suite in suites for caches in CACHES]
+    timed = (suite for suite in suites if asv_seconds(results, suite))
+    rows = [(suite, caches) for suite in timed for caches in CACHES]
     figure, axes = _figure(1.3 + 0.4 * len(rows))
     axes.axvline(target, color=_GREY, linestyle="--", label="target with caches kept")
     for row, (suite, caches) in enumerate(rows):
