@@ -58,8 +58,8 @@ ratio, so agreement means little where the last column is large.
 ## `--affected` over consecutive commits
 
 A gate's time includes its builds and traces. asv measures the same cases, on a few of the commits.
-A commit changes the package if it changes a file in the package's folder. The figure at the top is a
-ratio of sums, so the longest suite decides most of it.
+A commit changes the package if it changes a file in the package's folder. The figure at the top is
+a ratio of sums, so the longest suite decides most of it.
 
 {affected}
 
