@@ -6,7 +6,6 @@ Matrices have a row for each case and a column for each commit, with NaN in the 
 import math
 
 import numpy as np
-from scipy.sparse.linalg import svds
 
 from pairbench.records.history import Floats
 from pairbench.stats.steps.records import FAR, NEARBY, TINY
@@ -64,11 +63,10 @@ def _factor_scores(scaled: Floats) -> Floats:
     most = min(_MOST_FACTORS, cases - 1, max(commits // NEARBY, 1), commits - 1)
     if most < 1 or not scaled.any():
         return np.empty((commits, 0))
-    start = np.random.default_rng(0).normal(size=min(cases, commits))
-    _, strengths, components = svds(scaled, k=most, v0=start, tol=_LEAST_OWN)
-    order = np.argsort(strengths)[::-1]
+    # ARPACK's partial decomposition restarts at random on a matrix of low rank, and may then fail.
+    _, strengths, components = np.linalg.svd(scaled, full_matrices=False)
     left, kept = float((scaled**2).sum()), 0
-    for strength in strengths[order]:
+    for strength in strengths[:most]:
         # The largest singular value of pure noise (Marchenko and Pastur).
         rest = cases - kept
         edge = math.sqrt(max(left, TINY) / (rest * commits)) * (
@@ -77,7 +75,7 @@ def _factor_scores(scaled: Floats) -> Floats:
         if strength <= edge:
             break
         left, kept = left - strength**2, kept + 1
-    return np.asarray(components[order[:kept]].T * math.sqrt(commits))
+    return np.asarray(components[:kept].T * math.sqrt(commits))
 
 
 def _sums(targets: Floats, weights: Floats, design: Floats) -> Floats:
