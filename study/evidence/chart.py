@@ -55,18 +55,17 @@ def agreement(pairs: Sequence[Pair], path: Path) -> None:
 
 
 def affected(results: Sequence[Result], suites: Sequence[str], target: float, path: Path) -> None:
-    timed = (suite for suite in suites if asv_seconds(results, suite))
+    timed = {suite: theirs for suite in suites if (theirs := asv_seconds(results, suite))}
     rows = [(suite, caches) for suite in timed for caches in CACHES]
     figure, axes = _figure(1.3 + 0.4 * len(rows))
     axes.axvline(target, color=_GREY, linestyle="--", label="target with caches kept")
     for row, (suite, caches) in enumerate(rows):
-        theirs = asv_seconds(results, suite)
         gates = [gate for gate in where(results, suite=suite, part=caches) if not gate.broke]
         for changed, offset, marker, colour, label in (
             (True, -0.13, "o", _BLUE, "a commit that changes the package"),
             (False, 0.13, "x", _ORANGE, "one that does not"),
         ):
-            own = [g.seconds / theirs for g in gates if theirs and g.changes_package == changed]
+            own = [g.seconds / timed[suite] for g in gates if g.changes_package == changed]
             axes.plot(own, [row + offset] * len(own), marker, ms=5, color=colour, label=label)
     axes.set_yticks(range(len(rows)), [", ".join(row) for row in rows], fontsize=9)
     axes.set_ylim(len(rows) - 0.4, -0.6)
