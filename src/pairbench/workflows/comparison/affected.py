@@ -24,7 +24,7 @@ JobMaker = Callable[[int, Candidate], Job]
 
 SAME_BUILDS = "the two builds are the same"
 UNREACHED = "nothing that changed is reached"
-#: A single untraced call is off by less than this even on a busy machine, when taken twice.
+#: Noise seldom puts a single untraced call this far off twice, and then the case is only measured.
 _LARGE_RATIO = 1.5
 #: The part of a budget that tracing may take where it saves rounds.
 _SHARE_OF_BUDGET = 0.6
